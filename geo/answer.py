@@ -1,0 +1,77 @@
+"""What the product says about one photo. Pages, the API and commands all present this."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from search.geometry import Position
+from search.models import Photo
+
+
+class Status(StrEnum):
+    LOCATED = "located"  # verified by geometry
+    LIKELY = "likely"  # a labelled guess
+    UNKNOWN = "unknown"
+    ERROR = "error"
+
+
+class Reason(StrEnum):
+    """Why a place is not known."""
+
+    EMPTY_COLLECTION = "empty_collection"
+    NOTHING_IN_HINT = "nothing_in_hint"
+    TOO_LITTLE_DETAIL = "too_little_detail"
+    NO_MATCH = "no_match"
+    MATCHES_HAVE_NO_POSITION = "matches_have_no_position"
+    SEVERAL_PLACES = "several_places"
+
+
+class Role(StrEnum):
+    """The part that a similar photo plays in the estimate."""
+
+    SUPPORTS = "supports"  # verified, and inside the winning cluster
+    WRONG_GEOTAG = "wrong_geotag"  # verified, but tagged far from the winning cluster
+    NO_POSITION = "no_position"  # verified, with no position to vote for
+    LOOKALIKE = "lookalike"  # not verified, or no cluster won
+
+
+@dataclass(frozen=True, kw_only=True)
+class Location:
+    latitude: float
+    longitude: float
+    radius_m: float
+    confidence: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Similar:
+    photo: Photo
+    score: float  # 0 to 1
+    inliers: int
+    verified: bool
+    role: Role
+    via: int | None  # the photo through which a similar-of-similar was reached
+
+
+@dataclass(frozen=True, kw_only=True)
+class LandmarkName:
+    name: str
+    wikipedia: str | None = None
+    geonames_id: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    file: str
+    status: Status
+    recognised: bool = False
+    location: Location | None = None
+    best_guess: Position | None = None
+    exif_location: Position | None = None
+    runners_up: list[Location] = field(default_factory=list)
+    reason: Reason | None = None
+    error: str | None = None
+    turned: str | None = None  # "left", "right", "upside_down" or "mirrored", when only a second try matched
+    title: str | None = None  # of the best verified photo that has one
+    tags: list[str] = field(default_factory=list)  # frequent among the verified photos
+    landmarks: list[LandmarkName] = field(default_factory=list)
+    similar: list[Similar] = field(default_factory=list)

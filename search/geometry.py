@@ -1,0 +1,55 @@
+"""Places on the Earth and regions of a photo."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+EARTH_RADIUS_M = 6_371_008.8
+
+
+class Position(NamedTuple):
+    latitude: float
+    longitude: float
+
+
+class Box(NamedTuple):
+    """A region in pixels of the upright, full-size photo."""
+
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+
+class Area(NamedTuple):
+    """A circle on the Earth."""
+
+    centre: Position
+    radius_m: float
+
+
+def wrap_longitude(longitude: float) -> float:
+    """A map that has been dragged round the world reports -182.8 for 177.2."""
+    return longitude if -180 <= longitude <= 180 else (longitude + 180) % 360 - 180
+
+
+def to_unit_vectors(positions: ArrayLike) -> NDArray[np.float64]:
+    """(..., 2) degrees of latitude and longitude give (..., 3). NaN stays NaN."""
+    radians = np.radians(np.asarray(positions, dtype=np.float64))
+    latitude, longitude = radians[..., 0], radians[..., 1]
+    level = np.cos(latitude)
+    return np.stack([level * np.cos(longitude), level * np.sin(longitude), np.sin(latitude)], axis=-1)
+
+
+def distance_m(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
+    """Great-circle distances between (..., 2) positions, broadcast together. NaN stays NaN."""
+    chord = np.linalg.norm(to_unit_vectors(a) - to_unit_vectors(b), axis=-1)
+    metres: NDArray[np.float64] = 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(chord / 2, 1))
+    return metres
+
+
+def mean_position(positions: ArrayLike, weights: ArrayLike | None = None) -> Position:
+    """The centre of (N, 2) positions on the sphere, so it is right across longitude 180. N is at least 1."""
+    x, y, z = np.average(to_unit_vectors(positions), axis=0, weights=np.asarray(weights, float) if weights is not None else None)
+    return Position(float(np.degrees(np.arctan2(z, np.hypot(x, y)))), float(np.degrees(np.arctan2(y, x))))
