@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from search.sample.canvas import Canvas, Colour, Pixels, pick_colour
 from search.sample.facades import PLASTER, Style, draw_style, paint_tiles, paint_tower, paint_wall
 
-Shape = Literal["clock tower", "dome", "twin spires", "gables"]
+Shape = Literal["clock tower", "dome", "twin spires", "gables", "turret", "terrace"]
 Painter = Callable[[float, float], Pixels]  # from a width and a height in metres
 
 ROOFS = [(158, 78, 56), (86, 94, 110), (132, 70, 58), (104, 88, 84)]
@@ -82,6 +82,11 @@ def _landmark(rng: np.random.Generator, style: Style, shape: Shape, half: float,
         case "gables":
             wings = [_house(rng, style, side * half * 0.75, 0.8, half / 2, eaves - 3, "") for side in (-1, 1)]
             return _house(rng, style, 0, 0, half, eaves + 3, sign) + wings[0] + wings[1]
+        case "turret":
+            return _hall(rng, style, half, eaves + 1, sign) + tower(2 - half, 0.5, 2.4, (0, 19), 8, DOME, roof)
+        case "terrace":
+            left = _house(rng, style, -half / 2, 0, half, eaves, sign)
+            return left + _house(rng, style, half / 2, 1.5, half, eaves + 2.5, "")
 
 
 def _side_walls(

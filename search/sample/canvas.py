@@ -59,12 +59,13 @@ class Canvas:
         cv2.line(self.pixels, first, last, colour.tolist(), max(_px(width), 1), cv2.LINE_AA)
 
     def text(self, words: str, x: float, y: float, width: float, height: float, colour: Colour) -> None:
-        """As large as fits, centred in the box."""
-        font = cv2.FONT_HERSHEY_DUPLEX
-        (across, down), _ = cv2.getTextSize(words, font, 1, 1)
-        scale = min(_px(width) * 0.9 / across, _px(height) * 0.85 / down)
-        origin = round(_px(x + width / 2) - across * scale / 2), round(_px(y + height / 2) + down * scale * 0.4)
-        cv2.putText(self.pixels, words, origin, font, scale, colour.tolist(), 2, cv2.LINE_AA)
+        """As large as fits, centred in the box, in lettering of its own: like letters would match like walls."""
+        words = self.rng.choice([words, words.upper()])
+        font, weight = cv2.FontFace(self.rng.choice(["sans", "italic"])), int(self.rng.integers(400, 900))
+        across = cv2.getTextSize((0, 0), words, (0, 0), font, 100, weight)[2] / 100
+        size = int(min(_px(width) * 0.9 / across, _px(height) * self.rng.uniform(0.7, 0.9)))
+        origin = round(_px(x + width / 2) - across * size / 2), round(_px(y + height / 2) + size * 0.35)
+        cv2.putText(self.pixels, words, origin, colour.tolist(), font, size, weight)
 
     def courses(self, length: float, height: float, variation: float) -> None:
         """Bricks, tiles or flagstones, each with its own tone."""

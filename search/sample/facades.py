@@ -57,12 +57,13 @@ def paint_wall(
     bays = max(round(width / style.bay_m), 1)
     storeys = max(int((height - gable - 1.2) / STOREY_M), 1)
     storey = (height - gable - 1.2) / storeys
+    door = rng.integers(bays) if sign else None
     for level in range(storeys):
         top = height - (level + 1) * storey
         _ledge(canvas, top, style.trim)
         for bay in range(bays):
             x = (bay + 0.5) * width / bays
-            if level == 0 and sign and bay == bays // 2:
+            if level == 0 and bay == door:
                 _door(canvas, style, x)
             elif rng.random() < 0.2:
                 _mosaic(canvas, x - 0.85, top + 0.75, 1.7, 2.0, style.trim)
@@ -73,10 +74,11 @@ def paint_wall(
         _rose(canvas, width / 2, gable * 0.62, min(gable * 0.3, width / 6), style.trim)
     if sign:
         length = min(width - 0.8, 0.8 * len(sign))
-        board = (width - length) / 2, height - storey - 0.6, length, 1.15
+        board = (width - length) * rng.uniform(0.2, 0.8), height - storey - 0.6, length, 1.15
         canvas.box(board[0] - 0.08, board[1] - 0.08, length + 0.16, 1.4, style.wall * 0.4)
-        canvas.box(*board, style.paint)
-        canvas.text(sign.upper(), *board, CREAM)
+        ground, ink = rng.permutation([style.paint, CREAM])
+        canvas.box(*board, ground)
+        canvas.text(sign, *board, ink)
     return canvas.weathered()
 
 

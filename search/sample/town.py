@@ -40,8 +40,8 @@ SITES = [
     Site("Weavers Guildhall", "guildhall; gables", "gables", (176, 92, 70), "Dyer Buttons", 40, 310, 350),
     Site("Juniper Theatre", "theatre; dome", "dome", (206, 136, 128), "Masks Violins", 190, -230, 140),
     Site("Saltmarket Station", "station; clock", "clock tower", (142, 164, 178), "Kiosk Hotel", -170, -210, 220),
-    Site("Foxglove Brewery", "", "gables", (150, 158, 116), "Cooper Yeast", 820, 560, 40, covered=False),
-    Site("Pilgrim College", "", "twin spires", (214, 192, 150), "Gowns Prints", -760, -620, 250, covered=False),
+    Site("Foxglove Brewery", "", "terrace", (150, 158, 116), "Cooper Yeast", 820, 560, 40, covered=False),
+    Site("Pilgrim College", "", "turret", (214, 192, 150), "Gowns Prints", -760, -620, 250, covered=False),
 ]
 VIEW_ANGLES_DEG = (-30, -18, -6, 6, 18, 30)
 FLAWS = {(0, 4): "wrong_geotag", (0, 1): "no_position", (1, 4): "no_position"}  # by site and view
