@@ -1,0 +1,129 @@
+"""The metadata inside a photo: EXIF, XMP and IPTC. Damage to any of it never costs the picture."""
+
+import math
+import struct
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from PIL import Image, IptcImagePlugin
+from PIL.ExifTags import GPS, IFD, Base
+
+from search.geometry import Position
+from search.reading.coordinates import heading_or_none, position_or_none, signed
+from search.reading.metadata import Metadata
+from search.reading.text import first_title, tidy, to_text, written_tags
+from search.reading.times import standard_time
+from search.reading.xmp import XmpPacket
+
+# What Pillow raises on damaged data, and what tags of the wrong type raise here.
+DAMAGE = (OSError, ValueError, SyntaxError, TypeError, LookupError, ArithmeticError, EOFError, struct.error)
+
+_IPTC_TITLE, _IPTC_KEYWORDS, _IPTC_DATE, _IPTC_TIME, _IPTC_AUTHOR = 5, 25, 55, 60, 80
+_IPTC_HEADLINE, _IPTC_COPYRIGHT, _IPTC_CAPTION = 105, 116, 120
+
+
+def read_orientation(image: Image.Image) -> int:
+    """The EXIF orientation, 1 to 8, that is still to be applied once Pillow has loaded the image."""
+    if image.format == "TIFF":  # Pillow turns these itself
+        return 1
+    orientation = _unless_damaged(lambda: image.getexif().get(Base.Orientation), 1)
+    return int(orientation) if orientation in range(1, 9) else 1
+
+
+def read_embedded(image: Image.Image) -> Metadata:
+    """Editors keep words up to date in XMP, while the camera's position, heading and time are in EXIF."""
+    tags = _unless_damaged(image.getexif, Image.Exif())
+    camera = _unless_damaged(lambda: f"{_text(tags.get(Base.Make))} {_text(tags.get(Base.Model))}", "")
+    nothing = Metadata()
+    gps = _unless_damaged(lambda: _from_gps(tags.get_ifd(IFD.GPSInfo)), nothing)
+    clock = _unless_damaged(lambda: _from_clock(tags.get_ifd(IFD.Exif)), nothing)
+    xmp = _unless_damaged(lambda: _from_xmp(image, camera), nothing)
+    iptc = _unless_damaged(lambda: _from_iptc(image, camera), nothing)
+    words = _unless_damaged(lambda: _from_exif_words(tags, camera), nothing)
+    return replace(gps, taken=clock.taken).over(xmp).over(iptc).over(words)
+
+
+def _unless_damaged(read: Callable[[], Any], otherwise: Any) -> Any:
+    try:
+        return read()
+    except DAMAGE:
+        return otherwise
+
+
+def _from_gps(gps: Mapping[int, Any]) -> Metadata:
+    position = _position(gps)
+    return Metadata(
+        position=position,
+        position_source="camera" if position else "",
+        heading=heading_or_none(_number(gps.get(GPS.GPSImgDirection))),
+    )
+
+
+def _position(gps: Mapping[int, Any]) -> Position | None:
+    latitude = signed(_degrees(gps.get(GPS.GPSLatitude)), _text(gps.get(GPS.GPSLatitudeRef)))
+    longitude = signed(_degrees(gps.get(GPS.GPSLongitude)), _text(gps.get(GPS.GPSLongitudeRef)))
+    return position_or_none(latitude, longitude)
+
+
+def _degrees(value: object) -> float:
+    parts = [_number(part) for part in (value if isinstance(value, tuple) and value else (value,))]
+    if len(parts) == 3 and math.isnan(parts[2]):  # with decimal minutes, some devices leave seconds as 0/0
+        parts.pop()
+    total = sum(abs(part) / 60**place for place, part in enumerate(parts[:3]))
+    return -total if any(part < 0 for part in parts) else total
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, ZeroDivisionError):
+        return math.nan
+
+
+def _from_clock(exif: Mapping[int, Any]) -> Metadata:
+    time, offset = _text(exif.get(Base.DateTimeOriginal)), _text(exif.get(Base.OffsetTimeOriginal))
+    return Metadata(taken=standard_time(time + offset) or standard_time(time))
+
+
+def _from_exif_words(tags: Mapping[int, Any], camera: str) -> Metadata:
+    titles = [_windows_text(tags.get(Base.XPTitle)), _text(tags.get(Base.ImageDescription))]
+    return Metadata(
+        title=first_title(titles, camera=camera),
+        tags=written_tags(_windows_text(tags.get(Base.XPKeywords)).split(";")),
+        author=_text(tags.get(Base.Artist)) or _windows_text(tags.get(Base.XPAuthor)),
+        licence=_text(tags.get(Base.Copyright)),
+    )
+
+
+def _from_xmp(image: Image.Image, camera: str) -> Metadata:
+    packet = image.info.get("xmp")
+    return XmpPacket(packet.strip(b"\0 \r\n")).metadata(camera=camera) if isinstance(packet, bytes) else Metadata()
+
+
+def _from_iptc(image: Any, camera: str) -> Metadata:
+    records = IptcImagePlugin.getiptcinfo(image) or {}
+
+    def texts(*numbers: int) -> list[str]:
+        found = (records.get((2, number)) or [] for number in numbers)
+        return [_text(item) for items in found for item in (items if isinstance(items, list) else [items])]
+
+    return Metadata(
+        taken=standard_time("T".join(texts(_IPTC_DATE, _IPTC_TIME))),
+        title=first_title(texts(_IPTC_TITLE, _IPTC_HEADLINE, _IPTC_CAPTION), camera=camera),
+        tags=written_tags(texts(_IPTC_KEYWORDS)),
+        author=", ".join(filter(None, texts(_IPTC_AUTHOR))),
+        licence=" ".join(texts(_IPTC_COPYRIGHT)),
+    )
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        if value.isascii():
+            return tidy(value)
+        value = value.encode("latin-1")  # Pillow reads every EXIF string as Latin-1
+    return tidy(to_text(value.strip(b"\0"))) if isinstance(value, bytes) else ""
+
+
+def _windows_text(value: object) -> str:
+    return tidy(bytes(value).decode("utf-16-le", "ignore")) if isinstance(value, bytes | tuple) else ""
