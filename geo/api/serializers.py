@@ -1,0 +1,103 @@
+"""The JSON form of an answer. It needs no request; pass `context={"public_only": True}` for a visitor."""
+
+from typing import Any
+
+from django.urls import reverse
+from rest_framework import serializers
+
+from geo.answer import Answer, LandmarkName, Location, Reason, Role, Similar, Status
+from geo.api.sentences import ADVICE, EXPLANATIONS, TURNS
+from search.geometry import Position
+from search.models import Photo
+
+
+class WebLinkField(serializers.CharField):
+    """An address from users' data. Anything but http(s) is null, so that `javascript:` never becomes a link."""
+
+    def to_representation(self, value: str) -> Any:
+        return value if value.lower().startswith(("http://", "https://")) else None
+
+
+class PhotoLinkField(serializers.CharField):
+    def __init__(self, view_name: str, *, for_curators: bool = False) -> None:
+        help_text = "Null for visitors." if for_curators else None
+        super().__init__(source="pk", allow_null=for_curators, help_text=help_text)
+        self.view_name, self.for_curators = view_name, for_curators
+
+    def to_representation(self, value: str) -> Any:
+        if self.for_curators and self.context.get("public_only"):
+            return None
+        return reverse(self.view_name, args=[value])
+
+
+class PositionSerializer(serializers.Serializer[Position]):
+    latitude = serializers.FloatField()
+    longitude = serializers.FloatField()
+
+
+class LocationSerializer(serializers.Serializer[Location]):
+    latitude = serializers.FloatField()
+    longitude = serializers.FloatField()
+    radius_m = serializers.FloatField()
+    confidence = serializers.FloatField(help_text="From 0 to 1.")
+
+
+class LandmarkNameSerializer(serializers.Serializer[LandmarkName]):
+    name = serializers.CharField()
+    wikipedia = WebLinkField(allow_null=True)
+    geonames_id = serializers.IntegerField(allow_null=True)
+
+
+class PhotoCardSerializer(serializers.Serializer[Photo]):
+    """What is needed to show a photo and credit it."""
+
+    id = serializers.IntegerField()
+    name = serializers.CharField(help_text="The file's base name.")
+    title = serializers.CharField()
+    position = PositionSerializer(allow_null=True)
+    heading = serializers.FloatField(allow_null=True)
+    author = serializers.CharField()
+    licence = serializers.CharField()
+    source_url = WebLinkField(allow_null=True)
+    thumbnail_url = PhotoLinkField("photo-thumbnail")
+    preview_url = PhotoLinkField("photo-preview")
+    original_url = PhotoLinkField("photo-original", for_curators=True)
+
+
+class SimilarSerializer(serializers.Serializer[Similar]):
+    score = serializers.FloatField(help_text="From 0 to 1.")
+    inliers = serializers.IntegerField(help_text="Matched points that agree on one geometry.")
+    via = serializers.IntegerField(allow_null=True, help_text="The photo that led to a similar-of-similar.")
+    verified = serializers.BooleanField()
+    role = serializers.ChoiceField([role.value for role in Role])
+
+    def get_fields(self) -> dict[str, Any]:
+        card = PhotoCardSerializer().get_fields()
+        for name, field in card.items():
+            field.source = f"photo.{field.source or name}"
+        return card | super().get_fields()
+
+
+class AnswerSerializer(serializers.Serializer[Answer]):
+    file = serializers.CharField()
+    status = serializers.ChoiceField([status.value for status in Status])
+    recognised = serializers.BooleanField(help_text="Geometry verified a match, whether or not it has a place.")
+    location = LocationSerializer(allow_null=True)
+    best_guess = PositionSerializer(allow_null=True, help_text="The top candidate, whatever the status.")
+    exif_location = PositionSerializer(allow_null=True, help_text="The file's own GPS. It is never used.")
+    runners_up = LocationSerializer(many=True)
+    reason = serializers.ChoiceField([reason.value for reason in Reason], allow_null=True)
+    explanation = serializers.SerializerMethodField(help_text="The reason, as a sentence.")
+    advice = serializers.SerializerMethodField(help_text="What to try next.")
+    error = serializers.CharField(allow_null=True)
+    turned = serializers.ChoiceField(list(TURNS), allow_null=True, help_text="Set if only a second try matched.")
+    title = serializers.CharField(allow_null=True)
+    tags = serializers.ListField(child=serializers.CharField())
+    landmarks = LandmarkNameSerializer(many=True)
+    similar = SimilarSerializer(many=True)
+
+    def get_explanation(self, answer: Answer) -> str | None:
+        return EXPLANATIONS[answer.reason] if answer.reason else None
+
+    def get_advice(self, answer: Answer) -> str | None:
+        return ADVICE[answer.reason] if answer.reason else None
