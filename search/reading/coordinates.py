@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 from search.geometry import Position, wrap_longitude
 from search.reading.errors import UnreadableInput
@@ -37,6 +38,32 @@ def parse_degrees(text: str, *, hemispheres: str, reference: str = "") -> float:
     return signed(-value if match["sign"] == "-" else value, letter or reference)
 
 
+def parse_position(latitude: str, longitude: str) -> Position | None:
+    """Two cells as a person types them, decimal commas included. 0, 0 is no position."""
+    if not latitude or not longitude:
+        raise UnreadableInput(f"there is no {'longitude' if latitude else 'latitude'}")
+    north = parse_degrees(_with_decimal_point(latitude), hemispheres="NS")
+    east = parse_degrees(_with_decimal_point(longitude), hemispheres="EW")
+    if abs(north) > 90:
+        raise UnreadableInput(f"the latitude “{latitude}” is beyond 90°; latitude and longitude may be swapped")
+    if abs(east) > 360:
+        raise UnreadableInput(f"the longitude “{longitude}” is beyond 360°")
+    return position_or_none(north, east)
+
+
+def split_pair(text: str) -> tuple[str, str]:
+    """The latitude and longitude of `51.5, -0.12`, `51,5; -0,12` or `51°30'N 0°7'W`."""
+    for separator in (";", r",\s+", ",", r"(?<=[NSns])\s+", r"\s+"):
+        parts = re.split(separator, text.strip("()[] "))
+        if len(parts) == 2:
+            return parts[0].strip(), parts[1].strip()
+    raise UnreadableInput(f"“{text}” is not a latitude and a longitude, such as 51.5,-0.12")
+
+
+def _with_decimal_point(text: str) -> str:
+    return text.replace(",", ".") if text.count(",") == 1 and "." not in text else text
+
+
 def signed(degrees: float, hemisphere: str) -> float:
     """South and west are negative, whether or not the number already says so."""
     return -abs(degrees) if hemisphere.strip()[:1].upper() in ("S", "W") else degrees
@@ -52,3 +79,10 @@ def position_or_none(latitude: float, longitude: float) -> Position | None:
 def heading_or_none(degrees: float) -> float | None:
     # The second remainder catches a tiny negative angle, which rounds to 360.
     return degrees % 360 % 360 if math.isfinite(degrees) and abs(degrees) <= 360 else None
+
+
+def number_or_nan(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, ArithmeticError):
+        return math.nan

@@ -1,7 +1,6 @@
 """A photo's bytes to upright 8-bit pixels, at the least cost that gives the size asked for."""
 
 import math
-import stat
 import threading
 import warnings
 from contextlib import nullcontext
@@ -19,6 +18,7 @@ from search.reading.boxes import clip_box, parse_box
 from search.reading.colours import to_eight_bits, to_srgb
 from search.reading.embedded import DAMAGE, read_embedded, read_orientation
 from search.reading.errors import UnreadableInput
+from search.reading.files import check_size, read_limited
 from search.reading.kinds import FORMAT_NAMES, RAW_SUFFIXES
 from search.reading.metadata import Metadata
 
@@ -71,19 +71,12 @@ class Decoded:
 def read_photo_bytes(path: Path) -> bytes:
     if path.suffix.lower() in RAW_SUFFIXES:
         raise UnreadableInput("RAW files are not read. Export the photo as a JPEG.")
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise UnreadableInput("This is not an ordinary file.")
-        _check_bytes(status.st_size)
-        return path.read_bytes()
-    except OSError as error:
-        raise UnreadableInput(f"The file cannot be read: {error.strerror}.") from error
+    return read_limited(path, MAX_BYTES)
 
 
 def decode(data: bytes, *, max_side: int = PREVIEW_SIDE, box: Box | None = None) -> Decoded:
     """The photo, or only the part inside `box`, no longer than `max_side` and never enlarged."""
-    _check_bytes(len(data))
+    check_size(len(data), MAX_BYTES)
     try:
         image = Image.open(BytesIO(data), formats=_FORMATS)
         _check_pixels(image)
@@ -104,13 +97,6 @@ def encode_jpeg(pixels: NDArray[np.uint8], *, max_side: int) -> bytes:
     return encoded.getvalue()
 
 
-def _check_bytes(size: int) -> None:
-    if size == 0:
-        raise UnreadableInput("The file is empty.")
-    if size > MAX_BYTES:
-        raise UnreadableInput(f"The file is {math.ceil(size / 1e6):,} MB; the limit is {MAX_BYTES // 10**6} MB.")
-
-
 def _check_pixels(image: Image.Image) -> None:
     limit = _PIXEL_LIMITS.get(image.format or "", MAX_FULL_PIXELS)
     if image.width * image.height > limit:
@@ -121,12 +107,14 @@ def _check_pixels(image: Image.Image) -> None:
 
 
 def _decode(image: Image.Image, max_side: int, box: Box | None) -> Decoded:
+    if image.format == "PNG":
+        image.load()  # its metadata may come after the pixels
     orientation = read_orientation(image)
     width, height = image.size[::-1] if orientation >= 5 else image.size
     region = clip_box(box, width, height) if box is not None else Box(0, 0, width, height)
     scale_x, scale_y = _draft(image, region, max_side)
+    metadata = read_embedded(image)
     image.load()
-    metadata = read_embedded(image)  # after loading, since a PNG may keep it at the end
 
     picture = image
     if region != (0, 0, width, height):

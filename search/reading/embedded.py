@@ -4,17 +4,19 @@ import math
 import struct
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from search.geometry import Position
-from search.reading.coordinates import heading_or_none, position_or_none, signed
+from search.reading.coordinates import heading_or_none, number_or_nan, position_or_none, signed
 from search.reading.metadata import Metadata
-from search.reading.text import first_title, tidy, to_text, written_tags
+from search.reading.text import first_title, tidy, written_tags
 from search.reading.times import standard_time
 from search.reading.xmp import XmpPacket
+
+T = TypeVar("T")
 
 # What Pillow raises on damaged data, and what tags of the wrong type raise here.
 DAMAGE = (OSError, ValueError, SyntaxError, TypeError, LookupError, ArithmeticError, EOFError, struct.error)
@@ -27,13 +29,13 @@ def read_orientation(image: Image.Image) -> int:
     """The EXIF orientation, 1 to 8, that is still to be applied once Pillow has loaded the image."""
     if image.format == "TIFF":  # Pillow turns these itself
         return 1
-    orientation = _unless_damaged(lambda: image.getexif().get(Base.Orientation), 1)
-    return int(orientation) if orientation in range(1, 9) else 1
+    orientation = _unless_damaged(lambda: _exif(image).get(Base.Orientation), 1)
+    return orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1
 
 
 def read_embedded(image: Image.Image) -> Metadata:
     """Editors keep words up to date in XMP, while the camera's position, heading and time are in EXIF."""
-    tags = _unless_damaged(image.getexif, Image.Exif())
+    tags = _unless_damaged(lambda: _exif(image), Image.Exif())
     camera = _unless_damaged(lambda: f"{_text(tags.get(Base.Make))} {_text(tags.get(Base.Model))}", "")
     nothing = Metadata()
     gps = _unless_damaged(lambda: _from_gps(tags.get_ifd(IFD.GPSInfo)), nothing)
@@ -44,7 +46,14 @@ def read_embedded(image: Image.Image) -> Metadata:
     return replace(gps, taken=clock.taken).over(xmp).over(iptc).over(words)
 
 
-def _unless_damaged(read: Callable[[], Any], otherwise: Any) -> Any:
+def _exif(image: Image.Image) -> Image.Exif:
+    for name in ("exif", "xmp"):  # older tools write these into a PNG as hexadecimal text
+        if profile := image.info.pop(f"Raw profile type {name}", None):
+            image.info.setdefault(name, bytes.fromhex(profile.split("\n", 3)[3]))
+    return image.getexif()
+
+
+def _unless_damaged(read: Callable[[], T], otherwise: T) -> T:
     try:
         return read()
     except DAMAGE:
@@ -56,7 +65,7 @@ def _from_gps(gps: Mapping[int, Any]) -> Metadata:
     return Metadata(
         position=position,
         position_source="camera" if position else "",
-        heading=heading_or_none(_number(gps.get(GPS.GPSImgDirection))),
+        heading=heading_or_none(number_or_nan(gps.get(GPS.GPSImgDirection))),
     )
 
 
@@ -67,18 +76,11 @@ def _position(gps: Mapping[int, Any]) -> Position | None:
 
 
 def _degrees(value: object) -> float:
-    parts = [_number(part) for part in (value if isinstance(value, tuple) and value else (value,))]
+    parts = [number_or_nan(part) for part in (value if isinstance(value, tuple) and value else (value,))]
     if len(parts) == 3 and math.isnan(parts[2]):  # with decimal minutes, some devices leave seconds as 0/0
         parts.pop()
     total = sum(abs(part) / 60**place for place, part in enumerate(parts[:3]))
     return -total if any(part < 0 for part in parts) else total
-
-
-def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError, ZeroDivisionError):
-        return math.nan
 
 
 def _from_clock(exif: Mapping[int, Any]) -> Metadata:
@@ -118,11 +120,14 @@ def _from_iptc(image: Any, camera: str) -> Metadata:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, str):
-        if value.isascii():
-            return tidy(value)
-        value = value.encode("latin-1")  # Pillow reads every EXIF string as Latin-1
-    return tidy(to_text(value.strip(b"\0"))) if isinstance(value, bytes) else ""
+    data = value.encode("latin-1") if isinstance(value, str) else value  # Pillow reads EXIF strings as Latin-1
+    if not isinstance(data, bytes):
+        return ""
+    if data.isascii():  # nearly always, which spares a slow import
+        return tidy(data.decode())
+    import ftfy
+
+    return tidy(ftfy.guess_bytes(data)[0])
 
 
 def _windows_text(value: object) -> str:

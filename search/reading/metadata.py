@@ -1,7 +1,7 @@
 """What a file, a sidecar or a CSV row says about a photo."""
 
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
 from search.geometry import Position
@@ -22,12 +22,13 @@ class Metadata:
 
     def over(self, other: "Metadata") -> "Metadata":
         """These values, with the gaps filled from `other`."""
-        placed = self if self.position is not None else other
+        # A sidecar often repeats the camera's values, less exactly. The original then says more.
+        placed = self if self.position and not _same_place(self.position, other) else other
         return Metadata(
             position=placed.position,
             position_source=placed.position_source,
             heading=self.heading if self.heading is not None else other.heading,
-            taken=self.taken or other.taken,
+            taken=self.taken if self.taken and not _same_clock(self.taken, other.taken) else other.taken,
             title=self.title or other.title,
             tags=self.tags or other.tags,
             author=self.author or other.author,
@@ -53,3 +54,13 @@ class Metadata:
             "tags": tuple(values.get("tags", ())),
         }
         return cls(**values | restored)
+
+
+def _same_place(position: Position, other: Metadata) -> bool:
+    if other.position is None or other.position_source != "camera":
+        return False
+    return all(abs(ours - theirs) < 1e-6 for ours, theirs in zip(position, other.position, strict=True))
+
+
+def _same_clock(zoneless: datetime, other: datetime | None) -> bool:
+    return other is not None and zoneless.replace(microsecond=0) == other.replace(microsecond=0, tzinfo=UTC)

@@ -6,7 +6,11 @@ from collections.abc import Iterable
 
 import charset_normalizer
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+from search.reading.errors import UnreadableInput
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_ACTS_ON_A_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MACHINE_TEXT = re.compile(
     r"""
       (\{\s*["'}] | \[\s*[{"] | <\?xml) .*                              # JSON or XML, whole or cut off
@@ -24,12 +28,22 @@ _CAMERA_WORDS = {"camera", "digital", "picture", "pictures", "photo", "shot", "t
 
 
 def to_text(data: bytes) -> str:
-    return str(charset_normalizer.from_bytes(data).best() or "")
+    """A text file as editors and spreadsheets save it."""
+    # Given every encoding to choose from, it takes a table with one accented letter for Japanese.
+    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if text is None:
+        raise UnreadableInput("It is not text in a known encoding. Save it as CSV in UTF-8.")
+    return str(text)
 
 
 def tidy(text: str) -> str:
     """One line, without control characters or padding."""
     return unicodedata.normalize("NFC", " ".join(_CONTROL.sub(" ", text).split()))
+
+
+def visible(text: str) -> str:
+    """Control characters as escapes, so that they cannot act on a terminal or break a line."""
+    return _ACTS_ON_A_TERMINAL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def first_title(candidates: Iterable[str], *, camera: str = "") -> str:

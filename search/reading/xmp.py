@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from search.geometry import Position
-from search.reading.coordinates import heading_or_none, parse_degrees, position_or_none
+from search.reading.coordinates import heading_or_none, number_or_nan, parse_degrees, position_or_none
 from search.reading.errors import UnreadableInput
 from search.reading.metadata import Metadata
 from search.reading.text import first_title, tidy, written_tags
@@ -28,11 +28,11 @@ _RATIONAL = re.compile(r"(-?\d{1,20})/(\d{1,20})")
 class XmpPacket:
     """The top-level properties of one packet, whether written as attributes or as elements."""
 
-    def __init__(self, xml: str | bytes) -> None:
+    def __init__(self, xml: bytes) -> None:
         try:
-            root = ElementTree.fromstring(xml)
+            root = ElementTree.fromstring(xml.lstrip())
         except (ParseError, DefusedXmlException, ValueError, LookupError) as error:
-            raise UnreadableInput(f"it is not valid XMP ({error})") from error
+            raise UnreadableInput(f"It is not valid XMP: {error}.") from error
         self._values: dict[str, list[str]] = defaultdict(list)
         # Nested descriptions are about something else: a face, or a file that was pasted in.
         for description in (child for rdf in root.iter(f"{_RDF}RDF") for child in rdf):
@@ -48,7 +48,7 @@ class XmpPacket:
         return Metadata(
             position=position,
             position_source="file" if position else "",
-            heading=self._heading(),
+            heading=heading_or_none(number_or_nan(_without_rationals(self._first(f"{_EXIF}GPSImgDirection")))),
             taken=next(filter(None, map(standard_time, times)), None),
             title=first_title(self._all(f"{_DC}title", f"{_PHOTOSHOP}Headline", f"{_DC}description"), camera=camera),
             tags=written_tags(self._all(f"{_DC}subject")),
@@ -72,12 +72,6 @@ class XmpPacket:
     def _degrees(self, name: str, hemispheres: str) -> float:
         text, reference = self._first(f"{_EXIF}{name}"), self._first(f"{_EXIF}{name}Ref")
         return parse_degrees(_without_rationals(text), hemispheres=hemispheres, reference=reference)
-
-    def _heading(self) -> float | None:
-        try:
-            return heading_or_none(float(_without_rationals(self._first(f"{_EXIF}GPSImgDirection"))))
-        except ValueError:
-            return None
 
 
 def _texts(element: Element) -> list[str]:
