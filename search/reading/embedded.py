@@ -12,7 +12,7 @@ from PIL.ExifTags import GPS, IFD, Base
 from search.geometry import Position
 from search.reading.coordinates import heading_or_none, number_or_nan, position_or_none, signed
 from search.reading.metadata import Metadata
-from search.reading.text import first_title, tidy, written_tags
+from search.reading.text import first_title, tidy, to_text, written_tags
 from search.reading.times import standard_time
 from search.reading.xmp import XmpPacket
 
@@ -29,7 +29,7 @@ def read_orientation(image: Image.Image) -> int:
     """The EXIF orientation, 1 to 8, that is still to be applied once Pillow has loaded the image."""
     if image.format == "TIFF":  # Pillow turns these itself
         return 1
-    orientation = _unless_damaged(lambda: _exif(image).get(Base.Orientation), 1)
+    orientation = _unless_damaged(lambda: _exif(image).get(Base.Orientation), None)
     return orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1
 
 
@@ -49,7 +49,8 @@ def read_embedded(image: Image.Image) -> Metadata:
 def _exif(image: Image.Image) -> Image.Exif:
     for name in ("exif", "xmp"):  # older tools write these into a PNG as hexadecimal text
         if profile := image.info.pop(f"Raw profile type {name}", None):
-            image.info.setdefault(name, bytes.fromhex(profile.split("\n", 3)[3]))
+            _, length, *lines = profile.split()
+            image.info.setdefault(name, bytes.fromhex("".join(lines)[: 2 * int(length)]))
     return image.getexif()
 
 
@@ -120,14 +121,9 @@ def _from_iptc(image: Any, camera: str) -> Metadata:
 
 
 def _text(value: object) -> str:
-    data = value.encode("latin-1") if isinstance(value, str) else value  # Pillow reads EXIF strings as Latin-1
-    if not isinstance(data, bytes):
-        return ""
-    if data.isascii():  # nearly always, which spares a slow import
-        return tidy(data.decode())
-    import ftfy
-
-    return tidy(ftfy.guess_bytes(data)[0])
+    if isinstance(value, str) and not value.isascii():
+        value = value.encode("latin-1")  # Pillow reads every EXIF string as Latin-1
+    return tidy(to_text(value) if isinstance(value, bytes) else value if isinstance(value, str) else "")
 
 
 def _windows_text(value: object) -> str:

@@ -48,7 +48,7 @@ class Metadata:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        restored = {
+        restored: dict[str, Any] = {
             "position": Position(*values["position"]) if "position" in values else None,
             "taken": datetime.fromisoformat(values["taken"]) if "taken" in values else None,
             "tags": tuple(values.get("tags", ())),

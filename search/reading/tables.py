@@ -11,8 +11,9 @@ from itertools import islice
 from search.reading.cells import unguard
 from search.reading.errors import UnreadableInput
 
-# Each column under its own name, then under others in order of preference.
-_NAMES = {
+Names = dict[str, tuple[str, ...]]  # each column, with its plain headings in order of preference
+
+_NAMES: Names = {
     "file": ("file", "sourcefile", "filepath", "path", "imagepath", "filename", "imagefile", "image", "photo"),
     "latitude": ("latitude", "lat", "gpslatitude", "gpslat", "decimallatitude"),
     "longitude": ("longitude", "lon", "lng", "long", "gpslongitude", "gpslon", "decimallongitude"),
@@ -39,10 +40,10 @@ class Row:
     overflows: bool  # it has cells beyond the last column
 
 
-def read_rows(text: str) -> list[Row]:
-    """The rows below the header, without the empty ones."""
-    separator, header_line, header = _find_header(text)
-    known = _known_columns(header)
+def read_rows(text: str, names: Names = _NAMES) -> list[Row]:
+    """The rows below the header, without the empty ones. The first column of `names` is required."""
+    separator, header_line, header = find_header(text, next(iter(names)), names)
+    known = known_columns(header, names)
     _check_columns(header, known)
     extra = _extra_columns(header, known)
     return [
@@ -69,28 +70,28 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         raise UnreadableInput(f"Line {line} has a misplaced quotation mark or an overlong cell ({error}).") from error
 
 
-def _find_header(text: str) -> tuple[str, int, list[str]]:
-    """The early row that names the most known columns, under whichever separator."""
+def find_header(text: str, required: str, names: Names = _NAMES) -> tuple[str, int, list[str]]:
+    """The separator, line and cells of the early row that names the most known columns."""
     candidates = []
     for separator in _SEPARATORS:
         with suppress(UnreadableInput):  # quotation marks look misplaced under the wrong separator
             for line, cells in islice(_records(text[:1_000_000], separator), _HEADER_WITHIN_ROWS):
-                if "file" in (known := _known_columns(cells)):
+                if required in (known := known_columns(cells, names)):
                     candidates.append(((len(known), len(cells)), (separator, line, cells)))
     if not candidates:
-        raise UnreadableInput("No column is headed “file”. It holds each photo's path, relative to the CSV.")
+        raise UnreadableInput(f"No column is headed “{required}”.")
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
     return re.sub(r"[\W_]", "", _UNITS.sub("", heading.casefold()))
 
 
-def _known_columns(header: list[str]) -> dict[str, int]:
-    plain = [_plain(heading) for heading in header]
+def known_columns(header: list[str], names: Names = _NAMES) -> dict[str, int]:
+    plain = [plain_heading(heading) for heading in header]
     known = {}
-    for column, names in _NAMES.items():
-        if found := [name for name in names if name in plain]:
+    for column, spellings in names.items():
+        if found := [name for name in spellings if name in plain]:
             known[column] = plain.index(found[0])
     if not known.keys() & {"latitude", "longitude"} and (found := [name for name in _PAIR_NAMES if name in plain]):
         known["coordinates"] = plain.index(found[0])
@@ -98,7 +99,7 @@ def _known_columns(header: list[str]) -> dict[str, int]:
 
 
 def _check_columns(header: list[str], known: dict[str, int]) -> None:
-    plain = [_plain(heading) for heading in header]
+    plain = [plain_heading(heading) for heading in header]
     for index in known.values():
         if plain.count(plain[index]) > 1:
             raise UnreadableInput(f"Two columns are headed “{header[index]}”. Rename or remove one.")

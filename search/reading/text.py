@@ -4,11 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-import charset_normalizer
-
-from search.reading.errors import UnreadableInput
-
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _ACTS_ON_A_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MACHINE_TEXT = re.compile(
@@ -28,12 +23,10 @@ _CAMERA_WORDS = {"camera", "digital", "picture", "pictures", "photo", "shot", "t
 
 
 def to_text(data: bytes) -> str:
-    """A text file as editors and spreadsheets save it."""
-    # Given every encoding to choose from, it takes a table with one accented letter for Japanese.
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if text is None:
-        raise UnreadableInput("It is not text in a known encoding. Save it as CSV in UTF-8.")
-    return str(text)
+    """UTF-8, UTF-16 or Windows-1252. A statistical detector would sometimes garble valid UTF-8."""
+    import ftfy  # slow to import, and most photos hold no text that needs it
+
+    return ftfy.guess_bytes(data)[0].removeprefix("\ufeff")
 
 
 def tidy(text: str) -> str:
