@@ -21,6 +21,7 @@ from search.reading.errors import UnreadableInput
 from search.reading.files import check_size, read_limited
 from search.reading.kinds import FORMAT_NAMES, RAW_SUFFIXES
 from search.reading.metadata import Metadata
+from search.reading.text import tidy
 
 __all__ = [
     "MAX_BYTES",
@@ -41,6 +42,7 @@ PREVIEW_SIDE = 1024
 
 _PIXEL_LIMITS = {"JPEG": MAX_PIXELS, "MPO": MAX_PIXELS, "HEIF": MAX_HEIC_PIXELS}
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF")
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _SMALLEST_SHARE = 0.75  # of max_side; accepting a little less often saves a fourfold larger decode and a resize
 _LARGE_PIXELS = 50_000_000
 _one_large_photo = threading.Lock()  # so that memory does not grow with the number of threads
@@ -77,6 +79,8 @@ def read_photo_bytes(path: Path) -> bytes:
 def decode(data: bytes, *, max_side: int = PREVIEW_SIDE, box: Box | None = None) -> Decoded:
     """The photo, or only the part inside `box`, no longer than `max_side` and never enlarged."""
     check_size(len(data), MAX_BYTES)
+    if data.startswith(_JPEG_START) and not data.endswith(_JPEG_END):
+        data += bytes(16)  # the decoder reads ahead, and would refuse a whole picture that lacks only its end mark
     try:
         image = Image.open(BytesIO(data), formats=_FORMATS)
         _check_pixels(image)
@@ -87,7 +91,7 @@ def decode(data: bytes, *, max_side: int = PREVIEW_SIDE, box: Box | None = None)
     except UnidentifiedImageError as error:
         raise UnreadableInput(f"This is not a {FORMAT_NAMES} photo, or its header is damaged.") from error
     except (*DAMAGE, RuntimeError) as error:
-        raise UnreadableInput(f"The photo is cut off or damaged: {' '.join(str(error).split())}") from error
+        raise UnreadableInput(f"The photo is cut off or damaged ({tidy(str(error))}).") from error
 
 
 def encode_jpeg(pixels: NDArray[np.uint8], *, max_side: int) -> bytes:
@@ -98,11 +102,13 @@ def encode_jpeg(pixels: NDArray[np.uint8], *, max_side: int) -> bytes:
 
 
 def _check_pixels(image: Image.Image) -> None:
-    limit = _PIXEL_LIMITS.get(image.format or "", MAX_FULL_PIXELS)
+    # A progressive JPEG is held whole in memory, whatever size it is decoded at.
+    kind = "progressive JPEG" if image.info.get("progressive") else image.format or ""
+    limit = _PIXEL_LIMITS.get(kind, MAX_FULL_PIXELS)
     if image.width * image.height > limit:
         raise UnreadableInput(
             f"The photo is {image.width} × {image.height} pixels; "
-            f"the limit for {image.format} is {limit // 10**6} megapixels."
+            f"the limit for {kind} is {limit // 10**6} megapixels."
         )
 
 

@@ -152,6 +152,11 @@ def test_a_cut_off_file_is_refused(kind):
         decode(data[: len(data) * 2 // 3])
 
 
+def test_a_jpeg_that_lacks_only_its_end_mark_is_read():
+    data = saved(noise(), "JPEG")
+    np.testing.assert_array_equal(decode(data[:-2]).pixels, decode(data).pixels)
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [(b"", "empty"), (b"\0\0\0\x18ftypmp42" + bytes(99), "not a JPEG"), (b"%!PS-Adobe-3.0 EPSF-3.0", "not a JPEG")],
@@ -165,6 +170,12 @@ def test_a_jpeg_with_too_many_pixels_is_refused_from_its_header():
     data = saved(noise(), "JPEG").replace(struct.pack(">HH", 64, 96), struct.pack(">HH", 20_000, 40_000), 1)
     with pytest.raises(UnreadableInput, match="40000 × 20000 pixels; the limit for JPEG is 300 megapixels"):
         decode(data)
+
+
+def test_a_progressive_jpeg_has_the_lower_limit():
+    data = saved(noise(), "JPEG", progressive=True)
+    with pytest.raises(UnreadableInput, match="the limit for progressive JPEG is 120 megapixels"):
+        decode(data.replace(struct.pack(">HH", 64, 96), struct.pack(">HH", 10_000, 20_000), 1))
 
 
 def test_a_png_with_too_many_pixels_is_refused_from_its_header():
