@@ -1,0 +1,54 @@
+"""Curators: the first one, lost passwords and API tokens."""
+
+import hashlib
+import secrets
+
+from django.contrib.auth.models import User
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from search.models import ApiToken, Revision
+
+
+def setup_token() -> str | None:
+    """The secret in the first-run link, or None once there is a curator."""
+    return None if User.objects.exists() else salted_hmac("first-run", "", algorithm="sha256").hexdigest()[:32]
+
+
+def is_setup_token(token: str) -> bool:
+    return (expected := setup_token()) is not None and constant_time_compare(token, expected)
+
+
+def create_first_curator(token: str, username: str, password: str) -> User:
+    """Raises PermissionDenied for a wrong or used token, and ValidationError for a bad name or a weak password."""
+    with transaction.atomic():
+        Revision.bump()  # two people with the same link take turns, and the second finds it used
+        if not is_setup_token(token):
+            raise PermissionDenied("This link is wrong or has been used.")
+        user = User(username=username, is_staff=True, is_superuser=True)
+        user.full_clean(exclude=["password"])
+        set_password(user, password)
+    return user
+
+
+def set_password(user: User, password: str) -> None:
+    """Also ends the user's sessions. Raises ValidationError for a weak password."""
+    validate_password(password, user)
+    user.set_password(password)
+    user.save()
+
+
+def create_api_token(user: User, name: str = "") -> tuple[ApiToken, str]:
+    """The record, and the secret, which cannot be shown again."""
+    secret = secrets.token_urlsafe(32)
+    return ApiToken.objects.create(user=user, name=name, digest=_digest(secret)), secret
+
+
+def find_api_token(secret: str) -> ApiToken | None:
+    return ApiToken.objects.select_related("user").filter(digest=_digest(secret), user__is_active=True).first()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

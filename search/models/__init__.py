@@ -1,0 +1,5 @@
+from search.models.accounts import ApiToken
+from search.models.jobs import Job, JobItem, JobNote
+from search.models.photos import Photo, PhotoFile, Revision, Source
+
+__all__ = ["ApiToken", "Job", "JobItem", "JobNote", "Photo", "PhotoFile", "Revision", "Source"]

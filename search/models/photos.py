@@ -1,0 +1,126 @@
+"""The collection: photos, the sources they came from, and the files that hold them."""
+
+import time
+from typing import TYPE_CHECKING, Self
+
+from django.db import models
+from django.db.models import F
+from django.db.models.functions import Greatest
+
+from search.geometry import Position
+from search.models.fields import PathField
+
+if TYPE_CHECKING:
+    from django.contrib.auth.base_user import AbstractBaseUser
+    from django.contrib.auth.models import AnonymousUser
+
+
+class Visible:
+    """Query sets of rows with a `public` column. Everyone who is signed in is a curator."""
+
+    def visible(self, public_only: bool) -> Self:
+        return self.filter(**{"public": True} if public_only else {})  # type: ignore[attr-defined, no-any-return]
+
+    def visible_to(self, user: "AbstractBaseUser | AnonymousUser") -> Self:
+        return self.visible(public_only=not user.is_authenticated)
+
+
+class SourceQuerySet(Visible, models.QuerySet["Source"]):
+    pass
+
+
+class PhotoQuerySet(Visible, models.QuerySet["Photo"]):
+    pass
+
+
+class Source(models.Model):
+    class Kind(models.TextChoices):
+        FOLDER = "folder"
+        MANIFEST = "manifest", "CSV"
+        FILES = "files", "Single files"
+        UPLOAD = "upload"
+        SAMPLE = "sample"
+        COMMONS = "commons"
+
+    name = models.TextField()
+    kind = models.CharField(max_length=16, choices=Kind)
+    public = models.BooleanField(default=False)
+    path = PathField(null=True)  # the user's folder or CSV; null if the files are kept in the data folder
+    created_at = models.DateTimeField(auto_now_add=True)
+    scanned_at = models.DateTimeField(null=True)
+
+    objects = SourceQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Photo(models.Model):
+    """These are the effective values. What each file says is in PhotoFile."""
+
+    name = models.TextField()
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    latitude = models.FloatField(null=True)
+    longitude = models.FloatField(null=True)
+    position_source = models.CharField(max_length=16, default="")
+    heading = models.FloatField(null=True)
+    taken = models.DateTimeField(null=True)
+    title = models.TextField(default="")
+    tags = models.JSONField(default=list)
+    author = models.TextField(default="")
+    licence = models.TextField(default="")
+    source_url = models.TextField(default="")
+    extra = models.JSONField(default=dict)
+    public = models.BooleanField(default=False)
+
+    objects = PhotoQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["latitude", "longitude", "public"], name="photo_place")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def position(self) -> Position | None:
+        return None if self.latitude is None or self.longitude is None else Position(self.latitude, self.longitude)
+
+
+class PhotoFile(models.Model):
+    """One path in one source. A row with no photo remembers that a curator removed it."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="files")
+    photo = models.ForeignKey(Photo, models.SET_NULL, null=True, related_name="files")
+    path = PathField()
+    size = models.BigIntegerField(default=0)
+    mtime_ns = models.BigIntegerField(default=0)
+    notes_digest = models.CharField(max_length=32, default="")  # of its sidecars' status and its CSV row
+    bytes_digest = models.CharField(max_length=32, db_index=True)
+    pixels_digest = models.CharField(max_length=32, db_index=True)
+    embedded = models.JSONField(default=dict)  # Metadata inside the file
+    notes = models.JSONField(default=dict)  # Metadata from its CSV row and sidecars, which wins
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "path"], name="one_row_per_path")]
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
+class Revision(models.Model):
+    """A number that grows whenever a photo comes, goes or changes. Processes key their caches on it."""
+
+    number = models.BigIntegerField()
+
+    @classmethod
+    def current(cls) -> int:
+        return cls.objects.values_list("number", flat=True).first() or 0
+
+    @classmethod
+    def bump(cls) -> None:
+        """Other callers then wait for this transaction to end, so changes to the collection take turns."""
+        # Following the clock means that no number is used twice, even after a rollback or a restored backup.
+        now = time.time_ns() // 1000
+        while not cls.objects.update(number=Greatest(F("number") + 1, now)):
+            cls.objects.get_or_create(pk=1, defaults={"number": 0})

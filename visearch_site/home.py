@@ -1,0 +1,63 @@
+"""The data folder: where it is, and making it ready for use."""
+
+import secrets
+from pathlib import Path
+
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+from visearch_site import environment
+
+
+def home_folder() -> Path:
+    return environment.folder("VISEARCH_HOME") or platformdirs.user_data_path("visearch", appauthor=False).resolve()
+
+
+def secret_key() -> str:
+    """Commands that need no data folder sign nothing that outlives them, so any key will do for those."""
+    stored = home_folder() / "secret-key"
+    return environment.text("VISEARCH_SECRET_KEY") or (stored.read_text() if stored.exists() else _new_key())
+
+
+def prepare_home(*, migrate: bool = True) -> None:
+    """Start Django on a folder that is ready, even if it is new or another process is doing the same."""
+    import django
+    from filelock import FileLock
+
+    home = home_folder()
+    key = home / "secret-key"
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(home / "setup.lock")
+        lock.acquire()
+    except OSError as error:
+        raise ImproperlyConfigured(f"{home} cannot hold visearch's data: {error.strerror}.") from error
+    try:
+        if not key.exists():
+            home.chmod(0o700)
+            draft = key.with_suffix(".new")
+            draft.touch(mode=0o600)
+            draft.write_text(_new_key())
+            draft.replace(key)
+        django.setup()
+        if migrate:
+            _migrate()
+    finally:
+        lock.release()
+
+
+def _new_key() -> str:
+    return secrets.token_urlsafe(50)
+
+
+def _migrate() -> None:
+    from django.core.management import call_command
+    from django.db import OperationalError, connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    try:
+        executor = MigrationExecutor(connection)
+    except OperationalError as error:
+        raise ImproperlyConfigured(f"The database cannot be opened: {error}") from error
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", verbosity=0, interactive=False)

@@ -1,0 +1,129 @@
+"""Every setting comes from the environment; docs/settings.md lists them. Importing this writes nothing."""
+
+import os
+from importlib.resources import files
+from typing import Any
+
+import dj_database_url
+import platformdirs
+
+from visearch_site import __version__, environment
+from visearch_site.home import home_folder, secret_key
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+VISEARCH_VERSION = __version__
+VISEARCH_HOME = home_folder()
+VISEARCH_MODEL_CACHE = environment.folder("VISEARCH_MODEL_CACHE") or platformdirs.user_cache_path("visearch", False)
+VISEARCH_WEIGHTS = environment.folder("VISEARCH_WEIGHTS")
+VISEARCH_OFFLINE = environment.flag("VISEARCH_OFFLINE")
+VISEARCH_QUALITY = environment.choice("VISEARCH_QUALITY", ["fast", "fine", "best"], "fast")
+VISEARCH_THREADS = environment.whole_number("VISEARCH_THREADS", min(_CORES, 4), minimum=1)
+VISEARCH_WORKERS = environment.whole_number("VISEARCH_WORKERS", _CORES, minimum=0)
+VISEARCH_TILE_URL = environment.text("VISEARCH_TILE_URL", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
+
+SECRET_KEY = secret_key()
+DEBUG = environment.flag("VISEARCH_DEBUG")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.words("VISEARCH_ALLOWED_HOSTS")]
+SECURE_REFERRER_POLICY = "strict-origin-when-cross-origin"  # OpenStreetMap refuses tiles without a Referer
+if environment.flag("VISEARCH_HTTPS_PROXY"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+SESSION_COOKIE_NAME = "visearch_session"  # cookies are shared by every port of localhost
+
+INSTALLED_APPS = [
+    "frontend",
+    "geo",
+    "search",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "frontend.security.content_security_policy",
+]
+ROOT_URLCONF = "visearch_site.urls"
+WSGI_APPLICATION = "visearch_site.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "frontend.context.site",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [str(files("leaflet") / "static")]
+WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is nothing to collect
+
+_SQLITE_OPTIONS = {
+    "timeout": 120,
+    "transaction_mode": "IMMEDIATE",  # a reader that turns writer would fail at once instead of waiting
+    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
+}
+_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": VISEARCH_HOME / "visearch.sqlite3"}
+if _database_url := environment.text("DATABASE_URL"):
+    _database = dict(dj_database_url.parse(_database_url))
+if _database["ENGINE"].endswith("sqlite3"):
+    _database["OPTIONS"] = _SQLITE_OPTIONS
+DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
+]
+LANGUAGE_CODE = "en-gb"
+TIME_ZONE = "UTC"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticatedOrReadOnly"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "visearch",
+    "VERSION": __version__,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
+
+CELERY_BROKER_URL = environment.text("REDIS_URL") or f"sqla+sqlite:///{VISEARCH_HOME / 'broker.sqlite3'}"
+CELERY_TASK_DEFAULT_QUEUE = "visearch"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_POOL_START_METHOD = "spawn"  # faiss hangs in a forked child
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}
