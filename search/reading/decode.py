@@ -107,8 +107,7 @@ def _check_pixels(image: Image.Image) -> None:
     limit = _PIXEL_LIMITS.get(kind, MAX_FULL_PIXELS)
     if image.width * image.height > limit:
         raise UnreadableInput(
-            f"The photo is {image.width} × {image.height} pixels; "
-            f"the limit for {kind} is {limit // 10**6} megapixels."
+            f"The photo is {image.width} × {image.height} pixels; the limit for {kind} is {limit // 10**6} megapixels."
         )
 
 

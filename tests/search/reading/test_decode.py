@@ -148,7 +148,7 @@ def test_a_jpeg_with_several_pictures_gives_its_first():
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_cut_off_file_is_refused(kind):
     data = saved(noise(), kind)
-    with pytest.raises(UnreadableInput, match="cut off|damaged"):
+    with pytest.raises(UnreadableInput, match=r"cut off|damaged"):
         decode(data[: len(data) * 2 // 3])
 
 
@@ -210,6 +210,7 @@ def test_an_encoded_jpeg_is_reduced_and_carries_no_exif():
 
 
 @pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_damage_gives_pixels_or_a_clear_error(kind):
     whole = saved(quarters(32, 24), kind, orientation=6)
 

@@ -1,0 +1,67 @@
+"""The collection as CSV, which `visearch add` reads back to the same values, or as GeoJSON."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from django.db.models import QuerySet
+
+from geo.streaming import csv_lines, geojson_lines
+from search.geometry import Position
+from search.models import PhotoFile, Source
+from search.reading.cells import join_tags, path_to_cell
+from search.reading.tables import COLUMNS, plain_heading
+
+MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "geojson": "application/geo+json"}
+_FIELDS = ("latitude", "longitude", "heading", "taken", "title", "tags", "author", "licence", "source_url", "extra")
+_LINES_PER_PIECE = 500
+
+
+def export(kind: str) -> Iterator[str]:
+    """Every photo but the sample's, public or not, as pieces of text. `kind` is a key of MEDIA_TYPES."""
+    lines = {"csv": _csv, "geojson": _geojson}[kind]()
+    while piece := "".join(islice(lines, _LINES_PER_PIECE)):
+        yield piece
+
+
+def _csv() -> Iterator[str]:
+    extras = _files().exclude(photo__extra={}).values_list("photo__extra", flat=True).iterator()
+    names = list(dict.fromkeys(name for extra in extras for name in extra))
+    rows = (
+        [*(values | {"tags": join_tags(values["tags"])}).values(), *map(extra.get, names)]
+        for values, extra in _photos()
+    )
+    return csv_lines([*COLUMNS, *map(_extra_heading, names)], rows)
+
+
+def _geojson() -> Iterator[str]:
+    return geojson_lines(
+        (
+            None if values["latitude"] is None else Position(values["latitude"], values["longitude"]),
+            values | {_extra_heading(name): value for name, value in extra.items()},
+        )
+        for values, extra in _photos()
+    )
+
+
+def _files() -> QuerySet[PhotoFile]:
+    files = PhotoFile.objects.filter(photo__isnull=False).exclude(source__kind=Source.Kind.SAMPLE)
+    return files.order_by("photo_id", "pk")
+
+
+def _photos() -> Iterator[tuple[dict[str, Any], dict[str, str]]]:
+    """Each photo's values by column, and its extra columns. A photo with several paths has its oldest."""
+    previous = None
+    rows = _files().values_list("photo_id", "path", *(f"photo__{field}" for field in _FIELDS))
+    for photo_id, path, *fields, extra in rows.iterator():
+        if photo_id != previous:
+            values = dict(zip(COLUMNS, (path_to_cell(str(path)), *fields), strict=True))
+            values["taken"] = values["taken"] and values["taken"].isoformat()
+            yield values, extra
+        previous = photo_id
+
+
+@lru_cache(maxsize=1024)
+def _extra_heading(name: str) -> str:
+    return f"extra_{name}" if plain_heading(name) in COLUMNS else name

@@ -1,0 +1,79 @@
+import math
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from geo.answer import Answer, Status
+from geo.management.output import write_out
+from search.geometry import Area, Position
+from search.management.base import VisearchCommand
+from search.progress import progress_bar
+from search.reading.boxes import parse_box
+from search.reading.coordinates import parse_position, split_pair
+from search.reading.errors import UnreadableInput
+
+_TOP = 20
+_TOP_IN_A_TABLE_OF_ONE = 5
+
+
+class Command(VisearchCommand):
+    help = "Say where photos were taken. Private sources are searched too."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        # Before Python 3.14, argparse takes the value -33.9,151.2 for an option.
+        parser._negative_number_matcher = re.compile(r"-\.?\d")
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="photos, or folders of them")
+        parser.add_argument("--box", metavar="X1,Y1,X2,Y2", help="use only this region, in pixels of the upright photo")
+        parser.add_argument("--top", type=int, metavar="N", help=f"how many similar photos to list (default: {_TOP})")
+        parser.add_argument("--format", choices=["table", "jsonl", "csv", "geojson"], default="table")
+        parser.add_argument("--near", metavar="LAT,LON", help="search only around this point; needs --radius")
+        parser.add_argument("--radius", type=float, metavar="M", help="metres around --near")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        top, hint = options["top"], _hint(options["near"], options["radius"])
+        box = None if options["box"] is None else parse_box(options["box"])
+        if top is not None and top < 1:
+            raise CommandError("--top must be at least 1.")
+
+        from geo import batch  # loads the engine
+        from geo.management import answers
+
+        files = batch.gather(options["paths"], self._warn)
+        if not files:
+            raise CommandError("There is nothing to locate.")
+        with progress_bar() as progress:
+            batch.prepare_weights(progress, self._warn)
+        self._failures = 0
+        with progress_bar() as progress:
+            found = self._counting(batch.locate_files(files, box=box, top=top or _TOP, hint=hint, progress=progress))
+            similar = top or (_TOP_IN_A_TABLE_OF_ONE if len(files) == 1 else 0)
+            formats = {"jsonl": answers.as_jsonl, "csv": answers.as_csv, "geojson": answers.as_geojson}
+            present = formats.get(options["format"], partial(answers.as_table, files=files, similar=similar))
+            write_out(self.stdout, present(found))
+        if self._failures:
+            raise CommandError(f"{self._failures:,} of {len(files):,} could not be read.")
+
+    def _counting(self, found: Iterator[tuple[Path, Answer]]) -> Iterator[tuple[Path, Answer]]:
+        for path, answer in found:
+            self._failures += answer.status is Status.ERROR
+            yield path, answer
+
+    def _warn(self, message: str) -> None:
+        self.stderr.write(message, style_func=str)
+
+
+def _hint(near: str | None, radius_m: float | None) -> Area | None:
+    if near is None and radius_m is None:
+        return None
+    if near is None or radius_m is None:
+        raise CommandError("Give --near and --radius together, such as --near 51.75,-1.25 --radius 2000.")
+    if not 0 < radius_m < math.inf:
+        raise CommandError("--radius must be a number of metres above 0.")
+    try:
+        return Area(parse_position(*split_pair(near)) or Position(0, 0), radius_m)
+    except UnreadableInput as error:
+        raise CommandError(f"--near: {error}.") from error
