@@ -1,0 +1,93 @@
+"""A whole collection as one thing to search: shortlist, then verify."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.geometry import distance_m
+from search.vision.features.description import Description
+from search.vision.indexing.segment import Codebook, Probe, Segment
+from search.vision.matching.keypoints import KeypointMatch
+from search.vision.ranking.comparison import SAME_PLACE_M, Query, compare
+from search.vision.ranking.confusers import PhotoConfusers
+from search.vision.ranking.fusion import MIN_INLIERS, fuse_channels, log_odds, top
+from search.vision.ranking.comparison import Cue
+
+QUERY_ASSIGNMENTS = 3  # words that each query feature looks under
+CONFUSER_PHOTOS = 300
+CONFUSER_LOOKALIKES = 40
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Hits:
+    """The shortlist after verification, best first. It may be empty."""
+
+    rows: NDArray[np.intp]  # (K,), into the catalogue
+    odds: NDArray[np.float64]  # (K,): log-odds that the photo shows the query's place
+    cues: NDArray[np.float32]  # (K, len(Cue))
+    matches: list[KeypointMatch]
+    photos: list[Description]
+
+    @property
+    def inliers(self) -> NDArray[np.intp]:
+        return self.cues[:, Cue.INLIERS].astype(np.intp)
+
+    @property
+    def verified(self) -> NDArray[np.bool_]:
+        return (self.odds > 0) & (self.inliers >= MIN_INLIERS)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Catalogue:
+    """Rows run through the segments in order. Every search is given a mask (R,) of the rows that it may see."""
+
+    codebook: Codebook
+    segments: Sequence[Segment]
+    confusers: PhotoConfusers
+    positions: NDArray[np.float64]  # (R, 2), NaN where there is none
+    fetch: Callable[[list[int]], dict[int, Description]]  # by id; leaves out photos that have just been removed
+
+    @cached_property
+    def ids(self) -> NDArray[np.int64]:
+        return np.concatenate([segment.ids for segment in self.segments])
+
+    def probe(self, query: Query) -> Probe:
+        weights = query.sift_weights, query.patch_weights**2
+        return self.codebook.probe(query.description, *weights, assignments=QUERY_ASSIGNMENTS)
+
+    def score(self, probe: Probe) -> NDArray[np.float32]:
+        """(3, R) similarities: by global vector, by SIFT and by patches."""
+        return np.hstack([segment.score(probe) for segment in self.segments])
+
+    def shortlist(self, probe: Probe, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
+        return np.flatnonzero(allowed)[fuse_channels(self.score(probe)[:, allowed], count)]
+
+    def verify(self, query: Query, rows: NDArray[np.intp]) -> Hits:
+        found = self.fetch(self.ids[rows].tolist())
+        rows = rows[np.isin(self.ids[rows], list(found))]
+        photos = [found[photo_id] for photo_id in self.ids[rows].tolist()]
+        if not photos:
+            return Hits(rows=rows, odds=np.empty(0), cues=np.empty((0, len(Cue)), np.float32), matches=[], photos=[])
+        comparison = compare(query, photos, self.positions[rows], self.confusers)
+        odds = log_odds(comparison.cues)
+        order = np.argsort(-odds, kind="stable")
+        return Hits(
+            rows=rows[order],
+            odds=odds[order],
+            cues=comparison.cues[order],
+            matches=[comparison.matches[k] for k in order],
+            photos=[photos[k] for k in order],
+        )
+
+    def confuser_examples(self, allowed: NDArray[np.bool_]) -> Iterator[tuple[Description, list[Description]]]:
+        """A sample of the photos that have a position, each with its look-alikes from other places."""
+        placed = np.flatnonzero(allowed & ~np.isnan(self.positions[:, 0]))
+        for row in np.random.default_rng(0).permutation(placed)[:CONFUSER_PHOTOS]:
+            far = placed[distance_m(self.positions[row], self.positions[placed]) > SAME_PLACE_M]
+            for photo in self.fetch([int(self.ids[row])] if len(far) else []).values():
+                by_vector, by_sift, _ = self.score(self.codebook.probe(photo))[:, far]
+                lookalikes = far[top(by_vector if by_vector.any() else by_sift, CONFUSER_LOOKALIKES)]
+                yield photo, list(self.fetch(self.ids[lookalikes].tolist()).values())

@@ -1,0 +1,70 @@
+"""Everything that is stored about a photo's pixels."""
+
+import struct
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.vision.features.codes import Codes
+
+SIFT_BITS = 256
+PATCH_BITS = 512
+FORMAT = 1
+HEADER = struct.Struct("<H22s2f4H")  # format, model, extent, keypoints, rows, columns, vector length
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Description:
+    """Coordinates are in units of the photo's longer side. Without a model, there is no vector and no patch."""
+
+    extent: tuple[float, float]  # width and height
+    frames: NDArray[np.float32]  # (N, 3): x, y and scale of each SIFT feature
+    sift: Codes  # (N, 4)
+    model: str
+    vector: NDArray[np.float32]  # (D,)
+    grid: tuple[int, int]  # rows and columns
+    patches: Codes  # (rows * columns, 8)
+
+    def patch_centres(self) -> NDArray[np.float32]:
+        """(P, 2) of x and y."""
+        rows, columns = np.indices(self.grid).reshape(2, -1)
+        centres = (np.column_stack([columns, rows]) + 0.5) / self.grid[::-1] * self.extent
+        return np.asarray(centres, np.float32)
+
+    def patch_under(self, points: NDArray[np.float32]) -> NDArray[np.intp]:
+        """The patch that holds each of (N, 2+) points."""
+        rows, columns = self.grid
+        column = np.minimum((points[:, 0] * (columns / self.extent[0])).astype(np.intp), columns - 1)
+        row = np.minimum((points[:, 1] * (rows / self.extent[1])).astype(np.intp), rows - 1)
+        index: NDArray[np.intp] = row * columns + column
+        return index
+
+    def to_bytes(self) -> bytes:
+        header = HEADER.pack(FORMAT, self.model.encode(), *self.extent, len(self.sift), *self.grid, len(self.vector))
+        parts = self.sift, self.patches, self.frames.astype("<f2"), self.vector.astype("<f2")
+        return b"".join([header, *(part.tobytes() for part in parts)])
+
+    @classmethod
+    def from_bytes(cls, data: bytes | memoryview) -> Self:
+        version, model, width, height, keypoints, rows, columns, length = HEADER.unpack_from(data)
+        if version != FORMAT:
+            raise ValueError(f"These features are in format {version}; this version of visearch reads {FORMAT}.")
+        buffer, offset = bytearray(data), HEADER.size
+
+        def take(kind: str, *shape: int) -> NDArray[Any]:
+            nonlocal offset
+            array: NDArray[Any] = np.ndarray(shape, kind, buffer, offset)
+            offset += array.nbytes
+            return array
+
+        return cls(
+            sift=take("<u8", keypoints, SIFT_BITS // 64),
+            patches=take("<u8", rows * columns, PATCH_BITS // 64),
+            frames=take("<f2", keypoints, 3).astype(np.float32),
+            vector=take("<f2", length).astype(np.float32),
+            extent=(width, height),
+            model=model.rstrip(b"\0").decode(),
+            grid=(rows, columns),
+        )

@@ -1,0 +1,105 @@
+"""Builds DINOv2 as an ONNX graph straight from its published weights, so that nobody needs PyTorch."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from search.vision.features.dino import PATCH_PX
+
+Weights = Mapping[str, NDArray[np.float32]]
+HEAD_WIDTH = 64
+RUNTIME = "com.microsoft"  # ONNX Runtime's fused operators
+# Seven bits: with eight, the products overflow on processors that have AVX2 but not VNNI.
+LARGEST_INT8_WEIGHT = 63
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def add(self, operator: str, *inputs: str | NDArray[Any], outputs: int = 1, **attributes: Any) -> Any:
+        """Append a node, and give the name of its output, or a list of several."""
+        names = [f"node{len(self.nodes)}_{index}" for index in range(outputs)]
+        self.nodes.append(helper.make_node(operator, [self._name(value) for value in inputs], names, **attributes))
+        return names[0] if outputs == 1 else names
+
+    def linear(self, x: str, weight: NDArray[np.float32], bias: NDArray[np.float32], *, int8: bool) -> Any:
+        if not int8:
+            return self.add("Add", self.add("MatMul", x, weight.T), bias)
+        scale = (np.abs(weight).max(axis=1) / LARGEST_INT8_WEIGHT + 1e-12).astype(np.float32)
+        rounded = np.round(weight.T / scale).astype(np.int8)
+        return self.add("DynamicQuantizeMatMul", x, rounded, scale, "", bias, domain=RUNTIME)
+
+    def _name(self, value: str | NDArray[Any]) -> str:
+        if isinstance(value, str):
+            return value
+        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(value), f"constant{len(self.constants)}"))
+        return str(self.constants[-1].name)
+
+
+def build_graph(weights: Weights, *, int8: bool, float_layers: Collection[int] = ()) -> bytes:
+    """A model from `patches` (1, P, 588) and `grid` (rows, columns) to tokens (1, 1 + P, D), the global one first.
+
+    The last projection of each of `float_layers` stays in float, for layers whose few huge activations would
+    otherwise take up all eight bits.
+    """
+    graph = _Graph()
+    x = _embed(graph, weights)
+    for layer in range(sum(name.endswith("norm1.bias") for name in weights)):
+        prefix = f"encoder.layer.{layer}."
+        own = {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}
+        x = _block(graph, x, own, int8=int8, int8_output=int8 and layer not in float_layers)
+    x = graph.add("LayerNormalization", x, weights["layernorm.weight"], weights["layernorm.bias"], epsilon=1e-6)
+    inputs = [
+        helper.make_tensor_value_info("patches", TensorProto.FLOAT, [1, "P", 3 * PATCH_PX**2]),
+        helper.make_tensor_value_info("grid", TensorProto.INT64, [2]),
+    ]
+    outputs = [helper.make_tensor_value_info(x, TensorProto.FLOAT, None)]
+    model = helper.make_model(
+        helper.make_graph(graph.nodes, "dinov2", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME, 1)],
+        ir_version=9,
+    )
+    return bytes(model.SerializeToString())
+
+
+def _embed(graph: _Graph, weights: Weights) -> Any:
+    projection = weights["embeddings.patch_embeddings.projection.weight"].transpose(0, 2, 3, 1)
+    width = len(projection)
+    bias = weights["embeddings.patch_embeddings.projection.bias"]
+    patches = graph.linear("patches", projection.reshape(width, -1), bias, int8=False)
+
+    learnt = weights["embeddings.position_embeddings"]
+    side = round((learnt.shape[1] - 1) ** 0.5)
+    square = learnt[0, 1:].T.reshape(1, width, side, side)
+    sizes = graph.add("Concat", np.array([1, width], np.int64), "grid", axis=0)
+    positions = graph.add("Resize", square, "", "", sizes, mode="cubic")
+    positions = graph.add("Reshape", positions, np.array([1, width, -1], np.int64))
+    patches = graph.add("Add", patches, graph.add("Transpose", positions, perm=[0, 2, 1]))
+    return graph.add("Concat", weights["embeddings.cls_token"] + learnt[:, :1], patches, axis=1)
+
+
+def _block(graph: _Graph, x: str, weights: Weights, *, int8: bool, int8_output: bool) -> Any:
+    def from_stream(stream: str, norm: str, layers: list[str]) -> Any:
+        # The norm's gain and offset go into the layer after it, which evens out what is quantised.
+        weight = np.concatenate([weights[f"{layer}.weight"] for layer in layers])
+        bias = np.concatenate([weights[f"{layer}.bias"] for layer in layers]) + weight @ weights[f"{norm}.bias"]
+        plain = graph.add("LayerNormalization", stream, np.ones(weight.shape[1], np.float32), epsilon=1e-6)
+        return graph.linear(plain, weight * weights[f"{norm}.weight"], bias, int8=int8)
+
+    def into_stream(stream: str, value: str, layer: str, scale: str, int8: bool) -> Any:
+        gain = weights[f"{scale}.lambda1"]
+        weight, bias = weights[f"{layer}.weight"] * gain[:, None], weights[f"{layer}.bias"] * gain
+        return graph.add("Add", stream, graph.linear(value, weight, bias, int8=int8))
+
+    joined = from_stream(x, "norm1", [f"attention.attention.{part}" for part in ("query", "key", "value")])
+    parts = graph.add("Split", joined, outputs=3, axis=2, num_outputs=3)
+    heads = len(weights["norm1.bias"]) // HEAD_WIDTH
+    attended = graph.add("MultiHeadAttention", *parts, num_heads=heads, domain=RUNTIME)
+    x = into_stream(x, attended, "attention.output.dense", "layer_scale1", int8)
+    hidden = graph.add("Gelu", from_stream(x, "norm2", ["mlp.fc1"]), domain=RUNTIME)
+    return into_stream(x, hidden, "mlp.fc2", "layer_scale2", int8_output)

@@ -1,0 +1,78 @@
+"""An inverted file of binary residuals, scored by ASMK's selective kernel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.vision.features.codes import Codes
+from search.vision.indexing.vocabulary import RESIDUAL_BITS, Signature
+from search.vision.kernels import kernel, popcount
+
+# By Hamming distance: only residuals that are much alike count.
+SELECTIVITY = (np.maximum(1 - 2 * np.arange(RESIDUAL_BITS + 1) / RESIDUAL_BITS, 0) ** 3).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class InvertedFile:
+    starts: NDArray[np.int64]  # (V + 1,): where each word's postings begin
+    rows: NDArray[np.uint32]  # (T,): the photo of each posting
+    residuals: Codes  # (T, 2)
+    lengths: NDArray[np.int64]  # (R,): postings of each photo
+
+    @classmethod
+    def build(cls, signatures: Sequence[Signature], size: int) -> Self:
+        """Index at least one photo, under a vocabulary of `size` words."""
+        rows = np.repeat(np.arange(len(signatures)), [len(signature.words) for signature in signatures])
+        words = np.concatenate([signature.words for signature in signatures])
+        residuals = np.concatenate([signature.residuals for signature in signatures])
+        return cls._from_postings(words, rows, residuals, size=size, photos=len(signatures))
+
+    @classmethod
+    def merge(cls, files: Sequence[Self], keeps: Sequence[NDArray[np.bool_]]) -> Self:
+        """One file of the rows to keep, in their order."""
+        size, photos = len(files[0].starts) - 1, 0
+        words, rows, residuals = [], [], []
+        for file, keep in zip(files, keeps, strict=True):
+            kept = keep[file.rows]
+            words.append(np.repeat(np.arange(size, dtype=np.int32), np.diff(file.starts))[kept])
+            rows.append((np.cumsum(keep) - 1 + photos)[file.rows[kept]])
+            residuals.append(file.residuals[kept])
+            photos += int(keep.sum())
+        joined = np.concatenate(words), np.concatenate(rows), np.concatenate(residuals)
+        return cls._from_postings(*joined, size=size, photos=photos)
+
+    @classmethod
+    def _from_postings(
+        cls, words: NDArray[np.int32], rows: NDArray[np.int64], residuals: Codes, *, size: int, photos: int
+    ) -> Self:
+        order = np.argsort(words, kind="stable")
+        starts = np.concatenate([[0], np.cumsum(np.bincount(words, minlength=size))])
+        return cls(starts, rows[order].astype(np.uint32), residuals[order], np.bincount(rows, minlength=photos))
+
+    def score(self, query: Signature) -> NDArray[np.float32]:
+        """(R,) similarities."""
+        votes = _vote(self.starts, self.rows, self.residuals, len(self.lengths), *query)
+        # The constant stops a photo with a handful of features from winning on one chance match.
+        return np.asarray(votes / np.sqrt((self.lengths + 30) * (query.weights.sum() + 30)), np.float32)
+
+
+@kernel
+def _vote(
+    starts: NDArray[np.int64],
+    rows: NDArray[np.uint32],
+    stored: Codes,
+    photos: int,
+    words: NDArray[np.int32],
+    residuals: Codes,
+    weights: NDArray[np.float32],
+) -> NDArray[np.float32]:
+    votes = np.zeros(photos, np.float32)
+    for k, word in enumerate(words):
+        low, high = residuals[k, 0], residuals[k, 1]
+        for posting in range(starts[word], starts[word + 1]):
+            distance = popcount(low ^ stored[posting, 0]) + popcount(high ^ stored[posting, 1])
+            votes[rows[posting]] += weights[k] * SELECTIVITY[distance]
+    return votes

@@ -1,0 +1,92 @@
+"""A searchable batch of photos, in the shortlist's three channels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.vision.features.description import Description
+from search.vision.indexing.inverted_file import InvertedFile
+from search.vision.indexing.vocabulary import Signature, Vocabulary
+
+MAX_SIFT_WORDS = 8192
+MAX_PATCH_WORDS = 4096
+CODES_PER_WORD = 24
+
+
+class Probe(NamedTuple):
+    """A query in the terms of one codebook."""
+
+    vector: NDArray[np.float32]
+    sift: Signature
+    patches: Signature
+
+
+@dataclass(frozen=True, eq=False)
+class Codebook:
+    """The vocabularies. A photo described by another model, or by none, takes part by its SIFT alone."""
+
+    model: str
+    vector_length: int
+    sift: Vocabulary
+    patches: Vocabulary
+
+    @classmethod
+    def train(cls, photos: Sequence[Description], model: str) -> Self:
+        sift = np.concatenate([photo.sift for photo in photos])
+        patches = np.concatenate([photo.patches[: None if photo.model == model else 0] for photo in photos])
+        return cls(
+            model,
+            max(len(photo.vector) if photo.model == model else 0 for photo in photos),
+            Vocabulary.train(sift, min(MAX_SIFT_WORDS, len(sift) // CODES_PER_WORD + 1)),
+            Vocabulary.train(patches, min(MAX_PATCH_WORDS, len(patches) // CODES_PER_WORD + 1)),
+        )
+
+    def probe(
+        self,
+        photo: Description,
+        sift_weights: NDArray[np.float32] | None = None,
+        patch_weights: NDArray[np.float32] | None = None,
+        *,
+        assignments: int = 1,
+    ) -> Probe:
+        comparable = photo.model == self.model
+        return Probe(
+            photo.vector if comparable else np.zeros(self.vector_length, np.float32),
+            self.sift.sign(photo.sift, sift_weights, assignments=assignments),
+            self.patches.sign(photo.patches[: None if comparable else 0], patch_weights, assignments=assignments),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    ids: NDArray[np.int64]  # (R,)
+    vectors: NDArray[np.float32]  # (R, D)
+    sift: InvertedFile
+    patches: InvertedFile
+
+    @classmethod
+    def build(cls, ids: Sequence[int], photos: Iterable[Description], codebook: Codebook) -> Self:
+        vectors, sift, patches = zip(*(codebook.probe(photo) for photo in photos), strict=True)
+        return cls(
+            np.array(ids, np.int64),
+            np.stack(vectors),
+            InvertedFile.build(sift, len(codebook.sift.centres)),
+            InvertedFile.build(patches, len(codebook.patches.centres)),
+        )
+
+    @classmethod
+    def merge(cls, segments: Sequence[Self], keeps: Sequence[NDArray[np.bool_]]) -> Self:
+        keep = np.concatenate(keeps)
+        return cls(
+            np.concatenate([segment.ids for segment in segments])[keep],
+            np.concatenate([segment.vectors for segment in segments])[keep],
+            InvertedFile.merge([segment.sift for segment in segments], keeps),
+            InvertedFile.merge([segment.patches for segment in segments], keeps),
+        )
+
+    def score(self, probe: Probe) -> NDArray[np.float32]:
+        """(3, R) similarities: by global vector, by SIFT and by patches."""
+        return np.stack([self.vectors @ probe.vector, self.sift.score(probe.sift), self.patches.score(probe.patches)])

@@ -1,0 +1,119 @@
+"""Compares a query with its shortlist, and boils each pair down to a few cues.
+
+A match is worth only as much as it beats the same feature's matches at other places on the shortlist: Lowe's ratio
+test, across photos. That silences what is common to the whole collection, whatever it may be.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.geometry import distance_m
+from search.vision.features.description import Description
+from search.vision.matching.keypoints import MAX_DISTANCE_BITS, KeypointMatch, match_keypoints
+from search.vision.matching.neighbours import nearest
+from search.vision.matching.patches import match_patches
+from search.vision.ranking.confusers import PhotoConfusers
+
+SAME_PLACE_M = 200.0
+SAME_PLACE_SIMILARITY = 0.7  # of global vectors; decides when a position is missing
+RIVAL_PLACES = 4  # that may match a feature as well, since geotags can be wrong and towers are seen from afar
+MAX_PATCH_DISTANCE_BITS = 200
+FULL_PATCH_LEAD_BITS = 25
+FULL_SIFT_LEAD_BITS = 12
+FULL_SUPPORT = 8
+FULL_STRENGTH = 4.0
+BURST_BITS = 45  # features of one photo that are closer than this are repeats
+MAX_BURST = 6
+
+
+class Cue(IntEnum):
+    SIMILARITY = 0  # of the global vectors
+    PATCHES = 1  # distinctive patch matches that keep their arrangement, per hundred patches
+    INLIERS = 2
+    DISTINCTIVE_INLIERS = 3  # weighted against confusers, bursts and other places
+    AGREEMENT = 4  # Hough pyramid score
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    description: Description
+    sift_weights: NDArray[np.float32]
+    patch_weights: NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    cues: NDArray[np.float32]  # (K, len(Cue)); the first two are NaN for a pair with no model in common
+    matches: list[KeypointMatch]
+    places: NDArray[np.intp]  # (K,): equal for photos of one place
+
+
+def weigh_query(photo: Description, confusers: PhotoConfusers) -> Query:
+    """Weigh each feature down for being a confuser, for lying on one, and for being repeated."""
+    patch_weights = confusers.weigh_patches(photo)
+    repeats = (nearest(photo.sift, photo.sift, min(MAX_BURST, len(photo.sift)))[1] < BURST_BITS).sum(axis=1)
+    sift_weights = confusers.sift.weigh(photo.sift) / np.sqrt(repeats, dtype=np.float32)
+    if photo.model:
+        sift_weights *= patch_weights[photo.patch_under(photo.frames)]
+    return Query(photo, sift_weights, patch_weights)
+
+
+def compare(
+    query: Query, photos: Sequence[Description], positions: NDArray[np.float64], confusers: PhotoConfusers
+) -> Comparison:
+    """`photos` is the shortlist, best first and not empty, at (K, 2) `positions` that may be NaN."""
+    described = query.description
+    comparable = np.array([bool(photo.model) and photo.model == described.model for photo in photos])
+    vectors = np.zeros((len(photos), len(described.vector)), np.float32)
+    for k in np.flatnonzero(comparable):
+        vectors[k] = photos[k].vector
+    places = group_places(positions, vectors)
+
+    cues = np.full((len(photos), len(Cue)), np.nan, np.float32)
+    if comparable.any():
+        cues[comparable, Cue.SIMILARITY] = vectors[comparable] @ described.vector
+        chosen = [photos[k] for k in np.flatnonzero(comparable)]
+        cues[comparable, Cue.PATCHES] = _patch_scores(query, chosen, places[comparable], confusers)
+
+    matches = [match_keypoints(described, photo) for photo in photos]
+    leads = _leads(np.stack([match.nearest for match in matches]), places, MAX_DISTANCE_BITS, FULL_SIFT_LEAD_BITS)
+    for k, match in enumerate(matches):
+        inliers = match.query_ids[match.inliers]
+        cues[k, Cue.INLIERS] = len(inliers)
+        cues[k, Cue.DISTINCTIVE_INLIERS] = leads[k, inliers] @ query.sift_weights[inliers]
+        cues[k, Cue.AGREEMENT] = np.minimum(match.strengths / FULL_STRENGTH, 1).sum()
+    return Comparison(cues, matches, places)
+
+
+def group_places(positions: NDArray[np.float64], vectors: NDArray[np.float32]) -> NDArray[np.intp]:
+    """Label each photo with the first one that it shares a place with."""
+    apart_m = distance_m(positions[:, None], positions[None])
+    same = np.where(np.isnan(apart_m), vectors @ vectors.T > SAME_PLACE_SIMILARITY, apart_m < SAME_PLACE_M)
+    np.fill_diagonal(same, True)
+    places = np.full(len(positions), -1, np.intp)
+    for k in range(len(places)):
+        if places[k] < 0:
+            places[(places < 0) & same[k]] = k
+    return places
+
+
+def _patch_scores(
+    query: Query, photos: Sequence[Description], places: NDArray[np.intp], confusers: PhotoConfusers
+) -> NDArray[np.float32]:
+    matches = [match_patches(query.description, photo) for photo in photos]
+    distances = np.stack([match.nearest for match in matches])
+    worth = _leads(distances, places, MAX_PATCH_DISTANCE_BITS, FULL_PATCH_LEAD_BITS)
+    worth *= np.minimum(np.stack([match.support for match in matches]) / np.float32(FULL_SUPPORT), 1)
+    worth *= np.stack([confusers.weigh_patches(photo)[m.partners] for photo, m in zip(photos, matches, strict=True)])
+    return np.asarray(worth @ query.patch_weights * (100 / worth.shape[1]), np.float32)
+
+
+def _leads(distances: NDArray[np.int32], places: NDArray[np.intp], ceiling: int, full: int) -> NDArray[np.float32]:
+    """(K, N) distances give (K, N) from 0 to 1: how far each match is ahead of that feature's rivals."""
+    by_place = [distances[places == place].min(axis=0) for place in np.unique(places)]
+    rivals = np.minimum(np.sort(by_place, axis=0)[RIVAL_PLACES], ceiling) if len(by_place) > RIVAL_PLACES else ceiling
+    return np.clip((rivals - distances).astype(np.float32) / np.float32(full), 0, 1)

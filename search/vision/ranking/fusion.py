@@ -1,0 +1,50 @@
+"""Turns several kinds of evidence into one order: first for the shortlist, then for the verified ranking."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.vision.ranking.comparison import Cue
+
+CHANNEL_WEIGHTS = (1.0, 0.5, 1.0)  # global vector, SIFT, patches
+RANK_OFFSET = 20
+
+# Log-odds that two photos show one place, over the terms below. benchmarks/fit_scoring.py fits them.
+COEFFICIENTS = np.array([-16.0, -12.0, 4.8, 2.4, 2.7, -1.5])
+SIFT_ONLY_COEFFICIENTS = np.array([-8.0, 0.0, 0.0, 2.4, 2.7, -1.0])
+MIN_INLIERS = 6
+
+
+def fuse_channels(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
+    """The best `count` of (3, R) channel scores, by reciprocal rank. A channel has no say on a photo it scores 0."""
+    fused = np.zeros(scores.shape[1])
+    depth = min(4 * count, scores.shape[1])
+    for weight, channel in zip(CHANNEL_WEIGHTS, scores, strict=True):
+        best = top(channel, depth)
+        fused[best] += weight / (np.arange(depth) + RANK_OFFSET) * (channel[best] != 0)
+    return top(fused, count)
+
+
+def top(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
+    """Indices of the highest scores, highest first."""
+    best = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
+    return best[np.argsort(-scores[best], kind="stable")]
+
+
+def terms(cues: NDArray[np.float32]) -> NDArray[np.float64]:
+    """(K, len(Cue)) cues give the (K, 6) terms of the log-odds.
+
+    Unlikeness is squared: among tourist photos, which differ widely, the global vector decides a great deal, and
+    among street photos, which all look alike, it leaves the decision to geometry.
+    """
+    counts = np.log1p(cues[:, [Cue.INLIERS, Cue.DISTINCTIVE_INLIERS, Cue.AGREEMENT]] / 3)
+    unlikeness, patches = (1 - cues[:, Cue.SIMILARITY]) ** 2, np.log1p(cues[:, Cue.PATCHES] / 1.25)
+    return np.nan_to_num(np.column_stack([np.ones(len(cues)), unlikeness, patches, counts]))
+
+
+def log_odds(cues: NDArray[np.float32]) -> NDArray[np.float64]:
+    table = terms(cues)
+    return np.where(np.isnan(cues[:, Cue.SIMILARITY]), table @ SIFT_ONLY_COEFFICIENTS, table @ COEFFICIENTS)
+
+
+def probability(odds: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray((1 + np.tanh(odds / 2)) / 2)
