@@ -24,7 +24,7 @@ def is_setup_token(token: str) -> bool:
 def create_first_curator(token: str, username: str, password: str) -> User:
     """Raises PermissionDenied for a wrong or used token, and ValidationError for a bad name or a weak password."""
     with transaction.atomic():
-        Revision.bump()  # two people with the same link take turns, and the second finds it used
+        Revision.take_turn()
         if not is_setup_token(token):
             raise PermissionDenied("This link is wrong or has been used.")
         user = User(username=username, is_staff=True, is_superuser=True)

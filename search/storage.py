@@ -1,18 +1,33 @@
-"""Writing files in the data folder."""
+"""Writing to the data folder, and erasing from it."""
 
 import os
 import secrets
+import sqlite3
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
+from django.db import connection
 
-def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
-    """Readers see the old file or the whole new one."""
+
+def write_atomically(path: Path, chunks: Iterable[bytes], *, durable: bool = False) -> None:
+    """Readers see the old file or the whole new one. `durable` is for what cannot be made again."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("wb") as file:
             file.writelines(chunks)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def erase_deleted_rows() -> None:
+    """SQLite overwrites deleted rows, but their old pages stay in its log until that is emptied."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        # Writers queue behind a checkpoint, so it gives up soon if a reader is in its way. The next refresh retries.
+        with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=2)) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -8,6 +8,8 @@ from django.test import override_settings
 from rest_framework.test import APIClient
 
 from search.models import Revision, Source
+from tests.programs import Cli
+from tests.stand_in.fixtures import services, stocked_services  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
@@ -86,3 +88,11 @@ def curator(curator_user):
 @pytest.fixture
 def visitor(db):
     return APIClient()
+
+
+@pytest.fixture
+def cli(tmp_path_factory):
+    """The real program in a new data folder: `cli("add", folder)`, `cli.start(...)`, `cli.serve()`."""
+    program = Cli(tmp_path_factory.mktemp("program"))
+    yield program
+    program.stop_all()

@@ -1,6 +1,7 @@
 """Typed environment variables. An empty variable counts as unset."""
 
 import os
+import re
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
@@ -22,8 +23,14 @@ def choice(name: str, choices: list[str], default: str) -> str:
     return value
 
 
-def flag(name: str) -> bool:
-    return _FLAGS[choice(name, list(_FLAGS), "0")]
+def matching(name: str, pattern: str, description: str) -> str:
+    if (value := text(name)) and not re.fullmatch(pattern, value):
+        raise ImproperlyConfigured(f"{name} is “{value}”; it must be {description}.")
+    return value
+
+
+def flag(name: str, *, default: bool = False) -> bool:
+    return _FLAGS[choice(name, list(_FLAGS), str(int(default)))]
 
 
 def whole_number(name: str, default: int, *, minimum: int) -> int:

@@ -10,7 +10,7 @@ import platformdirs
 from visearch_site import __version__, environment
 from visearch_site.home import home_folder, secret_key
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+VISEARCH_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 VISEARCH_VERSION = __version__
 VISEARCH_HOME = home_folder()
@@ -18,9 +18,22 @@ VISEARCH_MODEL_CACHE = environment.folder("VISEARCH_MODEL_CACHE") or platformdir
 VISEARCH_WEIGHTS = environment.folder("VISEARCH_WEIGHTS")
 VISEARCH_OFFLINE = environment.flag("VISEARCH_OFFLINE")
 VISEARCH_QUALITY = environment.choice("VISEARCH_QUALITY", ["fast", "fine", "best"], "fast")
-VISEARCH_THREADS = environment.whole_number("VISEARCH_THREADS", min(_CORES, 4), minimum=1)
-VISEARCH_WORKERS = environment.whole_number("VISEARCH_WORKERS", _CORES, minimum=0)
+VISEARCH_THREADS = environment.whole_number("VISEARCH_THREADS", min(VISEARCH_CORES, 4), minimum=1)
+VISEARCH_WORKERS = environment.whole_number("VISEARCH_WORKERS", VISEARCH_CORES, minimum=0)
 VISEARCH_TILE_URL = environment.text("VISEARCH_TILE_URL", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
+VISEARCH_LANGUAGE = (
+    environment.matching("VISEARCH_LANGUAGE", r"[a-z]{2,10}(-[a-z]{1,9}){0,2}", "a code such as fr") or "en"
+)
+VISEARCH_CONTACT = environment.matching("VISEARCH_CONTACT", r"\S+@\S+|https?://\S+", "an e-mail or web address")
+VISEARCH_AUTO_GAZETTEER = environment.flag("VISEARCH_AUTO_GAZETTEER", default=True)
+VISEARCH_GEONAMES_USER = environment.matching("VISEARCH_GEONAMES_USER", r"(?!demo$)\S+", "your own GeoNames account")
+VISEARCH_GEONAMES_URL = environment.text("VISEARCH_GEONAMES_URL", "https://secure.geonames.org/findNearbyJSON")
+VISEARCH_WIKIPEDIA_URL = environment.text("VISEARCH_WIKIPEDIA_URL", "https://{language}.wikipedia.org/w/api.php")
+VISEARCH_COMMONS_URL = environment.text("VISEARCH_COMMONS_URL", "https://commons.wikimedia.org/w/api.php")
+VISEARCH_COMMONS_MEDIA = environment.words("VISEARCH_COMMONS_MEDIA") or [
+    "https://upload.wikimedia.org",
+    "https://thumb.wikimedia.org",
+]
 
 SECRET_KEY = secret_key()
 DEBUG = environment.flag("VISEARCH_DEBUG")
@@ -48,6 +61,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "search.api.limits.limit_request_size",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -100,10 +114,14 @@ LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "rest_framework.authentication.SessionAuthentication",
+        "search.api.access.ApiTokenAuthentication",
+    ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticatedOrReadOnly"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "search.api.errors.handle_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "visearch",
@@ -117,6 +135,10 @@ SPECTACULAR_SETTINGS = {
 CELERY_BROKER_URL = environment.text("REDIS_URL") or f"sqla+sqlite:///{VISEARCH_HOME / 'broker.sqlite3'}"
 CELERY_TASK_DEFAULT_QUEUE = "visearch"
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = False  # so that a wrong REDIS_URL is an error, not a wait
+CELERY_WORKER_CONCURRENCY = VISEARCH_WORKERS
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1 if environment.text("REDIS_URL") else 0  # SQLite's acknowledgements lag
 CELERY_WORKER_POOL_START_METHOD = "spawn"  # faiss hangs in a forked child
 
 LOGGING = {

@@ -1,4 +1,22 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView
+from rest_framework.routers import SimpleRouter
 
-urlpatterns = [path("schema/", SpectacularAPIView.as_view(), name="schema")]
+from search.api.about import DocsView, StatusView
+from search.api.jobs import JobViewSet
+from search.api.photos import PhotoViewSet
+from search.api.sources import SourceViewSet
+from search.api.tokens import TokenViewSet
+
+router = SimpleRouter(use_regex_path=False)
+router.register("sources", SourceViewSet, basename="source")
+router.register("photos", PhotoViewSet, basename="photo")
+router.register("jobs", JobViewSet, basename="job")
+router.register("tokens", TokenViewSet, basename="token")
+
+urlpatterns = [
+    *router.urls,
+    path("status/", StatusView.as_view(), name="api-status"),
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("docs/", DocsView.as_view(url_name="schema"), name="api-docs"),
+]

@@ -1,8 +1,27 @@
 """Background work. All of its state is here, so a lost message or a killed worker loses nothing."""
 
+from typing import Self
+
 from django.db import models
+from django.utils import timezone
 
 from search.models.photos import Source
+
+IMPORT, REFRESH = "import", "refresh"  # the kinds of job that this app defines
+
+_OUTCOMES = {
+    "added": "added",
+    "no_position": "of them without a position",
+    "updated": "updated",
+    "moved": "moved",
+    "unchanged": "unchanged",
+    "duplicate": "already in the collection",
+    "gone": "no longer there",
+    "removed": "left out, having been removed",
+    "failed": "failed",
+    "raw": "RAW (not read)",
+    "other": "passed over (not photos)",
+}
 
 
 class Claimable(models.Model):
@@ -15,6 +34,16 @@ class Claimable(models.Model):
 
     class Meta:
         abstract = True
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def unfinished(self) -> Self:
+        return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+
+    def listed(self) -> Self:
+        """Newest first. Refreshes are routine, so of the finished ones only the last is of interest."""
+        refreshes = Job.objects.filter(kind=REFRESH, finished_at__isnull=False)
+        return self.exclude(pk__in=refreshes.order_by("-pk").values("pk")[1:]).order_by("-pk")
 
 
 class Job(Claimable):
@@ -36,7 +65,10 @@ class Job(Claimable):
     counts = models.JSONField(default=dict)  # outcome -> how many
     error = models.TextField(default="")
     created_at = models.DateTimeField(auto_now_add=True)
+    due_at = models.DateTimeField(default=timezone.now)  # the job that has waited longest is served next
     finished_at = models.DateTimeField(null=True)
+
+    objects = JobQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.title
@@ -45,16 +77,24 @@ class Job(Claimable):
     def finished(self) -> bool:
         return self.finished_at is not None
 
+    @property
+    def summary(self) -> str:
+        labels = _OUTCOMES | {outcome: outcome for outcome in self.counts if outcome not in _OUTCOMES}
+        return ", ".join(f"{self.counts[name]:,} {label}" for name, label in labels.items() if self.counts.get(name))
+
 
 class JobItem(Claimable):
     """A piece of a job's current step. Many workers take these side by side, and delete each as it is done."""
 
-    job = models.ForeignKey(Job, models.CASCADE, related_name="items")
+    job = models.ForeignKey(Job, models.CASCADE, related_name="items", db_index=False)
     name = models.TextField()
     payload = models.JSONField()
 
     class Meta:
-        indexes = [models.Index(fields=["token"], condition=models.Q(token__isnull=False), name="claimed_items")]
+        indexes = [
+            models.Index(fields=["token"], condition=models.Q(token__isnull=False), name="claimed_items"),
+            models.Index(fields=["job", "id"], name="items_in_order"),
+        ]
 
     def __str__(self) -> str:
         return self.name

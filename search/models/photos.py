@@ -4,7 +4,8 @@ import time
 from typing import TYPE_CHECKING, Self
 
 from django.db import models
-from django.db.models import F
+from django.db.models import Count, F
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Greatest
 
 from search.geometry import Position
@@ -26,7 +27,8 @@ class Visible:
 
 
 class SourceQuerySet(Visible, models.QuerySet["Source"]):
-    pass
+    def with_photo_counts(self) -> Self:
+        return self.annotate(photo_count=Count("files__photo", distinct=True)).order_by("pk")
 
 
 class PhotoQuerySet(Visible, models.QuerySet["Photo"]):
@@ -100,9 +102,14 @@ class PhotoFile(models.Model):
     pixels_digest = models.CharField(max_length=32, db_index=True)
     embedded = models.JSONField(default=dict)  # Metadata inside the file
     notes = models.JSONField(default=dict)  # Metadata from its CSV row and sidecars, which wins
+    missing = models.BooleanField(default=False)  # no longer there; kept until the import ends, in case it has moved
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["source", "path"], name="one_row_per_path")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["source", "path"], condition=models.Q(missing=False), name="one_row_per_path"
+            )
+        ]
 
     def __str__(self) -> str:
         return str(self.path)
@@ -119,8 +126,16 @@ class Revision(models.Model):
 
     @classmethod
     def bump(cls) -> None:
-        """Other callers then wait for this transaction to end, so changes to the collection take turns."""
+        """Also takes the turn."""
         # Following the clock means that no number is used twice, even after a rollback or a restored backup.
-        now = time.time_ns() // 1000
-        while not cls.objects.update(number=Greatest(F("number") + 1, now)):
+        cls._set(Greatest(F("number") + 1, time.time_ns() // 1000))
+
+    @classmethod
+    def take_turn(cls) -> None:
+        """Make other callers wait for this transaction to end, so that what it reads stays true."""
+        cls._set(F("number"))
+
+    @classmethod
+    def _set(cls, number: Combinable) -> None:
+        while not cls.objects.update(number=number):
             cls.objects.get_or_create(pk=1, defaults={"number": 0})

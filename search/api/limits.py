@@ -1,0 +1,26 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from rest_framework.pagination import LimitOffsetPagination
+
+MAX_REQUEST_BYTES = 300_000_000
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def limit_request_size(get_response: Handler) -> Handler:
+    """Refuses from the header, before anything reads the body."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and float(length) > MAX_REQUEST_BYTES:
+            detail = f"The upload is too large; the limit is {MAX_REQUEST_BYTES // 10**6} MB in one request."
+            return JsonResponse({"detail": detail}, status=413)
+        return get_response(request)
+
+    return middleware
+
+
+class Pages(LimitOffsetPagination):
+    default_limit = 100
+    max_limit = 1000

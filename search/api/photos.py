@@ -1,0 +1,101 @@
+import mimetypes
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpResponse
+from django.utils.cache import get_conditional_response
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+
+from search.api.limits import Pages
+from search.api.serializers import PhotoFilterSerializer, PhotoSerializer, validated
+from search.importing.removal import remove_photos
+from search.models import Photo, PhotoFile, Source
+from search.previews import preview_path, thumbnail_path
+from search.reading.errors import UnreadableInput
+from search.reading.files import printable_name
+from search.reading.kinds import PHOTO_SUFFIXES
+
+_JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
+
+
+class _AcceptAnything(DefaultContentNegotiation):
+    """A client that asks only for images must not be refused for not accepting JSON."""
+
+    def select_renderer(self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: Any = None) -> Any:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type
+
+
+@extend_schema_view(list=extend_schema(parameters=[PhotoFilterSerializer]))
+class PhotoViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Photo]):
+    """The collection. Visitors see public photos only. A deleted photo stays out when its folder is rescanned."""
+
+    serializer_class = PhotoSerializer
+    pagination_class = Pages
+    content_negotiation_class = _AcceptAnything
+    lookup_value_converter = "int"
+
+    def get_queryset(self) -> QuerySet[Photo]:
+        photos = Photo.objects.visible_to(self.request.user).order_by("pk")
+        if self.action != "list":
+            return photos
+        wanted = validated(PhotoFilterSerializer, self.request.query_params.dict())
+        if "source" in wanted:
+            source = Source.objects.visible_to(self.request.user).filter(pk=wanted["source"])
+            photos = photos.filter(pk__in=PhotoFile.objects.filter(source__in=source).values("photo"))
+        return photos if wanted["has_position"] is None else photos.filter(latitude__isnull=not wanted["has_position"])
+
+    def perform_destroy(self, instance: Photo) -> None:
+        remove_photos([instance.pk])
+
+    @extend_schema(responses=_JPEG)
+    @action(detail=True)
+    def preview(self, request: Request, pk: int) -> HttpResponse:
+        """Up to 1,024 pixels, without metadata."""
+        return _jpeg(request, preview_path(self.get_object().pk))
+
+    @extend_schema(responses=_JPEG)
+    @action(detail=True)
+    def thumbnail(self, request: Request, pk: int) -> HttpResponse:
+        """Up to 320 pixels, without metadata."""
+        try:
+            return _jpeg(request, thumbnail_path(self.get_object().pk))
+        except UnreadableInput as error:
+            raise NotFound("The preview is missing.") from error
+
+    @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
+    @action(detail=True, permission_classes=[IsAuthenticated])
+    def original(self, request: Request, pk: int) -> FileResponse:
+        """The file itself, for curators."""
+        paths = self.get_object().files.filter(missing=False).order_by("pk").values_list("path", flat=True)
+        if (path := next(filter(Path.is_file, paths), None)) is None:
+            raise NotFound("The original has been moved or deleted, or its disk is not mounted.")
+        # Any other name could have the browser run the file as a page.
+        content_type = mimetypes.guess_type(path)[0] if path.suffix.lower() in PHOTO_SUFFIXES else None
+        response = FileResponse(
+            path.open("rb"), filename=printable_name(path), content_type=content_type or "application/octet-stream"
+        )
+        response["Cache-Control"] = "private, no-store"
+        return response
+
+
+def _jpeg(request: Request, path: Path) -> HttpResponse:
+    """Browsers keep it but ask each time, so a photo that is made private is gone at once."""
+    try:
+        etag = f'"{path.stat().st_mtime_ns:x}"'
+        response = get_conditional_response(request, etag=etag) or HttpResponse(path.read_bytes(), "image/jpeg")
+    except FileNotFoundError as error:
+        raise NotFound("The preview is missing.") from error
+    response["ETag"] = etag
+    response["Cache-Control"] = "private, no-cache"
+    return response

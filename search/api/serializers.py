@@ -1,0 +1,136 @@
+from pathlib import Path
+from typing import Any
+
+from rest_framework import serializers
+
+from search.models import ApiToken, Job, JobNote, Photo, Source
+from search.reading.files import printable_path
+
+
+class SourceSerializer(serializers.ModelSerializer[Source]):
+    """Takes sources from `Source.objects.with_photo_counts()`."""
+
+    path = serializers.SerializerMethodField(help_text="The folder or CSV on the server. Null for visitors.")
+    photo_count = serializers.IntegerField(read_only=True)
+
+    class Meta:
+        model = Source
+        fields = ["id", "name", "kind", "public", "path", "photo_count", "scanned_at"]
+        read_only_fields = ["kind", "scanned_at"]
+        extra_kwargs = {"name": {"max_length": 200}}
+
+    def get_path(self, source: Source) -> str | None:
+        request = self.context.get("request")
+        hidden = request is not None and not request.user.is_authenticated
+        return None if source.path is None or hidden else printable_path(source.path)
+
+
+class NewSourceSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField(max_length=4096, help_text="A folder, CSV or photo on the server.")
+    public = serializers.BooleanField(default=False)
+
+    def validate_path(self, text: str) -> Path:
+        text = text.strip('"')  # file managers copy paths with quotes
+        if not (text.startswith("~") or Path(text).is_absolute()):
+            raise serializers.ValidationError("Give the whole path, such as /home/me/Pictures.")
+        return Path(text)
+
+
+class JobSerializer(serializers.ModelSerializer[Job]):
+    counts = serializers.DictField(child=serializers.IntegerField(), help_text="Files by outcome; absent means 0.")
+    summary = serializers.CharField(help_text="The counts in words.")
+
+    class Meta:
+        model = Job
+        fields = [
+            *("id", "kind", "title", "source", "state", "stage", "done", "total"),
+            *("counts", "summary", "error", "created_at", "finished_at"),
+        ]
+
+
+class JobNoteSerializer(serializers.ModelSerializer[JobNote]):
+    class Meta:
+        model = JobNote
+        fields = ["level", "file", "cause"]
+
+
+class JobFilterSerializer(serializers.Serializer[Any]):
+    active = serializers.BooleanField(default=False, help_text="Only jobs that have not finished.")
+
+
+class NoteFilterSerializer(serializers.Serializer[Any]):
+    level = serializers.ChoiceField(JobNote.Level.choices, required=False)
+
+
+class UploadSerializer(serializers.Serializer[Any]):
+    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), default=list)
+    source = serializers.PrimaryKeyRelatedField(  # type: ignore[assignment]
+        queryset=Source.objects.filter(kind=Source.Kind.UPLOAD),
+        default=None,
+        allow_null=True,
+        help_text="From the first reply, to add a batch to the same upload.",
+    )
+    name = serializers.CharField(max_length=200, default="", allow_blank=True, help_text="Of a new upload.")
+    public = serializers.BooleanField(default=False, help_text="Of a new upload.")
+    finish = serializers.BooleanField(default=True, help_text="False if more batches follow.")
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if not values["files"] and values["source"] is None:
+            raise serializers.ValidationError({"files": "No files were sent."})
+        return values
+
+
+class UploadReplySerializer(serializers.Serializer[Any]):
+    source = serializers.IntegerField()  # type: ignore[assignment]
+    stored = serializers.IntegerField()
+    job = JobSerializer(allow_null=True)
+
+
+class PhotoSerializer(serializers.ModelSerializer[Photo]):
+    tags = serializers.ListField(child=serializers.CharField())
+    extra = serializers.DictField(child=serializers.CharField(), help_text="The other columns of its CSV row.")
+
+    class Meta:
+        model = Photo
+        fields = [
+            *("id", "name", "width", "height", "latitude", "longitude", "position_source", "heading", "taken"),
+            *("title", "tags", "author", "licence", "source_url", "extra", "public"),
+        ]
+
+
+class PhotoFilterSerializer(serializers.Serializer[Any]):
+    source = serializers.IntegerField(required=False, min_value=1, max_value=2**62)  # type: ignore[assignment]
+    has_position = serializers.BooleanField(default=None, allow_null=True)
+
+
+class WeightsSerializer(serializers.Serializer[Any]):
+    ready = serializers.BooleanField(help_text="If false, search is working on SIFT alone.")
+    message = serializers.CharField(help_text="Empty for visitors.")
+
+
+class ServerStatusSerializer(serializers.Serializer[Any]):
+    version = serializers.CharField()
+    photos = serializers.IntegerField()
+    photos_with_position = serializers.IntegerField()
+    sources = serializers.IntegerField()
+    weights = WeightsSerializer()
+    active_jobs = serializers.IntegerField(allow_null=True, help_text="Null for visitors.")
+
+
+class ApiTokenSerializer(serializers.ModelSerializer[ApiToken]):
+    class Meta:
+        model = ApiToken
+        fields = ["id", "name", "created_at"]
+
+
+class NewApiTokenSerializer(ApiTokenSerializer):
+    token = serializers.CharField(help_text="Send it as `Authorization: Bearer TOKEN`. It is shown only once.")
+
+    class Meta(ApiTokenSerializer.Meta):
+        fields = [*ApiTokenSerializer.Meta.fields, "token"]
+
+
+def validated(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:
+    checked = serializer(data=data)
+    checked.is_valid(raise_exception=True)
+    return dict(checked.validated_data)

@@ -1,0 +1,85 @@
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from search.api.limits import Pages
+from search.api.serializers import (
+    JobSerializer,
+    NewSourceSerializer,
+    SourceSerializer,
+    UploadReplySerializer,
+    UploadSerializer,
+    validated,
+)
+from search.importing import add_paths, add_sample, rescan, set_public
+from search.importing.removal import remove_source
+from search.importing.uploads import start_upload, store_uploads
+from search.models import Job, Source
+
+
+class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Source]):
+    """Where the photos come from. Visitors see public sources only."""
+
+    serializer_class = SourceSerializer
+    pagination_class = Pages
+    lookup_value_converter = "int"
+
+    def get_queryset(self) -> QuerySet[Source]:
+        return Source.objects.visible_to(self.request.user).with_photo_counts()
+
+    @extend_schema(request=NewSourceSerializer, responses={202: JobSerializer})
+    def create(self, request: Request) -> Response:
+        """Import a folder, CSV or photo that is on the server. It is read in place."""
+        values = validated(NewSourceSerializer, request.data)
+        return _accepted(*add_paths([values["path"]], public=values["public"]))
+
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Rename a source, or make it public or private."""
+        source = self.get_object()
+        changes = self.get_serializer(source, data=request.data, partial=True)
+        changes.is_valid(raise_exception=True)
+        if "name" in changes.validated_data:
+            source.name = changes.validated_data["name"]
+            source.save(update_fields=["name"])
+        if "public" in changes.validated_data:
+            set_public(source, changes.validated_data["public"])
+        return Response(self.get_serializer(source).data)
+
+    def destroy(self, request: Request, pk: int) -> Response:
+        """Remove a source and its photos. Uploaded files are deleted; the user's own folders are not touched."""
+        remove_source(self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def rescan(self, request: Request, pk: int) -> Response:
+        """Pick up new, changed, moved and deleted files."""
+        return _accepted(rescan(self.get_object()))
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(detail=False, methods=["post"])
+    def sample(self, request: Request) -> Response:
+        """Add the synthetic sample town."""
+        return _accepted(add_sample())
+
+    @extend_schema(request=UploadSerializer, responses={201: UploadReplySerializer})
+    @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
+    def upload(self, request: Request) -> Response:
+        """Upload photos and their sidecars, up to 100 files and 300 MB in a batch. The last batch starts the import."""
+        values = validated(UploadSerializer, request.data)
+        source = values["source"] or start_upload(values["name"], public=values["public"])
+        store_uploads(source, values["files"])
+        reply = {
+            "source": source.pk,
+            "stored": len(values["files"]),
+            "job": rescan(source) if values["finish"] else None,
+        }
+        return Response(UploadReplySerializer(reply).data, status=status.HTTP_201_CREATED)
+
+
+def _accepted(job: Job) -> Response:
+    return Response(JobSerializer(job).data, status=status.HTTP_202_ACCEPTED)

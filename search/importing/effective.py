@@ -1,0 +1,65 @@
+"""A photo's effective values, worked out from what its files say."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+from django.db.models import F
+
+from search.models import Photo, PhotoFile, Source
+from search.reading.files import printable_name
+from search.reading.metadata import Metadata
+
+CHUNK = 500
+
+
+def in_chunks(ids: Iterable[int | None]) -> Iterator[list[int]]:
+    ordered = sorted(set(filter(None, ids)))
+    return (ordered[start : start + CHUNK] for start in range(0, len(ordered), CHUNK))
+
+
+def effective_values(files: Sequence[PhotoFile]) -> dict[str, Any]:
+    """Photo's columns, for a photo held by these files (at least one)."""
+    public = [file for file in files if file.source.public]
+    files = public or files  # what visitors can see owes nothing to a private source
+    files = [file for file in files if not file.missing] or files
+    # A CSV is the most deliberate statement; after that, the file that was edited last.
+    ranked = sorted(files, key=lambda file: (file.source.kind != Source.Kind.MANIFEST, -file.mtime_ns, -file.source_id))
+    layers = [*(file.notes for file in ranked), *(file.embedded for file in ranked)]
+    said = reduce(Metadata.over, map(Metadata.from_json, layers))
+    latitude, longitude = said.position or (None, None)
+    return {
+        "name": printable_name(min(files, key=lambda file: (file.source_id, len(file.path.name), file.path)).path),
+        "public": bool(public),
+        "latitude": latitude,
+        "longitude": longitude,
+        "position_source": said.position_source,
+        "heading": said.heading,
+        "taken": said.taken,
+        "title": said.title,
+        "tags": list(said.tags),
+        "author": said.author,
+        "licence": said.licence,
+        "source_url": said.source,
+        "extra": said.extra,
+    }
+
+
+def update_photos(photo_ids: Iterable[int | None]) -> None:
+    """Call this in a transaction that has bumped the revision."""
+    sources = Source.objects.in_bulk()
+    for chunk in in_chunks(photo_ids):
+        files: dict[int | None, list[PhotoFile]] = defaultdict(list)
+        for file in PhotoFile.objects.filter(photo__in=chunk):
+            file.source = sources[file.source_id]
+            files[file.photo_id].append(file)
+        switched = []
+        for photo in Photo.objects.filter(pk__in=list(files)):
+            values = effective_values(files[photo.pk])
+            changes = {name: value for name, value in values.items() if getattr(photo, name) != value}
+            if changes.keys() == {"public"}:  # most of a source that is being published, so done in one statement
+                switched.append(photo.pk)
+            elif changes:
+                Photo.objects.filter(pk=photo.pk).update(**changes)
+        Photo.objects.filter(pk__in=switched).update(public=~F("public"))

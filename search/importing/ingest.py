@@ -1,0 +1,145 @@
+"""Reading one file into the collection, and deciding which photo it is."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from xxhash import xxh3_128, xxh3_128_hexdigest
+
+from search.engine.describing import describe, save_description
+from search.importing.effective import effective_values, update_photos
+from search.importing.removal import drop_files
+from search.models import Photo, PhotoFile, Revision, Source
+from search.previews import encode_preview, save_preview
+from search.reading.decode import Decoded, decode, read_photo_bytes
+from search.reading.files import file_status
+from search.reading.metadata import Metadata
+from search.reading.sidecars import read_sidecars
+from search.vision.features.description import Description
+
+
+def ingest_file(source: Source, path: Path, metadata: Metadata | None = None) -> str:
+    """Import one file now, with `metadata` over its own. Gives the outcome; raises UnreadableInput."""
+    incoming = IncomingFile(source, path, (), metadata)
+    with transaction.atomic():
+        outcome, _ = incoming.save()
+    if incoming.displaced:
+        drop_files(PhotoFile.objects.filter(pk=incoming.displaced.pk, photo__isnull=False))
+    return outcome
+
+
+def notes_digest(sidecars: Sequence[Path], row: Metadata | None) -> str:
+    """Changes when a sidecar comes, goes or is edited, or the CSV row changes."""
+    if not sidecars and row is None:
+        return ""
+    return xxh3_128_hexdigest(json.dumps([[*map(_stamp, sidecars)], row and row.to_json()], sort_keys=True).encode())
+
+
+class IncomingFile:
+    """Does the slow work when made, outside any transaction, and only as much of it as this file needs."""
+
+    def __init__(self, source: Source, path: Path, sidecars: Sequence[Path], row: Metadata | None) -> None:
+        self.warnings: list[str] = []
+        self.displaced: PhotoFile | None = None  # the picture that used to be at this path
+        status = file_status(path)  # before reading, so that a change made meanwhile shows on the next scan
+        self._file = PhotoFile(source=source, path=path, size=status.st_size, mtime_ns=status.st_mtime_ns)
+        self._file.notes_digest = notes_digest(sidecars, row)
+        notes = read_sidecars(sidecars, on_problem=self.warnings.append)
+        self._file.notes = (row.over(notes) if row else notes).to_json()
+        self._file.bytes_digest, self._file.pixels_digest, self._file.embedded = self._contents()
+        if self._recognise()[0] == "added":
+            _ = self._described
+
+    def save(self) -> tuple[str, Photo | None]:
+        """Call this in a transaction. Gives the outcome, and the photo unless that was removed."""
+        Revision.bump()
+        file = self._file
+        file.source.refresh_from_db(fields=["public"])
+        outcome, earlier = self._recognise()  # again, as another worker may have saved the same bytes meanwhile
+        if self._previous and self._previous != earlier:
+            self.displaced = self._previous
+            PhotoFile.objects.filter(pk=self._previous.pk).update(missing=True)
+        if earlier is None:
+            return outcome, self._create_photo()
+        file.photo_id = earlier.photo_id
+        if outcome != "duplicate" and (earlier == self._previous or not _still_there(earlier)):
+            file.pk = earlier.pk
+        if file.photo_id is None:
+            file.embedded = file.notes = {}
+        file.save()
+        update_photos([file.photo_id])
+        return (outcome if file.photo_id else "removed"), file.photo
+
+    def _contents(self) -> tuple[str, str, dict[str, Any]]:
+        """The digests of the bytes and the pixels, and the embedded metadata."""
+        file = self._file
+        same = PhotoFile.objects.filter(source=file.source, path=file.path, missing=False).first()
+        if same is None or (same.size, same.mtime_ns) != (file.size, file.mtime_ns):
+            digest = xxh3_128_hexdigest(self._data)
+            same = PhotoFile.objects.filter(bytes_digest=digest, photo__isnull=False).first()
+            if same is None:
+                decoded = self._decoded
+                pixels = xxh3_128(f"{decoded.width}x{decoded.height}".encode())
+                pixels.update(decoded.pixels.data)
+                return digest, pixels.hexdigest(), decoded.metadata.to_json()
+        return same.bytes_digest, same.pixels_digest, same.embedded
+
+    def _recognise(self) -> tuple[str, PhotoFile | None]:
+        """The outcome, and the row that shows which photo this is.
+
+        Equal pixels alone do not make one photo: two files that differ in their metadata may each be meant. They do
+        when one file has taken the other's place.
+        """
+        file = self._file
+        self._previous = PhotoFile.objects.filter(source=file.source, path=file.path, missing=False).first()
+        if (previous := self._previous) and previous.pixels_digest == file.pixels_digest:
+            same = (previous.embedded, previous.notes) == (file.embedded, file.notes)
+            return "unchanged" if same else "updated", previous
+        alike = PhotoFile.objects.filter(Q(bytes_digest=file.bytes_digest) | Q(pixels_digest=file.pixels_digest))
+        rows = sorted(alike, key=lambda row: (row.bytes_digest != file.bytes_digest, row.pk))
+        here = [row for row in rows if row.source_id == file.source_id]
+        if moved := next((row for row in here if not _still_there(row)), None):
+            return "moved", moved
+        if removed := next(
+            (row for row in here if row.photo_id is None and row.bytes_digest == file.bytes_digest), None
+        ):
+            return "removed", removed
+        twin = next((row for row in rows if row.photo_id and row.bytes_digest == file.bytes_digest), None)
+        return "duplicate" if twin else "added", twin
+
+    def _create_photo(self) -> Photo:
+        description, preview = self._described
+        size = {"width": self._decoded.width, "height": self._decoded.height}
+        self._file.photo = photo = Photo.objects.create(**size, **effective_values([self._file]))
+        self._file.save(force_insert=True)
+        save_description(photo.pk, description)
+        save_preview(photo.pk, preview)
+        return photo
+
+    @cached_property
+    def _data(self) -> bytes:
+        return read_photo_bytes(self._file.path)
+
+    @cached_property
+    def _decoded(self) -> Decoded:
+        return decode(self._data)
+
+    @cached_property
+    def _described(self) -> tuple[Description, bytes]:
+        return describe(self._decoded.pixels), encode_preview(self._decoded.pixels)
+
+
+def _still_there(file: PhotoFile) -> bool:
+    return not file.missing and _stamp(file.path) == (file.size, file.mtime_ns)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns
+    return None

@@ -1,0 +1,107 @@
+"""The import job: compare a source with what is known of it, read what differs, and drop what has gone."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+from django.db import transaction
+from django.utils import timezone
+
+from search.engine.upkeep import index_new_photos
+from search.importing.effective import in_chunks
+from search.importing.ingest import IncomingFile, notes_digest
+from search.importing.listing import Listing, list_files, list_source
+from search.importing.removal import drop_files
+from search.jobs import Batches, Step, count, note, request_refresh
+from search.jobs.refreshing import FETCH_WEIGHTS
+from search.models import Job, JobNote, PhotoFile, Source
+from search.models.fields import path_from_text, path_to_text
+from search.progress import Progress
+from search.reading.files import printable_name, printable_path
+from search.reading.metadata import Metadata
+
+
+def _plan(job: Job, progress: Progress) -> list[tuple[str, dict[str, Any]]]:
+    source = cast(Source, job.source)
+    rows = source.files.filter(missing=False).values_list("path", "pk", "photo", "size", "mtime_ns", "notes_digest")
+    known = {row[0]: row[1:] for row in rows}
+    named = job.params.get("files")
+    listing = list_files(map(path_from_text, named)) if named else list_source(source, known)
+    counts = {"unchanged": 0, "removed": 0, "raw": listing.raw_count, "other": listing.other_count}
+    items = []
+    for found, row in listing.photos:
+        _, photo_id, *status = known.pop(found.path, (None, None))
+        if status == [found.size, found.mtime_ns, notes_digest(found.sidecars, row)]:
+            counts["unchanged" if photo_id else "removed"] += 1
+        else:
+            paths = [path_to_text(path) for path in (found.path, *found.sidecars)]
+            items.append((_label(source, found.path), {"paths": paths, "row": row and row.to_json()}))
+    unlisted = {} if named else {path: row[0] for path, row in known.items() if row[1]}
+    gone = _gone(unlisted, listing)
+    counts["failed"] = sum(entry.level == JobNote.Level.FAILED for entry in listing.notes)
+    with transaction.atomic():
+        for chunk in in_chunks(gone):
+            PhotoFile.objects.filter(pk__in=chunk).update(missing=True)
+        job.notes.all().delete()  # from an attempt that was cut short
+        for entry in listing.notes:
+            entry.job = job
+        JobNote.objects.bulk_create(listing.notes, batch_size=1000)
+        Job.objects.filter(pk=job.pk).update(counts={name: number for name, number in counts.items() if number})
+    return items
+
+
+def _gone(unlisted: dict[Path, int], listing: Listing) -> list[int]:
+    gone = [pk for path, pk in unlisted.items() if listing.photos and listing.is_gone(path)]
+    if kept := len(unlisted) - len(gone):
+        cause = f"{kept:,} of its photos cannot be reached, as if a disk were not mounted. They were not deleted."
+        listing.note(JobNote.Level.WARNING, "", cause)
+    elif not listing.photos:
+        listing.note(JobNote.Level.WARNING, "", "No photos were found.")
+    return gone
+
+
+def _label(source: Source, path: Path) -> str:
+    """Enough of the path to tell one DSC_0001.JPG from another."""
+    if source.path is None:
+        return printable_name(path)
+    root = source.path.parent if source.kind == Source.Kind.MANIFEST else source.path
+    return printable_path(path.relative_to(root) if path.is_relative_to(root) else path)
+
+
+def _read(job: Job, payload: dict[str, Any]) -> Callable[[], str]:
+    source = cast(Source, job.source)
+    path, *sidecars = map(path_from_text, payload["paths"])
+    row = None if payload["row"] is None else Metadata.from_json(payload["row"])
+    incoming = IncomingFile(source, path, sidecars, row)
+
+    def save() -> str:
+        outcome, photo = incoming.save()
+        for warning in incoming.warnings:
+            note(job, JobNote.Level.WARNING, _label(source, path), warning)
+        if photo and outcome == "duplicate":
+            note(
+                job, JobNote.Level.DUPLICATE, _label(source, path), f"The same file as {photo.name} (photo {photo.pk})."
+            )
+        if photo and outcome == "added" and photo.position is None:
+            count(job, "no_position")
+        return outcome
+
+    return save
+
+
+def _make_searchable() -> None:
+    index_new_photos()
+    request_refresh()
+
+
+def _finish(job: Job, progress: Progress) -> None:
+    count(job, "gone", drop_files(PhotoFile.objects.filter(source=job.source, missing=True, photo__isnull=False)))
+    Source.objects.filter(jobs=job).update(scanned_at=timezone.now())
+    _make_searchable()
+
+
+IMPORT_STEPS: list[Step | Batches] = [
+    FETCH_WEIGHTS,
+    Batches("Reading photos", _plan, _read, size=32, after_batch=_make_searchable),
+    Step("Making photos searchable", _finish),
+]

@@ -1,0 +1,65 @@
+"""Taking photos and sources out of the collection. Files in the user's own folders are never touched."""
+
+import shutil
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from search.importing.effective import CHUNK, in_chunks, update_photos
+from search.importing.sources import source_folder
+from search.jobs import request_refresh
+from search.models import Job, Photo, PhotoFile, Revision, Source
+from search.previews import delete_previews
+from search.storage import erase_deleted_rows
+
+
+def remove_photos(photo_ids: Iterable[int]) -> Job:
+    """Their paths are remembered, so that a rescan leaves them out. Gives the refresh that purges the index."""
+    for chunk in in_chunks(photo_ids):
+        with transaction.atomic():
+            Revision.bump()
+            files = PhotoFile.objects.filter(photo__in=chunk)
+            copies = files.filter(source__kind__in=[Source.Kind.UPLOAD, Source.Kind.COMMONS]).select_related("source")
+            own = [file.path for file in copies if file.path.is_relative_to(source_folder(file.source))]
+            files.filter(source__kind=Source.Kind.UPLOAD).delete()
+            files.update(embedded={}, notes={})
+            Photo.objects.filter(pk__in=chunk).delete()
+        delete_previews(chunk)
+        for path in own:
+            path.unlink(missing_ok=True)
+    erase_deleted_rows()
+    return request_refresh()
+
+
+def remove_source(source: Source) -> Job:
+    """Photos that another source also holds stay. Gives the refresh that purges the index."""
+    folder = source_folder(source)
+    source.jobs.all().delete()  # its workers find their claims gone, and save nothing more
+    while True:
+        drop_files(source.files.all())
+        with transaction.atomic():
+            Revision.bump()
+            if not source.files.exists():  # unless a download slipped one in
+                Source.objects.filter(pk=source.pk).delete()
+                break
+    shutil.rmtree(folder, ignore_errors=True)
+    erase_deleted_rows()
+    return request_refresh()
+
+
+def drop_files(files: QuerySet[PhotoFile]) -> int:
+    """Forget these paths, and any photo that is left with none. Gives the number of photos deleted."""
+    deleted = 0
+    while files.exists():
+        with transaction.atomic():
+            Revision.bump()
+            photo_of = dict(files.values_list("pk", "photo")[:CHUNK])
+            PhotoFile.objects.filter(pk__in=list(photo_of)).delete()
+            touched = set(filter(None, photo_of.values()))
+            orphans = set(Photo.objects.filter(pk__in=touched, files=None).values_list("pk", flat=True))
+            Photo.objects.filter(pk__in=orphans).delete()
+            update_photos(touched - orphans)
+        delete_previews(orphans)
+        deleted += len(orphans)
+    return deleted

@@ -1,0 +1,107 @@
+"""Adding sources and changing them. The photos themselves are read by a job."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+
+from search.importing.effective import update_photos
+from search.jobs import enqueue, request_refresh
+from search.models import Job, Revision, Source
+from search.models.fields import path_to_text
+from search.models.jobs import IMPORT
+from search.reading.errors import UnreadableInput
+from search.reading.files import failure, printable_name, printable_path
+
+SAMPLE_NAME = "Sample town (synthetic)"
+_MANIFEST_SUFFIXES = (".csv", ".tsv")
+
+
+def source_folder(source: Source) -> Path:
+    """Where the files of an upload, the sample or a download are kept. It is deleted with the source."""
+    return Path(settings.VISEARCH_HOME, "sources", str(source.pk))
+
+
+def add_paths(paths: Iterable[Path], *, public: bool) -> list[Job]:
+    """Queue folders, CSVs and single photos. If any path is bad, raises UnreadableInput and queues nothing.
+
+    A source that is already there is scanned again; `public` can make it public, but never private.
+    """
+    checked = list(dict.fromkeys(map(_checked, paths)))
+    loose: dict[Path, list[Path]] = defaultdict(list)
+    jobs = []
+    with transaction.atomic():
+        Revision.take_turn()
+        for path in checked:
+            if path.is_dir():
+                jobs.append(_add_source(Source.Kind.FOLDER, path, public))
+            elif path.suffix.lower() in _MANIFEST_SUFFIXES:
+                jobs.append(_add_source(Source.Kind.MANIFEST, path, public))
+            else:
+                loose[path.parent].append(path)
+        return jobs + [_add_files(folder, files, public) for folder, files in loose.items()]
+
+
+def canonical_path(path: Path) -> Path:
+    """The one spelling under which a path is stored. A file keeps its own name even if it is a link."""
+    path = Path(os.path.expanduser(path))
+    return Path(os.path.realpath(path)) if os.path.isdir(path) else Path(os.path.realpath(path.parent), path.name)
+
+
+def add_sample() -> Job:
+    with transaction.atomic():
+        Revision.take_turn()
+        defaults = {"name": SAMPLE_NAME, "public": True}
+        return rescan(Source.objects.get_or_create(kind=Source.Kind.SAMPLE, defaults=defaults)[0])
+
+
+def rescan(source: Source, params: dict[str, Any] | None = None) -> Job:
+    if source.kind == Source.Kind.COMMONS:
+        raise UnreadableInput("Downloaded photos have no folder to scan. Import the area again instead.")
+    return enqueue(IMPORT, title=source.name, source=source, params=params)
+
+
+def set_public(source: Source, public: bool) -> None:
+    with transaction.atomic():
+        Revision.bump()
+        source.public = public
+        if Source.objects.filter(pk=source.pk).exclude(public=public).update(public=public):
+            update_photos(source.files.values_list("photo", flat=True))
+            request_refresh()
+
+
+def _checked(path: Path) -> Path:
+    try:
+        (path := canonical_path(path)).stat()
+    except (OSError, ValueError) as error:
+        raise UnreadableInput(f"{printable_path(path)}: {failure(error)}") from error
+    if path == settings.VISEARCH_HOME:
+        raise UnreadableInput(f"{printable_path(path)} is visearch's own data folder.")
+    return path
+
+
+def _add_source(kind: str, path: Path, public: bool) -> Job:
+    name = printable_name(path) or printable_path(path)
+    if kind == Source.Kind.MANIFEST:
+        name = f"{printable_name(path.parent)}/{name}"
+    source, _ = Source.objects.get_or_create(kind=kind, path=path, defaults={"name": name, "public": public})
+    if public and not source.public:
+        set_public(source, True)
+    return rescan(source)
+
+
+def _add_files(folder: Path, files: list[Path], public: bool) -> Job:
+    """Public and private files have a source each, so that publishing one file never publishes its neighbours."""
+    wanted = {"kind": Source.Kind.FILES, "path": folder, "public": public}
+    name = f"Single files in {printable_name(folder)}"
+    source = Source.objects.filter(**wanted).first() or Source.objects.create(name=name, **wanted)
+    # Naming a removed photo outright brings it back.
+    named = set(files)
+    for removed in source.files.filter(photo=None):
+        if removed.path in named:
+            removed.delete()
+    return rescan(source, {"files": [path_to_text(file) for file in files]})

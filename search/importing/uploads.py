@@ -1,0 +1,63 @@
+"""Uploaded files are kept in their source's folder, which is then imported like any other."""
+
+import mimetypes
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+from itertools import count
+from pathlib import Path
+
+from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
+
+from search.importing.sources import rescan, source_folder
+from search.models import Source
+from search.storage import write_atomically
+
+_ABANDONED_AFTER = timedelta(minutes=10)
+_MAX_STEM_BYTES = 200
+
+
+def start_upload(name: str, *, public: bool) -> Source:
+    name = name or f"Upload of {timezone.now():%Y-%m-%d}"
+    return Source.objects.create(kind=Source.Kind.UPLOAD, name=name, public=public)
+
+
+def store_uploads(source: Source, files: Iterable[UploadedFile]) -> None:
+    """Follow the last batch with `rescan`."""
+    folder = source_folder(source)
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        write_atomically(_reserve(folder, _file_name(file)), file.chunks(), durable=True)
+    folder.touch()
+    Source.objects.filter(pk=source.pk).update(scanned_at=None)
+
+
+def import_abandoned_uploads() -> None:
+    """A browser that was closed half-way never sends its last batch."""
+    quiet_since = (timezone.now() - _ABANDONED_AFTER).timestamp()
+    for source in Source.objects.filter(kind=Source.Kind.UPLOAD, scanned_at=None):
+        with suppress(FileNotFoundError):
+            changed = source_folder(source).stat().st_mtime
+            latest = source.jobs.order_by("pk").last()
+            if changed < quiet_since and (latest is None or latest.created_at.timestamp() < changed):
+                rescan(source)
+
+
+def _file_name(file: UploadedFile) -> str:
+    """Django has already dropped any folders from the name. A pasted photo may have only its type."""
+    stem, suffix = os.path.splitext(file.name or "photo")
+    suffix = suffix[:12] or mimetypes.guess_extension(file.content_type or "") or ""
+    return stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore") + suffix
+
+
+def _reserve(folder: Path, name: str) -> Path:
+    """A second DSC_0001.JPG keeps its name, in a folder of its own."""
+    numbers = count(1)
+    while True:
+        path = folder / str(next(numbers)) / name
+        path.parent.mkdir(exist_ok=True)
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            return path

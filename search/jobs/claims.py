@@ -1,0 +1,112 @@
+"""Who holds which work, and taking it back from workers that have died."""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+from uuid import UUID, uuid4
+
+import psutil
+from django.db import DatabaseError, connection
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from search.models.jobs import IMPORT, REFRESH, Job, JobItem
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_S = 10
+LEASE = timedelta(seconds=90)
+MAX_CRASHES = 3
+REFRESH_PATIENCE = timedelta(minutes=30)  # how long a refresh holds back for imports, so as to be done only once
+FREE: dict[str, Any] = {"token": None, "worker": "", "heartbeat_at": None}
+
+
+def ready_jobs() -> QuerySet[Job]:
+    """Jobs with something to claim, the one that has waited longest first."""
+    now = timezone.now()
+    unfinished = Job.objects.unfinished().alias(lane=Coalesce("source", 0))
+    ahead = unfinished.filter(kind=OuterRef("kind"), lane=OuterRef("lane"), pk__lt=OuterRef("pk"))
+    items = JobItem.objects.filter(job=OuterRef("pk"))
+    patient = Q(kind=REFRESH, state=Job.State.QUEUED, created_at__gt=now - REFRESH_PATIENCE)
+    return (
+        unfinished.filter(
+            ~Exists(ahead), Exists(items.filter(token=None)) | ~Exists(items), token=None, due_at__lte=now
+        )
+        .exclude(patient & Exists(Job.objects.unfinished().filter(kind=IMPORT)))
+        .order_by("due_at")
+    )
+
+
+def claim(rows: QuerySet[Job] | QuerySet[JobItem], **changes: Any) -> UUID | None:
+    """Take whichever of these rows are free, in one statement. None if another worker was quicker."""
+    token = uuid4()
+    taken = rows.filter(token=None).update(
+        token=token, worker=_name(os.getpid()), heartbeat_at=timezone.now(), **changes
+    )
+    return token if taken else None
+
+
+@contextmanager
+def holding(rows: QuerySet[Job] | QuerySet[JobItem]) -> Iterator[None]:
+    """Keep a claim alive for as long as the work takes."""
+    finished = threading.Event()
+
+    def beat() -> None:
+        while not finished.wait(HEARTBEAT_S):
+            try:
+                rows.update(heartbeat_at=timezone.now())
+            except DatabaseError as error:
+                logger.warning("A heartbeat was missed: %s", error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    except Exception:
+        rows.update(**FREE, crashes=F("crashes") + 1)
+        raise
+    finally:
+        finished.set()
+
+
+def release_abandoned() -> None:
+    """Free the work of workers that have gone silent or, on this machine, are known to be dead."""
+    silent_since = timezone.now() - LEASE
+    for held in _held():
+        for token, worker, heartbeat_at in set(held.values_list("token", "worker", "heartbeat_at")):
+            if heartbeat_at is None or heartbeat_at < silent_since or _is_dead(worker):
+                held.filter(token=token).update(**FREE, crashes=F("crashes") + 1)
+
+
+def hand_back(pids: Iterable[int]) -> None:
+    """Free the work of processes that were stopped on purpose, which is no fault of that work."""
+    names = [_name(pid) for pid in pids]
+    for held in _held():
+        held.filter(worker__in=names).update(**FREE)
+
+
+def is_running(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def _held() -> tuple[QuerySet[Job], QuerySet[JobItem]]:
+    return Job.objects.unfinished().filter(token__isnull=False), JobItem.objects.filter(token__isnull=False)
+
+
+def _name(pid: int) -> str:
+    return f"{pid}@{socket.gethostname()}"
+
+
+def _is_dead(worker: str) -> bool:
+    pid = int(worker.partition("@")[0])
+    return worker == _name(pid) and not is_running(pid)

@@ -1,0 +1,33 @@
+"""Queueing a job, and writing down what it did."""
+
+from typing import Any
+
+from django.db import transaction
+
+from search.models.jobs import REFRESH, Job, JobNote
+from search.models.photos import Source
+
+
+def enqueue(kind: str, *, title: str, source: Source | None = None, params: dict[str, Any] | None = None) -> Job:
+    """A job that has not started yet will see whatever a second one would, so it is reused."""
+    wanted = {"kind": kind, "source": source, "params": params or {}}
+    return Job.objects.filter(state=Job.State.QUEUED, **wanted).first() or Job.objects.create(title=title, **wanted)
+
+
+def request_refresh() -> Job:
+    return enqueue(REFRESH, title="Refresh")
+
+
+def note(job: Job, level: str, file: str, cause: str) -> None:
+    JobNote.objects.create(job=job, level=level, file=file, cause=cause)
+
+
+def count(job: Job, outcome: str | None, number: int = 1, *, done: int = 0) -> None:
+    """Add to one of the job's counts, and to its progress. Many workers may do so at once."""
+    with transaction.atomic(savepoint=False):
+        row = Job.objects.filter(pk=job.pk)
+        for counts, so_far in row.select_for_update(no_key=True).values_list("counts", "done"):
+            if outcome and number:
+                counts[outcome] = counts.get(outcome, 0) + number
+            row.update(counts=counts, done=so_far + done)
+            job.counts = counts

@@ -1,0 +1,78 @@
+"""The refresh job: everything that is derived from the photos, brought up to date."""
+
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+
+from django.utils import timezone
+
+from search.engine.describing import describe, outdated_photos, save_description
+from search.engine.upkeep import index_new_photos, link_photos, refresh_index, unlinked_photo_ids
+from search.engine.weights import fetch_weights, weights_state
+from search.jobs.kinds import Batches, Step
+from search.jobs.records import request_refresh
+from search.models import Job, Photo
+from search.models.jobs import REFRESH
+from search.previews import preview_pixels
+from search.progress import Progress
+from search.storage import erase_deleted_rows
+
+_EVERY = timedelta(hours=1)
+_EVERY_WITHOUT_WEIGHTS = timedelta(minutes=10)
+_KEEP_FINISHED = timedelta(minutes=1)  # long enough for a waiting command to read the result
+_LINKED_TOGETHER = 32
+
+
+def refresh_if_due() -> None:
+    interval = _EVERY if weights_state().ready else _EVERY_WITHOUT_WEIGHTS
+    if not Job.objects.filter(kind=REFRESH, created_at__gt=timezone.now() - interval).exists():
+        request_refresh()
+
+
+def _plan_descriptions(job: Job, progress: Progress) -> Iterator[tuple[str, int]]:
+    yield from outdated_photos().order_by("pk").values_list("name", "pk")
+
+
+def _describe_again(job: Job, photo_id: int) -> Callable[[], str | None] | None:
+    photo = Photo.objects.filter(pk=photo_id)
+    if not photo.exists():
+        return None
+    description = describe(preview_pixels(photo_id))
+
+    def save() -> str | None:
+        if not photo.select_for_update(no_key=True).exists():
+            return None
+        save_description(photo_id, description)
+        return "described again"
+
+    return save
+
+
+def _refresh_index(job: Job, progress: Progress) -> None:
+    index_new_photos()
+    refresh_index(progress)
+
+
+def _plan_links(job: Job, progress: Progress) -> Iterator[tuple[str, list[int]]]:
+    ids = unlinked_photo_ids()
+    for start in range(0, len(ids), _LINKED_TOGETHER):
+        group = ids[start : start + _LINKED_TOGETHER]
+        yield f"Photos {group[0]} to {group[-1]}", group
+
+
+def _link(job: Job, ids: list[int]) -> None:
+    link_photos(ids)
+
+
+def _tidy(job: Job, progress: Progress) -> None:
+    Job.objects.filter(kind=REFRESH, finished_at__lt=timezone.now() - _KEEP_FINISHED).delete()
+    erase_deleted_rows()
+
+
+FETCH_WEIGHTS = Step("Fetching the model", lambda job, progress: fetch_weights(progress))
+REFRESH_STEPS: list[Step | Batches] = [
+    FETCH_WEIGHTS,
+    Batches("Describing photos again", _plan_descriptions, _describe_again, size=32, after_batch=index_new_photos),
+    Step("Building the index", _refresh_index),
+    Batches("Matching photos with one another", _plan_links, _link, size=1),
+    Step("Tidying up", _tidy),
+]

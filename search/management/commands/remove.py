@@ -1,0 +1,53 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from search.importing.removal import remove_photos, remove_source
+from search.importing.sources import canonical_path
+from search.jobs import request_refresh
+from search.management.base import VisearchCommand
+from search.management.reporting import run_and_report
+from search.models import Photo, PhotoFile, Source
+from search.reading.files import printable_path
+
+
+class Command(VisearchCommand):
+    help = "Take photos or whole sources out of the collection. Your own files are not touched."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="*", metavar="PATH", help="a folder or CSV that was added, or a photo")
+        parser.add_argument("--photo", type=int, action="append", default=[], metavar="ID")
+        parser.add_argument("--source", type=int, action="append", default=[], metavar="ID")
+        parser.add_argument("--sample", action="store_true", help="remove the sample town")
+
+    def handle(self, *args: Any, paths: list[str], photo: list[int], source: list[int], **options: Any) -> None:
+        if not (paths or photo or source or options["sample"]) or "" in paths:
+            raise CommandError("Say what to remove.", returncode=2)
+        # Everything is looked up first, so that one mistake removes nothing.
+        photos = {_get(Photo, f"photo {pk}", pk=pk).pk for pk in photo}
+        sources = {_get(Source, f"source {pk}", pk=pk) for pk in source}
+        if options["sample"]:
+            sources.add(_get(Source, "sample town", kind=Source.Kind.SAMPLE))
+        for path in (canonical_path(Path(text)) for text in paths):
+            if named := set(Source.objects.filter(path=path)):
+                sources |= named
+            else:
+                photos.add(
+                    _get(
+                        PhotoFile, f"source or photo at {printable_path(path)}", path=path, photo__isnull=False
+                    ).photo_id
+                )
+        before = Photo.objects.count()
+        remove_photos(photos)
+        for each in sources:
+            remove_source(each)
+        self.stdout.write(f"Photos removed: {before - Photo.objects.count():,}")
+        run_and_report(self, [request_refresh()])
+
+
+def _get(model: type[Photo | PhotoFile | Source], what: str, **lookup: Any) -> Any:
+    if (found := model.objects.filter(**lookup).first()) is None:
+        raise CommandError(f"The collection has no {what}. Nothing was removed.")
+    return found

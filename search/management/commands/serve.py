@@ -1,0 +1,53 @@
+from argparse import ArgumentParser
+from io import StringIO
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError
+
+from search.accounts import setup_token
+from search.jobs.supervisor import WorkerError
+from search.management.base import VisearchCommand
+from search.reading.files import printable_path
+from search.serving.addresses import Listener, check_listener
+
+
+class Command(VisearchCommand):
+    help = "Run the web site and its background worker."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets phones on your network in")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        from search.serving.server import serve
+
+        try:
+            listener = check_listener(host, port)
+        except (OSError, OverflowError, UnicodeError) as error:
+            raise CommandError(
+                f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host."
+            ) from error
+        greeting = _greeting(listener)
+        try:
+            serve(listener, on_ready=lambda: print(greeting, flush=True))
+        except WorkerError as error:
+            raise CommandError(str(error)) from error
+
+
+def _greeting(listener: Listener) -> str:
+    url = listener.url(listener.own_address)
+    lines = [f"visearch is at {url}", f"Its data is in {printable_path(settings.VISEARCH_HOME)}"]
+    if others := [listener.url(address) for address in listener.network_addresses]:
+        lines += ["", f"On a phone on the same network, open {' or '.join(others)}", _qr_code(others[0])]
+    if token := setup_token():
+        lines += ["", "Create the curator's account with this one-time link:", f"  {url}setup/{token}/"]
+    return "\n".join([*lines, "", "Press Ctrl-C to stop."])
+
+
+def _qr_code(url: str) -> str:
+    import segno
+
+    drawn = StringIO()
+    segno.make_qr(url).terminal(drawn, compact=True, border=2)
+    return drawn.getvalue().rstrip("\n")
