@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import socket
 import tempfile
 
 for name in [name for name in os.environ if name.startswith("VISEARCH_") or name in ("DATABASE_URL", "REDIS_URL")]:
@@ -10,6 +11,13 @@ for name in [name for name in os.environ if name.startswith("VISEARCH_") or name
         del os.environ[name]
 os.environ["VISEARCH_HOME"] = scratch = tempfile.mkdtemp(prefix="visearch-tests-")
 atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+
+# A port that is held but never listened on: without a stand-in, outside services are unreachable, for subprocesses too.
+closed_port = socket.socket()
+closed_port.bind(("127.0.0.1", 0))
+atexit.register(closed_port.close)
+for name in ("WIKIPEDIA_URL", "COMMONS_URL", "COMMONS_MEDIA", "GEONAMES_URL"):
+    os.environ[f"VISEARCH_{name}"] = f"http://127.0.0.1:{closed_port.getsockname()[1]}"
 
 from visearch_site.settings import *  # noqa: E402, F403
 from visearch_site.settings import DATABASES  # noqa: E402
