@@ -60,6 +60,20 @@ class LandmarkName:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Reference:
+    """A Wikipedia article or a GeoNames entry."""
+
+    name: str
+    url: str
+    extract: str | None
+    position: Position
+    distance_m: float  # from the answer's location
+    credit: str
+    licence: str
+    licence_url: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     file: str
     status: Status
@@ -74,4 +88,8 @@ class Answer:
     title: str | None = None  # of the best verified photo that has one
     tags: list[str] = field(default_factory=list)  # frequent among the verified photos
     landmarks: list[LandmarkName] = field(default_factory=list)
+    suggested_tags: list[str] = field(default_factory=list)  # names that captions and the gazetteer agree on
+    articles: list[Reference] = field(default_factory=list)
+    geonames: list[Reference] = field(default_factory=list)
+    nearby: list[Reference] = field(default_factory=list)  # close by, though no caption mentions them
     similar: list[Similar] = field(default_factory=list)

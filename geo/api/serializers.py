@@ -5,7 +5,7 @@ from typing import Any
 from django.urls import reverse
 from rest_framework import serializers
 
-from geo.answer import Answer, LandmarkName, Location, Reason, Role, Similar, Status
+from geo.answer import Answer, LandmarkName, Location, Reason, Reference, Role, Similar, Status
 from geo.api.sentences import ADVICE, EXPLANATIONS, TURNS
 from search.geometry import Position
 from search.models import Photo
@@ -46,6 +46,17 @@ class LandmarkNameSerializer(serializers.Serializer[LandmarkName]):
     name = serializers.CharField()
     wikipedia = WebLinkField(allow_null=True)
     geonames_id = serializers.IntegerField(allow_null=True)
+
+
+class ReferenceSerializer(serializers.Serializer[Reference]):
+    name = serializers.CharField()
+    url = WebLinkField()
+    extract = serializers.CharField(allow_null=True, help_text="An article's opening, once it has been fetched.")
+    position = PositionSerializer()
+    distance_m = serializers.FloatField()
+    credit = serializers.CharField(help_text="Wikipedia or GeoNames.")
+    licence = serializers.CharField()
+    licence_url = WebLinkField()
 
 
 class PhotoCardSerializer(serializers.Serializer[Photo]):
@@ -94,6 +105,10 @@ class AnswerSerializer(serializers.Serializer[Answer]):
     title = serializers.CharField(allow_null=True)
     tags = serializers.ListField(child=serializers.CharField())
     landmarks = LandmarkNameSerializer(many=True)
+    suggested_tags = serializers.ListField(child=serializers.CharField())
+    articles = ReferenceSerializer(many=True, help_text="Wikipedia articles that the matching photos mention.")
+    geonames = ReferenceSerializer(many=True, help_text="GeoNames entries that the matching photos mention.")
+    nearby = ReferenceSerializer(many=True, help_text="Close by, but mentioned by no matching photo.")
     similar = SimilarSerializer(many=True)
 
     def get_explanation(self, answer: Answer) -> str | None:

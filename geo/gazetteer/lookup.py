@@ -1,0 +1,51 @@
+"""What the gazetteer has around a position. It reads the database alone, in at most three statements."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from django.db import connection
+
+from geo.bounds import Bounds
+from geo.gazetteer.entries import Entry
+from geo.gazetteer.grid import cell_ranges
+from geo.models import Place
+from search.geometry import Area, Position, distance_m
+
+NEAREST = 250
+CITY_REACH_M = 1500  # enough to find the nearest in a city centre, without sorting the whole city
+REACH_M = 10_000
+MAX_TITLES = 100
+
+_FIELDS = ", ".join(f'"{name}"' for name in Entry._fields if name != "distance_m")
+
+
+def entries_around(position: Position, *, titles: Collection[str] = ()) -> list[Entry]:
+    """The nearest entries within reach, and any farther ones with one of `titles`, nearest first."""
+    entries = _nearest(Area(position, CITY_REACH_M))
+    if len(entries) < NEAREST:
+        entries = _nearest(Area(position, REACH_M))
+    if len(entries) == NEAREST and titles:
+        entries = list(dict.fromkeys(entries + _nearest(Area(position, REACH_M), sorted(titles)[:MAX_TITLES])))
+    return sorted(entries, key=lambda entry: (entry.distance_m, entry.title))
+
+
+def _nearest(area: Area, titles: Sequence[str] = ()) -> list[Entry]:
+    ranges = cell_ranges(Bounds.around(area))
+    where = " OR ".join(["cell BETWEEN %s AND %s"] * len(ranges))
+    values: list[Any] = [cell for stretch in ranges for cell in stretch]
+    if titles:
+        where = f"({where}) AND title IN ({', '.join(['%s'] * len(titles))})"
+        values += titles
+    latitude, longitude = area.centre
+    north, east = "(latitude - %s)", "(180 - ABS(180 - ABS(longitude - %s)))"
+    order = f"{north} * {north} + {east} * {east} * %s"
+    values += [latitude, latitude, longitude, longitude, math.cos(math.radians(latitude)) ** 2]
+    with connection.cursor() as cursor:
+        table = Place._meta.db_table
+        cursor.execute(f"SELECT {_FIELDS} FROM {table} WHERE {where} ORDER BY {order} LIMIT {NEAREST}", values)
+        rows = cursor.fetchall()
+    if not rows:
+        return []
+    distances = distance_m([row[1:3] for row in rows], area.centre).tolist()
+    return [Entry._make((*row, away)) for row, away in zip(rows, distances, strict=True) if away <= area.radius_m]

@@ -1,0 +1,88 @@
+"""When the gazetteer is filled: a little each minute under `serve`, or to the end on request."""
+
+import time
+from contextlib import closing, suppress
+from functools import lru_cache
+from threading import Thread
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Count, Q
+from filelock import Timeout
+
+from geo.gazetteer.filling import advance, due, plan_coverage, services
+from geo.models import Coverage, Place
+from geo.naming.landmarks import name_landmarks
+from geo.web.allowance import WINDOW_S, line
+from geo.web.client import require_online
+from geo.web.errors import ServiceBusy, ServiceError
+from search.models import Revision
+from search.progress import Progress, no_progress
+
+
+def fill_in_background() -> Thread | None:
+    """Goes on until a rate limit stops it. It is no job, so a slow service can never hold up a worker."""
+    if not settings.VISEARCH_AUTO_GAZETTEER or settings.VISEARCH_OFFLINE:
+        return None
+    thread = Thread(target=_fill_quietly, name="gazetteer", daemon=True)
+    thread.start()
+    return thread
+
+
+def _fill_quietly() -> None:
+    with closing(connection), suppress(Timeout, ServiceBusy), line("filling").acquire(blocking=False):
+        _plan_once(Revision.current())
+        _fill(no_progress)
+
+
+@lru_cache(maxsize=1)
+def _plan_once(revision: int) -> None:
+    plan_coverage()
+
+
+def fill_now(progress: Progress = no_progress) -> None:
+    """Waits out rate limits. Raises ServiceError if any area is left unfinished."""
+    require_online("Wikipedia")
+    plan_coverage()
+    Coverage.objects.update(retry_at=None, error="")
+    while True:
+        try:
+            _fill(progress)
+            break
+        except ServiceBusy as busy:
+            if busy.seconds > 2 * WINDOW_S:
+                raise
+            time.sleep(busy.seconds)
+    if errors := problems():
+        raise ServiceError(" ".join(errors))
+
+
+def _fill(progress: Progress) -> None:
+    """A busy service does not hold up the others; the shortest wait is raised at the end."""
+    waits, named = [], False
+    for service in services():
+        try:
+            while coverage := due(service).first():
+                areas = Coverage.objects.filter(service=service)
+                progress(f"Fetching {service}", areas.filter(done=True).count(), areas.count())
+                finished = advance(coverage)
+                named |= finished and service != Coverage.Service.EXTRACTS
+        except ServiceBusy as busy:
+            waits.append(busy)
+    if named:
+        name_landmarks(progress, gazetteer_changed=True)
+    if waits:
+        raise min(waits, key=lambda busy: busy.seconds)
+
+
+def problems() -> list[str]:
+    return list(Coverage.objects.exclude(error="").values_list("error", flat=True).distinct())
+
+
+def totals() -> dict[str, int]:
+    places = Place.objects.aggregate(
+        entries=Count("pk"), articles=Count("pk", ~Q(wiki="")), geonames=Count("pk", Q(geonames_id__gt=0))
+    )
+    return places | Coverage.objects.aggregate(
+        areas=Count("pk", Q(service=Coverage.Service.WIKIPEDIA)), unfinished=Count("pk", Q(done=False))
+    )

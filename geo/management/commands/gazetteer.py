@@ -1,0 +1,61 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from search.management.base import VisearchCommand
+from search.progress import progress_bar
+from search.reading.errors import UnreadableInput
+from search.reading.files import printable_name
+
+
+class Command(VisearchCommand):
+    help = "Load or fetch the place names that landmarks are named by."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        load = actions.add_parser("load", help="read GeoNames dumps, Wikipedia geotag tables or map layers")
+        load.add_argument("files", nargs="+", type=Path, metavar="FILE", help="plain, .gz or .zip")
+        load.add_argument("--language", help="of a Wikipedia table that does not say, such as fr (default: en)")
+        actions.add_parser("fill", help="fetch entries for the collection's areas now, as `serve` does by itself")
+        actions.add_parser("status", help="say what the gazetteer holds")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        from geo.gazetteer.upkeep import fill_now, problems, totals
+
+        if action == "load":
+            self._load(options["files"], options["language"])
+            return
+        if action == "fill":
+            with progress_bar() as progress:
+                fill_now(progress)
+        self.stdout.write(
+            "{entries:,} entries: {articles:,} Wikipedia articles and {geonames:,} GeoNames places. "
+            "Areas followed: {areas:,}. Look-ups still to finish: {unfinished:,}.".format(**totals())
+        )
+        for problem in problems():
+            self.stdout.write(problem)
+
+    def _load(self, paths: list[Path], language: str | None) -> None:
+        from geo.gazetteer.loading import load_file
+        from geo.naming.landmarks import name_landmarks
+
+        refused = 0
+        for path in paths:
+            name = printable_name(path)
+            try:
+                with progress_bar() as progress:
+                    progress(f"Loading {name}", 0, 0)
+                    loaded = load_file(path, language=language)
+            except UnreadableInput as error:
+                self.stderr.write(f"{name}: {error}")
+                refused += 1
+                continue
+            self.stdout.write(f"{name}: {loaded.count:,} {loaded.table.value}.")
+            if loaded.left_out:
+                self.stderr.write(" ".join([f"{name}: rows left out: {loaded.left_out:,}.", *loaded.problems]))
+        with progress_bar() as progress:
+            name_landmarks(progress, gazetteer_changed=True)
+        if refused:
+            raise CommandError(f"{refused} of {len(paths)} files could not be loaded.")

@@ -1,0 +1,102 @@
+"""Names for the collection's landmarks: one for curators, and one for visitors from public photos alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from hashlib import blake2b
+
+from django.db import transaction
+
+from geo.models import Landmark, LandmarkLabel
+from geo.naming.names import Naming, name_place
+from geo.naming.voting import Witness, panel
+from geo.naming.words import run_together, words
+from search.models import Photo
+from search.progress import Progress, no_progress
+
+MOST_WITNESSES = 40
+MOST_SEARCH_WORDS = 10
+MOST_FOUND = 200
+
+
+def describe_landmark(landmark: Landmark, *, public_only: bool) -> Naming:
+    """Its names, tags, articles and neighbours, as they are now."""
+    captions = landmark.visible_photos(public_only).order_by("pk").values_list("title", "tags", "author")
+    return _name(landmark, [_witness(*caption) for caption in captions])
+
+
+def labels_of(landmarks: Iterable[Landmark], *, public_only: bool) -> dict[int, LandmarkLabel]:
+    """By id, for landmarks from `Landmark.objects.visible(public_only)`. A label's name may be empty."""
+    counts = {landmark.pk: landmark.photo_count for landmark in landmarks}
+    labels = LandmarkLabel.objects.filter(landmark__in=counts, public_only=public_only)
+    # Fewer photos than it was named from: one that gave the name may have turned private since.
+    return {label.landmark_id: label for label in labels if label.photo_count <= counts[label.landmark_id]}
+
+
+def search_landmarks(text: str, *, public_only: bool) -> list[Landmark]:
+    """The most photographed whose names or tags hold every word of `text`, whatever the accents and spacing."""
+    labels = LandmarkLabel.objects.filter(public_only=public_only)
+    for word in [word for word in words(text) if word.is_content][:MOST_SEARCH_WORDS]:
+        labels = labels.filter(search_text__contains=word.plain)
+    found = list(Landmark.objects.visible(public_only).filter(pk__in=labels.values("landmark"))[:MOST_FOUND])
+    current = labels_of(found, public_only=public_only)
+    return [landmark for landmark in found if landmark.pk in current]
+
+
+def name_landmarks(progress: Progress = no_progress, *, gazetteer_changed: bool = False) -> None:
+    """Brings the stored labels up to date."""
+    for public_only in (False, True):
+        stored = LandmarkLabel.objects.filter(public_only=public_only)
+        fingerprints = {} if gazetteer_changed else dict(stored.values_list("landmark", "fingerprint"))
+        landmarks, witnesses = list(Landmark.objects.visible(public_only)), _witnesses(public_only)
+        labels = []
+        for done, landmark in enumerate(landmarks):
+            fingerprint = blake2b(repr((landmark.position, witnesses[landmark.pk])).encode(), digest_size=16)
+            if fingerprints.get(landmark.pk) != fingerprint.hexdigest():
+                progress("Naming landmarks", done, len(landmarks))
+                labels.append(_label(landmark, witnesses[landmark.pk], public_only, fingerprint.hexdigest()))
+        _save(labels)
+
+
+def _witnesses(public_only: bool) -> dict[int, list[Witness]]:
+    members = Photo.objects.visible(public_only).filter(landmarks__isnull=False).order_by("pk")
+    witnesses = defaultdict(list)
+    for landmark_id, title, tags, author in members.values_list("landmarks", "title", "tags", "author"):
+        witnesses[landmark_id].append(_witness(title, tags, author))
+    return witnesses
+
+
+def _witness(title: str, tags: list[str], author: str) -> Witness:
+    return Witness(title=title, tags=tuple(tags), author=author)
+
+
+def _name(landmark: Landmark, witnesses: list[Witness]) -> Naming:
+    return name_place(panel(witnesses, MOST_WITNESSES), landmark.position)
+
+
+def _label(landmark: Landmark, witnesses: list[Witness], public_only: bool, fingerprint: str) -> LandmarkLabel:
+    naming = _name(landmark, witnesses)
+    tags = list(dict.fromkeys(naming.suggested_tags + naming.tags))
+    label = LandmarkLabel(
+        landmark=landmark,
+        public_only=public_only,
+        tags=tags,
+        search_text=" ".join(map(run_together, tags)),
+        photo_count=len(witnesses),
+        fingerprint=fingerprint,
+    )
+    for first in naming.landmarks[:1]:
+        label.name, label.wikipedia, label.geonames_id = first.name, first.wikipedia or "", first.geonames_id
+    return label
+
+
+def _save(labels: list[LandmarkLabel]) -> None:
+    if not labels:
+        return
+    with transaction.atomic():
+        remaining = set(Landmark.objects.values_list("pk", flat=True))  # a refresh may have merged some meanwhile
+        LandmarkLabel.objects.bulk_create(
+            [label for label in labels if label.landmark_id in remaining],
+            update_conflicts=True,
+            unique_fields=["landmark", "public_only"],
+            update_fields=["name", "wikipedia", "geonames_id", "tags", "search_text", "photo_count", "fingerprint"],
+        )

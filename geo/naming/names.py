@@ -1,0 +1,106 @@
+"""What a group of photos shows: the one function behind the names of answers and of landmarks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from geo.answer import LandmarkName, Reference
+from geo.gazetteer.entries import Entry
+from geo.gazetteer.lookup import entries_around
+from geo.naming.captions import MAX_TAGS
+from geo.naming.subjects import Nature, Subject, gather
+from geo.naming.voting import Witness, vote
+from geo.naming.words import clauses, run_together
+from search.geometry import Position
+
+MOST_LANDMARKS = 3
+RUNNER_UP_SHARE = 0.5  # of the best score
+MOST_RELATED = 5
+MOST_TAGS = 10
+NEARBY_M = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Naming:
+    """The fields of the same names in Answer."""
+
+    landmarks: list[LandmarkName] = field(default_factory=list)
+    suggested_tags: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    articles: list[Reference] = field(default_factory=list)
+    geonames: list[Reference] = field(default_factory=list)
+    nearby: list[Reference] = field(default_factory=list)
+
+
+def name_place(witnesses: Sequence[Witness], position: Position | None) -> Naming:
+    """With no position, or no entry there, names come from the captions alone."""
+    phrases = {phrase.text for witness in witnesses for phrase in witness.caption.phrases}
+    entries = entries_around(position, titles=phrases) if position else []
+    subjects = gather(entries, language=settings.VISEARCH_LANGUAGE)
+    sights, areas = vote(witnesses, subjects)
+    listed = [subject for subject, _ in sights if subject.entries]
+    landmarks = [
+        subject
+        for rank, (subject, score) in enumerate(sights)
+        if rank == 0 or (subject.entries and score >= RUNNER_UP_SHARE * sights[0][1])
+    ][:MOST_LANDMARKS]
+    related = [*listed, *areas]
+    nearby = [
+        subject
+        for subject in subjects
+        if subject.nature is Nature.SIGHT and subject.distance_m < NEARBY_M and subject not in related
+    ]
+    return Naming(
+        landmarks=[_landmark_name(subject) for subject in landmarks],
+        suggested_tags=list(dict.fromkeys(subject.name.text for subject in [*landmarks, *related]))[:MOST_TAGS],
+        tags=frequent_tags([witness for witness in witnesses if not witness.hint]),
+        articles=_references(subject.article for subject in related),
+        geonames=_references(_geonames_entry(subject) for subject in related),
+        nearby=_references(subject.article or _geonames_entry(subject) for subject in nearby),
+    )
+
+
+def frequent_tags(witnesses: Sequence[Witness]) -> list[str]:
+    """By how many photographers use each, in its commonest spelling."""
+    users: dict[str, set[object]] = defaultdict(set)
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for witness in witnesses:
+        for tag in witness.tags[:MAX_TAGS]:
+            if clauses(tag) and (key := run_together(tag)):
+                users[key].add(witness.photographer)
+                spellings[key][tag] += 1
+    ranked = sorted(users, key=lambda key: (-len(users[key]), -spellings[key].total()))
+    return [spellings[key].most_common(1)[0][0] for key in ranked[:MOST_TAGS]]
+
+
+def _geonames_entry(subject: Subject) -> Entry | None:
+    return next((entry for entry in subject.entries if entry.geonames_id), None)
+
+
+def _landmark_name(subject: Subject) -> LandmarkName:
+    place = _geonames_entry(subject)
+    return LandmarkName(
+        name=subject.name.text,
+        wikipedia=subject.article.wikipedia_url if subject.article else None,
+        geonames_id=place.geonames_id if place else None,
+    )
+
+
+def _references(entries: Iterable[Entry | None]) -> list[Reference]:
+    return [_reference(entry) for entry in [entry for entry in entries if entry][:MOST_RELATED]]
+
+
+def _reference(entry: Entry) -> Reference:
+    licence = "by-sa" if entry.wiki else "by"
+    return Reference(
+        name=entry.title,
+        url=entry.wikipedia_url or f"https://www.geonames.org/{entry.geonames_id}",
+        extract=entry.extract or None,
+        position=Position(entry.latitude, entry.longitude),
+        distance_m=round(entry.distance_m),
+        credit="Wikipedia" if entry.wiki else "GeoNames",
+        licence=f"CC {licence.upper()} 4.0",
+        licence_url=f"https://creativecommons.org/licenses/{licence}/4.0/",
+    )

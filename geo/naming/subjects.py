@@ -1,0 +1,149 @@
+"""Gazetteer entries as things that a photo may be of: one subject for all the entries about one thing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
+from unicodedata import normalize
+
+from geo.gazetteer.entries import ALIAS_SEPARATOR, Entry
+from geo.naming import vocabulary
+from geo.naming.words import Part, Word, words
+from search.geometry import distance_m
+
+SAME_THING_M = 400  # sources put one building this far apart
+SAME_TOWN_M = 4000
+MAX_ALIASES = 40
+
+_QUALIFIED = re.compile(r"(.+?)(?:, | \()(.+?)\)?")
+_AREA_KINDS = ("city", "town", "village", "settlement", "country", "adm", "a.", "p.")
+_YEAR = re.compile(r"\b(1\d|20)\d\d\b")
+_TRANSIT = re.compile(r"\b(m[eé]tro|subway|[us]-bahn|rer|station)\b", re.IGNORECASE)
+
+
+class Nature(Enum):
+    SIGHT = auto()
+    AREA = auto()  # a town or division: where a photo is, not what it shows
+    TOPIC = auto()  # a list or an event
+
+
+class Name(NamedTuple):
+    text: str  # without the qualifier of "Christ Church, Oxford" or "Panthéon (Paris)"
+    words: tuple[Word, ...]  # without connectors
+    keys: tuple[str, ...]
+    joined: str  # run together
+    qualifier: str
+    has_kind: bool
+    nature: Nature  # as far as the words tell
+
+
+@dataclass(eq=False)
+class Subject:
+    entries: list[Entry]  # the one to name it by is first; none if only titles know it
+    names: list[Name]
+    nature: Nature
+    distance_m: float
+    parts: int = 0  # subjects close by that are named after this one
+    article: Entry | None = None
+
+    @property
+    def name(self) -> Name:
+        return self.names[0]
+
+    @property
+    def is_surely_a_sight(self) -> bool:
+        """Many towns have no type, so a bare name may be one."""
+        return self.name.has_kind or any(entry.kind and not _is_area(entry) for entry in self.entries)
+
+
+@lru_cache(maxsize=50_000)
+def read_name(title: str) -> Name:
+    title = normalize("NFC", title)
+    text, qualifier = match.groups() if (match := _QUALIFIED.fullmatch(title)) else (title, "")
+    every = words(text)
+    if qualifier and _TRANSIT.search(qualifier) and not _TRANSIT.search(text):
+        every += words("station")  # a stop is named after the sight above it
+    content = tuple(word for word in every if word.is_content)
+    return Name(
+        text,
+        content,
+        tuple(word.key for word in content),
+        "".join(word.plain for word in every).removeprefix("the"),
+        qualifier,
+        any(word.part is Part.KIND for word in content),
+        _nature(title, text, every),
+    )
+
+
+def _nature(title: str, text: str, every: list[Word]) -> Nature:
+    if len(every) < 2:
+        return Nature.SIGHT
+    *_, head = every[0], *takewhile(lambda word: word.is_content, every[1:])  # the last word before any "of"
+    if head.plain in vocabulary.LISTS or "listed buildings" in title:
+        return Nature.TOPIC
+    if head.plain in vocabulary.EVENTS or (_YEAR.search(text) and head.part is not Part.KIND):
+        return Nature.TOPIC
+    is_division = head.plain in vocabulary.DIVISIONS or title.endswith(("constituency)", "ward)"))
+    return Nature.AREA if is_division else Nature.SIGHT
+
+
+def gather(entries: Iterable[Entry], *, language: str) -> list[Subject]:
+    """Nearest first. An article in `language` names a subject, else an English one, else any."""
+    subjects: list[Subject] = []
+    by_words: dict[frozenset[str], list[Subject]] = defaultdict(list)
+    ranked = sorted(entries, key=lambda e: (e.wiki != language, e.wiki != "en", not e.geonames_id, e.distance_m))
+    for entry in ranked + _wholes(ranked):
+        name = read_name(entry.title)
+        if not name.keys or (name.qualifier and not entry.wiki and not entry.geonames_id):
+            continue  # a list's label for a part, such as "Exeter College, West Range"
+        aliases = entry.aliases.split(ALIAS_SEPARATOR)[:MAX_ALIASES] if entry.aliases else ()
+        names = [name, *(alias for alias in map(read_name, aliases) if len(alias.joined) > 4)]
+        known = (subject for name in names for subject in by_words.get(frozenset(name.keys), ()))
+        subject = next((subject for subject in known if _is_same(subject, entry)), None)
+        if subject is None:
+            subjects.append(subject := Subject([], [], name.nature, entry.distance_m))
+        _absorb(subject, entry, names)
+        for name in names:
+            by_words[frozenset(name.keys)].append(subject)
+    return sorted(subjects, key=lambda subject: subject.distance_m)
+
+
+def _wholes(entries: list[Entry]) -> list[Entry]:
+    """ "St George's Chapel, Windsor Castle" vouches for a Windsor Castle that has no entry of its own."""
+    titles = {read_name(entry.title).text for entry in entries}
+    wholes: dict[str, Entry] = {}
+    for entry in entries:
+        whole = read_name(entry.title).qualifier
+        if entry.wiki and whole and whole not in titles and whole[0].isupper() and read_name(whole).has_kind:
+            wholes.setdefault(whole, Entry(whole, entry.latitude, entry.longitude, distance_m=entry.distance_m))
+    return list(wholes.values())
+
+
+def _is_same(subject: Subject, entry: Entry) -> bool:
+    first = subject.entries[0]
+    if entry.wiki and entry.wiki == first.wiki:
+        return entry.title == first.title
+    if _is_area(entry) and subject.is_surely_a_sight:
+        return False
+    apart_m = distance_m((first.latitude, first.longitude), (entry.latitude, entry.longitude))
+    return bool(apart_m < (SAME_TOWN_M if _is_area(entry) else SAME_THING_M))
+
+
+def _absorb(subject: Subject, entry: Entry, names: list[Name]) -> None:
+    subject.entries.append(entry)
+    subject.names += [name for name in dict.fromkeys(names) if name not in subject.names]
+    subject.distance_m = min(subject.distance_m, entry.distance_m)
+    if entry.wiki and subject.article is None:
+        subject.article = entry
+    if entry.kind.lower() == "event":
+        subject.nature = Nature.TOPIC
+    elif _is_area(entry) and not (entry.wiki and names[0].has_kind and not names[0].qualifier):
+        subject.nature = Nature.AREA  # editors give many a castle the type "city"
+
+
+def _is_area(entry: Entry) -> bool:
+    return entry.kind.lower().startswith(_AREA_KINDS)

@@ -1,0 +1,51 @@
+import pytest
+
+from geo.answer import Answer, Location, Role, Similar, Status
+from geo.api.serializers import AnswerSerializer
+from geo.gazetteer.entries import Entry
+from geo.gazetteer.store import save_entries
+from geo.naming.answers import with_names
+from search.geometry import Position
+from search.models import Photo
+
+pytestmark = pytest.mark.django_db
+
+PLACE = Location(latitude=45, longitude=9, radius_m=30, confidence=0.9)
+ARTICLE = "https://en.wikipedia.org/wiki/Red_Tower"
+
+
+@pytest.fixture(autouse=True)
+def gazetteer(db):
+    save_entries([Entry("Red Tower", 45, 9, wiki="en")])
+
+
+def similar(title, *, verified, latitude=45):
+    photo = Photo(pk=1, title=title, latitude=latitude, longitude=9)
+    role = Role.SUPPORTS if verified else Role.LOOKALIKE
+    return Similar(photo=photo, score=0.5, inliers=30 * verified, verified=verified, role=role, via=None)
+
+
+def named(status, *photos, **fields):
+    return with_names(Answer(file="a.jpg", status=status, similar=list(photos), **fields))
+
+
+def test_a_photo_that_is_neither_placed_nor_recognised_gets_no_name():
+    answer = named(Status.UNKNOWN, similar("Red Tower", verified=False), best_guess=Position(45, 9))
+    assert (answer.landmarks, answer.suggested_tags, answer.nearby) == ([], [], [])
+
+
+def test_a_recognised_photo_with_no_place_is_named_from_titles():
+    answer = named(Status.UNKNOWN, similar("Blue Gate", verified=True, latitude=None), recognised=True)
+    assert [(one.name, one.wikipedia) for one in answer.landmarks] == [("Blue Gate", None)]
+
+
+def test_a_likely_place_is_named_by_the_look_alikes_taken_there():
+    elsewhere = [similar(title, verified=False, latitude=46) for title in ("Blue Gate", "The Blue Gate")]
+    answer = named(Status.LIKELY, *elsewhere, similar("Red Tower", verified=False), location=PLACE)
+    assert [one.wikipedia for one in answer.landmarks] == [ARTICLE]
+
+
+def test_the_json_gives_each_article_its_link_and_licence():
+    data = AnswerSerializer(named(Status.LOCATED, similar("Red Tower", verified=True), location=PLACE)).data
+    assert data["landmarks"] == [{"name": "Red Tower", "wikipedia": ARTICLE, "geonames_id": None}]
+    assert [(one["url"], one["licence"]) for one in data["articles"]] == [(ARTICLE, "CC BY-SA 4.0")]
