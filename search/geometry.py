@@ -51,5 +51,7 @@ def distance_m(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
 
 def mean_position(positions: ArrayLike, weights: ArrayLike | None = None) -> Position:
     """The centre of (N, 2) positions on the sphere, so it is right across longitude 180. N is at least 1."""
-    x, y, z = np.average(to_unit_vectors(positions), axis=0, weights=np.asarray(weights, float) if weights is not None else None)
+    x, y, z = np.average(
+        to_unit_vectors(positions), axis=0, weights=np.asarray(weights, float) if weights is not None else None
+    )
     return Position(float(np.degrees(np.arctan2(z, np.hypot(x, y)))), float(np.degrees(np.arctan2(y, x))))

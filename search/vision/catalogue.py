@@ -11,10 +11,9 @@ from search.geometry import distance_m
 from search.vision.features.description import Description
 from search.vision.indexing.segment import Codebook, Probe, Segment
 from search.vision.matching.keypoints import KeypointMatch
-from search.vision.ranking.comparison import SAME_PLACE_M, Query, compare
+from search.vision.ranking.comparison import SAME_PLACE_M, Cue, Query, compare
 from search.vision.ranking.confusers import PhotoConfusers
-from search.vision.ranking.fusion import MIN_INLIERS, fuse_channels, log_odds, top
-from search.vision.ranking.comparison import Cue
+from search.vision.ranking.fusion import MIN_INLIERS, PLAUSIBLE_ODDS, VERIFIED_ODDS, fuse_channels, log_odds, top
 
 QUERY_ASSIGNMENTS = 3  # words that each query feature looks under
 CONFUSER_PHOTOS = 300
@@ -37,7 +36,21 @@ class Hits:
 
     @property
     def verified(self) -> NDArray[np.bool_]:
-        return (self.odds > 0) & (self.inliers >= MIN_INLIERS)
+        return (self.odds > VERIFIED_ODDS) & (self.inliers >= MIN_INLIERS)
+
+    @property
+    def plausible(self) -> NDArray[np.bool_]:
+        """Not sure enough to locate anything, but worth an edge in the matching graph."""
+        return self.odds > PLAUSIBLE_ODDS
+
+    def subset(self, chosen: NDArray[np.intp]) -> "Hits":
+        return Hits(
+            rows=self.rows[chosen],
+            odds=self.odds[chosen],
+            cues=self.cues[chosen],
+            matches=[self.matches[k] for k in chosen],
+            photos=[self.photos[k] for k in chosen],
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,6 +75,10 @@ class Catalogue:
         """(3, R) similarities: by global vector, by SIFT and by patches."""
         return np.hstack([segment.score(probe) for segment in self.segments])
 
+    def similarity(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(R,) by the global vector alone."""
+        return np.concatenate([segment.vectors @ vector for segment in self.segments])
+
     def shortlist(self, probe: Probe, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
         return np.flatnonzero(allowed)[fuse_channels(self.score(probe)[:, allowed], count)]
 
@@ -73,14 +90,8 @@ class Catalogue:
             return Hits(rows=rows, odds=np.empty(0), cues=np.empty((0, len(Cue)), np.float32), matches=[], photos=[])
         comparison = compare(query, photos, self.positions[rows], self.confusers)
         odds = log_odds(comparison.cues)
-        order = np.argsort(-odds, kind="stable")
-        return Hits(
-            rows=rows[order],
-            odds=odds[order],
-            cues=comparison.cues[order],
-            matches=[comparison.matches[k] for k in order],
-            photos=[photos[k] for k in order],
-        )
+        hits = Hits(rows=rows, odds=odds, cues=comparison.cues, matches=comparison.matches, photos=photos)
+        return hits.subset(np.argsort(-odds, kind="stable"))
 
     def confuser_examples(self, allowed: NDArray[np.bool_]) -> Iterator[tuple[Description, list[Description]]]:
         """A sample of the photos that have a position, each with its look-alikes from other places."""

@@ -36,6 +36,7 @@ class Cue(IntEnum):
     INLIERS = 2
     DISTINCTIVE_INLIERS = 3  # weighted against confusers, bursts and other places
     AGREEMENT = 4  # Hough pyramid score
+    PLACES = 5  # on the shortlist; with few, a lead over other places says little
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,6 @@ class Query:
 class Comparison:
     cues: NDArray[np.float32]  # (K, len(Cue)); the first two are NaN for a pair with no model in common
     matches: list[KeypointMatch]
-    places: NDArray[np.intp]  # (K,): equal for photos of one place
 
 
 def weigh_query(photo: Description, confusers: PhotoConfusers) -> Query:
@@ -74,6 +74,7 @@ def compare(
     places = group_places(positions, vectors)
 
     cues = np.full((len(photos), len(Cue)), np.nan, np.float32)
+    cues[:, Cue.PLACES] = len(np.unique(places))
     if comparable.any():
         cues[comparable, Cue.SIMILARITY] = vectors[comparable] @ described.vector
         chosen = [photos[k] for k in np.flatnonzero(comparable)]
@@ -86,7 +87,7 @@ def compare(
         cues[k, Cue.INLIERS] = len(inliers)
         cues[k, Cue.DISTINCTIVE_INLIERS] = leads[k, inliers] @ query.sift_weights[inliers]
         cues[k, Cue.AGREEMENT] = np.minimum(match.strengths / FULL_STRENGTH, 1).sum()
-    return Comparison(cues, matches, places)
+    return Comparison(cues, matches)
 
 
 def group_places(positions: NDArray[np.float64], vectors: NDArray[np.float32]) -> NDArray[np.intp]:

@@ -9,9 +9,11 @@ CHANNEL_WEIGHTS = (1.0, 0.5, 1.0)  # global vector, SIFT, patches
 RANK_OFFSET = 20
 
 # Log-odds that two photos show one place, over the terms below. benchmarks/fit_scoring.py fits them.
-COEFFICIENTS = np.array([-16.0, -12.0, 4.8, 2.4, 2.7, -1.5])
-SIFT_ONLY_COEFFICIENTS = np.array([-8.0, 0.0, 0.0, 2.4, 2.7, -1.0])
+COEFFICIENTS = np.array([-2.74, -1.56, 2.83, 1.33, 0.83, -1.03, -1.43, 0.97])
+SIFT_ONLY_COEFFICIENTS = np.array([-7.84, 0.0, 0.0, 1.92, 1.54, 0.51, 0.0, 2.98])
 MIN_INLIERS = 6
+VERIFIED_ODDS = 0.5
+PLAUSIBLE_ODDS = -0.5
 
 
 def fuse_channels(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
@@ -31,14 +33,16 @@ def top(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
 
 
 def terms(cues: NDArray[np.float32]) -> NDArray[np.float64]:
-    """(K, len(Cue)) cues give the (K, 6) terms of the log-odds.
+    """(K, len(Cue)) cues give the (K, 8) terms of the log-odds.
 
     Unlikeness is squared: among tourist photos, which differ widely, the global vector decides a great deal, and
     among street photos, which all look alike, it leaves the decision to geometry.
     """
     counts = np.log1p(cues[:, [Cue.INLIERS, Cue.DISTINCTIVE_INLIERS, Cue.AGREEMENT]] / 3)
     unlikeness, patches = (1 - cues[:, Cue.SIMILARITY]) ** 2, np.log1p(cues[:, Cue.PATCHES] / 1.25)
-    return np.nan_to_num(np.column_stack([np.ones(len(cues)), unlikeness, patches, counts]))
+    few_places = cues[:, Cue.PLACES] ** -0.5
+    columns = np.ones(len(cues)), unlikeness, patches, counts, patches * few_places, few_places
+    return np.nan_to_num(np.column_stack(columns))
 
 
 def log_odds(cues: NDArray[np.float32]) -> NDArray[np.float64]:

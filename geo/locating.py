@@ -1,0 +1,94 @@
+"""Locates one photo: the action behind the page, the API and the command."""
+
+from collections import Counter
+
+import numpy as np
+
+from geo.answer import Answer, Reason, Role, Similar, Status
+from geo.estimate import Place, estimate_places
+from search.engine.searching import Found, Ranked, search
+from search.geometry import Area, Box, Position, distance_m
+from search.models import Photo
+from search.reading.decode import decode
+
+LOCATED_CONFIDENCE = 0.75
+LIKELY_CONFIDENCE = 0.35
+RUNNER_UP_CONFIDENCE = 0.12
+WRONG_GEOTAG_M = 500.0  # a verified photo may be well down the street, but not this far
+WITNESSES = 20  # photos whose titles and tags are read, however few are asked for
+TAGS = 10
+
+
+def locate(
+    data: bytes,
+    *,
+    name: str,
+    public_only: bool,
+    box: Box | None = None,
+    top: int = 20,
+    hint: Area | None = None,
+    exclude: int | None = None,
+) -> Answer:
+    """Raises UnreadableInput for a bad photo or box. `exclude` is a photo of the collection to leave out."""
+    decoded = decode(data, box=box)
+    found = search(decoded.pixels, top=max(top, WITNESSES), public_only=public_only, hint=hint, exclude=exclude)
+    places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
+    status = _status(found, places)
+    location = places[0].location if status != Status.UNKNOWN else None
+
+    photos = Photo.objects.visible(public_only).in_bulk([each.photo_id for each in found.ranking])
+    settled = places[0] if status == Status.LOCATED else None
+    similar = [_similar(each, photos[each.photo_id], settled) for each in found.ranking if each.photo_id in photos]
+    verified = [each.photo for each in similar if each.verified]
+    runners_up = [place.location for place in places[bool(location) :]]
+    runners_up = [each for each in runners_up if each.confidence >= RUNNER_UP_CONFIDENCE and (location or verified)]
+    return Answer(
+        file=name,
+        status=status,
+        recognised=bool(verified),
+        location=location,
+        best_guess=Position(places[0].location.latitude, places[0].location.longitude) if places else None,
+        exif_location=decoded.metadata.position,
+        runners_up=runners_up,
+        reason=None if location else _reason(found, verified, hinted=hint is not None),
+        turned=found.turn,
+        title=next((photo.title for photo in verified if photo.title), None),
+        tags=[tag for tag, _ in Counter(tag for photo in verified for tag in photo.tags).most_common(TAGS)],
+        similar=similar[:top],
+    )
+
+
+def _status(found: Found, places: list[Place]) -> Status:
+    if not found.hits or not places:
+        return Status.UNKNOWN
+    best, verified = places[0], found.hits.verified
+    if best.location.confidence >= LOCATED_CONFIDENCE and verified[best.lead]:
+        return Status.LOCATED
+    # What is recognised in photos without a position is not to be placed by a mere look-alike.
+    if verified.any() and np.isnan(found.positions[verified, 0]).all():
+        return Status.UNKNOWN
+    return Status.LIKELY if best.location.confidence >= LIKELY_CONFIDENCE else Status.UNKNOWN
+
+
+def _reason(found: Found, verified: list[Photo], *, hinted: bool) -> Reason:
+    if not found.searched:
+        return Reason.NOTHING_IN_HINT if hinted else Reason.EMPTY_COLLECTION
+    if found.too_little_detail:
+        return Reason.TOO_LITTLE_DETAIL
+    placed = sum(photo.position is not None for photo in verified)
+    if verified and not placed:
+        return Reason.MATCHES_HAVE_NO_POSITION
+    return Reason.SEVERAL_PLACES if placed > 1 else Reason.NO_MATCH
+
+
+def _similar(ranked: Ranked, photo: Photo, place: Place | None) -> Similar:
+    role = Role.LOOKALIKE
+    if ranked.verified and photo.position is None:
+        role = Role.NO_POSITION
+    elif ranked.verified and place:
+        away_m = distance_m(photo.position, (place.location.latitude, place.location.longitude))
+        role = Role.WRONG_GEOTAG if away_m > WRONG_GEOTAG_M + place.location.radius_m else Role.SUPPORTS
+    score = round(ranked.score, 4)
+    return Similar(
+        photo=photo, score=score, inliers=ranked.inliers, verified=ranked.verified, role=role, via=ranked.via
+    )

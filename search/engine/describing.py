@@ -1,0 +1,62 @@
+"""Describes photos at the chosen quality, and keeps their descriptions."""
+
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from django.conf import settings
+from django.db.models import Q, QuerySet
+from numpy.typing import NDArray
+
+from search.engine.quality import current_quality
+from search.engine.weights import graph_path, weights_state
+from search.models import Edge, Features, IndexEntry, Photo
+from search.vision.features.description import Description
+from search.vision.features.dino import Dino
+from search.vision.features.extraction import extract
+from search.vision.features.sift import SiftParams
+
+_loading = threading.Lock()
+
+
+def current_dino() -> Dino | None:
+    model = current_quality().model
+    if not graph_path(model).exists():
+        return None
+    with _loading:
+        return _load(model.name, graph_path(model), settings.VISEARCH_THREADS)
+
+
+@lru_cache(maxsize=1)
+def _load(name: str, path: Path, threads: int) -> Dino:
+    return Dino(name, path, threads=threads)
+
+
+def describe(pixels: NDArray[np.uint8], *, sift_only: bool = False) -> Description:
+    quality = current_quality()
+    dino = None if sift_only else current_dino()
+    return extract(pixels, sift=SiftParams(max_features=quality.keypoints), dino=dino, patches=quality.patches)
+
+
+def save_description(photo_id: int, description: Description) -> None:
+    """Call inside a transaction. Whatever was derived from an earlier description goes."""
+    if IndexEntry.objects.filter(photo_id=photo_id).delete()[0]:
+        Features.objects.filter(pk=photo_id).delete()
+        Edge.objects.filter(Q(a_id=photo_id) | Q(b_id=photo_id)).delete()
+    Features.objects.create(photo_id=photo_id, data=description.to_bytes())
+    IndexEntry.objects.create(photo_id=photo_id, model=description.model, quality=current_quality().name)
+
+
+def load_descriptions(photo_ids: Sequence[int]) -> dict[int, Description]:
+    rows = Features.objects.filter(pk__in=photo_ids).values_list("pk", "data")
+    return {photo_id: Description.from_bytes(data) for photo_id, data in rows}
+
+
+def outdated_photos() -> QuerySet[Photo]:
+    """Photos that would be described differently now. None while the weights are missing: that would be a loss."""
+    if not weights_state().ready:
+        return Photo.objects.none()
+    quality = current_quality()
+    return Photo.objects.filter(~Q(entry__model=quality.model.name) | ~Q(entry__quality=quality.name))

@@ -1,0 +1,74 @@
+"""What two photos have in common, for showing side by side."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from search.engine.describing import describe, load_descriptions
+from search.engine.snapshot import current_snapshot
+from search.geometry import Box
+from search.reading.decode import decode
+from search.vision.features.description import Description
+from search.vision.matching.keypoints import match_keypoints
+from search.vision.ranking.fusion import MIN_INLIERS
+from search.vision.turns import Turn, turn_back, turn_pixels
+
+IGNORED_WEIGHT = 0.5
+
+Points = NDArray[np.floating]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Evidence:
+    """Coordinates are fractions of the whole upright photo's width and height."""
+
+    tentative: Points  # (N, 4): x and y in the query, then in the photo
+    inlier: NDArray[np.bool_]  # (N,)
+    query_region: Points  # (K, 2): the outline of the inliers; empty with too few
+    photo_region: Points
+    query_ignored: Points  # (M, 4): x, y, width and height of patches that count for little
+    photo_ignored: Points
+
+
+def explain(data: bytes, photo_id: int, *, box: Box | None = None, turned: str | None = None) -> Evidence:
+    decoded, turn = decode(data, box=box), Turn(turned) if turned else None
+    query, photo = describe(turn_pixels(decoded.pixels, turn)), load_descriptions([photo_id])[photo_id]
+    start, end = np.reshape(decoded.region, (2, 2)) / (decoded.width, decoded.height)
+
+    def in_query(points: Points) -> Points:
+        return np.asarray(start + turn_back(points / query.extent, turn) * (end - start))
+
+    def in_photo(points: Points) -> Points:
+        return np.asarray(points / photo.extent)
+
+    match = match_keypoints(query, photo)
+    here, there = in_query(query.frames[match.query_ids, :2]), in_photo(photo.frames[match.photo_ids, :2])
+    return Evidence(
+        tentative=np.hstack([here, there]),
+        inlier=match.inliers,
+        query_region=_outline(here[match.inliers]),
+        photo_region=_outline(there[match.inliers]),
+        query_ignored=_rectangles(in_query(_ignored_corners(query))),
+        photo_ignored=_rectangles(in_photo(_ignored_corners(photo))),
+    )
+
+
+def _outline(points: Points) -> Points:
+    return points[:0] if len(points) < MIN_INLIERS else cv2.convexHull(points.astype(np.float32)).reshape(-1, 2)
+
+
+def _ignored_corners(photo: Description) -> Points:
+    """(2 M, 2): two opposite corners of each confuser patch."""
+    snapshot = current_snapshot()
+    if not snapshot or not photo.model:
+        return np.empty((0, 2))
+    centres = photo.patch_centres()[snapshot.catalogue.confusers.weigh_patches(photo) < IGNORED_WEIGHT]
+    half = np.divide(photo.extent, photo.grid[::-1]) / 2
+    return np.stack([centres - half, centres + half], axis=1).reshape(-1, 2)
+
+
+def _rectangles(corners: Points) -> Points:
+    pairs = corners.reshape(-1, 2, 2)
+    return np.hstack([pairs.min(axis=1), np.ptp(pairs, axis=1)])

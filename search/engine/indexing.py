@@ -1,0 +1,153 @@
+"""Keeps the index in step with the collection, from an empty one up."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Count
+from filelock import FileLock
+
+from search.engine.describing import load_descriptions
+from search.engine.parts import delete_unlisted_parts, index_folder, read_part, write_part
+from search.engine.snapshot import current_snapshot
+from search.models import IndexEntry, IndexPart, Revision
+from search.progress import Progress, no_progress
+from search.vision.indexing.segment import Codebook, Segment
+from search.vision.ranking.confusers import PhotoConfusers
+
+Kind = IndexPart.Kind
+TRAINING_PHOTOS = 250
+RETRAIN_GROWTH = 2.0  # growing or shrinking by this factor outdates the vocabularies, so rebuilding is amortised
+RELEARN_GROWTH = 1.1  # confusers are cheap to learn, and need no photo indexed again
+BUILD_BATCH = 500
+MERGE_RATIO = 4  # a segment stays as it is while it is this much larger than all the smaller ones together
+
+
+class _Entry(NamedTuple):
+    pk: int
+    photo_id: int
+
+
+def index_new_photos() -> None:
+    """Make every described photo searchable. If another process is at work on the index, this waits for it."""
+    with _changing_index():
+        codebook = IndexPart.objects.filter(kind=Kind.CODEBOOK).first()
+        if not codebook:
+            _rebuild(no_progress)
+        elif waiting := _entries(segment=None):
+            _swap(_build_segments(waiting, read_part(codebook, Codebook), no_progress), remove=[])
+
+
+def refresh_index(progress: Progress | None = None) -> None:
+    """Learn again what the collection has outgrown, merge small segments, and purge removed photos."""
+    with _changing_index():
+        if _codebook_is_outdated():
+            _rebuild(progress or no_progress)
+        index_new_photos()
+        _merge_segments()
+        _learn_confusers(progress or no_progress)
+
+
+@contextmanager
+def _changing_index() -> Iterator[None]:
+    with FileLock(index_folder() / "lock", is_singleton=True):
+        yield
+        delete_unlisted_parts()
+
+
+def _entries(**filters: object) -> list[_Entry]:
+    return [_Entry(*row) for row in IndexEntry.objects.filter(**filters).order_by("pk").values_list("pk", "photo_id")]
+
+
+def _commonest_model() -> str:
+    counts = IndexEntry.objects.exclude(model="").values("model").annotate(photos=Count("pk")).order_by("-photos")
+    return next((row["model"] for row in counts), "")
+
+
+def _has_drifted(then: int, now: int, factor: float) -> bool:
+    return then != now and not then / factor < now < then * factor
+
+
+def _codebook_is_outdated() -> bool:
+    part = IndexPart.objects.filter(kind=Kind.CODEBOOK).first()
+    if not part or not all((index_folder() / each.name).is_dir() for each in IndexPart.objects.all()):
+        return True
+    drifted = _has_drifted(part.photos, IndexEntry.objects.count(), RETRAIN_GROWTH)
+    return drifted or read_part(part, Codebook).model != _commonest_model()
+
+
+def _rebuild(progress: Progress) -> None:
+    entries, model = _entries(), _commonest_model()
+    old = list(IndexPart.objects.all())
+    candidates = [entry.photo_id for entry in _entries(model=model)]
+    sample = load_descriptions(np.random.default_rng(0).permutation(candidates)[:TRAINING_PHOTOS].tolist())
+    if not sample:
+        _swap([], remove=old)
+        return
+    progress("Learning visual words", 0, 0)
+    codebook = Codebook.train(list(sample.values()), model)
+    learnt: list[tuple[IndexPart, Sequence[_Entry]]] = [
+        (write_part(Kind.CODEBOOK, codebook, len(entries)), []),
+        (write_part(Kind.CONFUSERS, PhotoConfusers.learn([], model), 0), []),
+    ]
+    _swap(learnt + _build_segments(entries, codebook, progress), remove=old)
+
+
+def _build_segments(
+    entries: Sequence[_Entry], codebook: Codebook, progress: Progress
+) -> list[tuple[IndexPart, Sequence[_Entry]]]:
+    built: list[tuple[IndexPart, Sequence[_Entry]]] = []
+    for start in range(0, len(entries), BUILD_BATCH):
+        progress("Indexing", start, len(entries))
+        batch = entries[start : start + BUILD_BATCH]
+        if photos := load_descriptions([entry.photo_id for entry in batch]):
+            segment = Segment.build(list(photos), photos.values(), codebook)
+            built.append((write_part(Kind.SEGMENT, segment, len(photos)), batch))
+    return built
+
+
+def _swap(add: Sequence[tuple[IndexPart, Sequence[_Entry]]], *, remove: Sequence[IndexPart]) -> None:
+    if not add and not remove:
+        return
+    with transaction.atomic():
+        Revision.bump()
+        for part, entries in add:
+            part.save(force_insert=True)
+            IndexEntry.objects.filter(pk__in=[entry.pk for entry in entries]).update(segment=part)
+        IndexPart.objects.filter(pk__in=[part.pk for part in remove]).delete()
+
+
+def _merge_segments() -> None:
+    snapshot = current_snapshot()
+    if not snapshot:
+        return
+    segments = snapshot.catalogue.segments
+    keeps = np.split(snapshot.live, np.cumsum([len(segment.ids) for segment in segments])[:-1])
+    by_size = sorted(range(len(segments)), key=lambda k: len(keeps[k]), reverse=True)
+    sizes = [len(keeps[k]) for k in by_size]
+    settled = next(rank for rank, size in enumerate([*sizes, -1]) if size < MERGE_RATIO * sum(sizes[rank + 1 :]))
+    chosen = [k for rank, k in enumerate(by_size) if rank >= settled or not keeps[k].all()]
+    if not chosen:
+        return
+    old = [snapshot.segment_parts[k] for k in chosen]
+    merged = Segment.merge([segments[k] for k in chosen], [keeps[k] for k in chosen])
+    with transaction.atomic():
+        if len(merged.ids):
+            part = write_part(Kind.SEGMENT, merged, len(merged.ids))
+            _swap([(part, [])], remove=[])
+            IndexEntry.objects.filter(segment__in=old).update(segment=part)
+        _swap([], remove=old)
+
+
+def _learn_confusers(progress: Progress) -> None:
+    snapshot = current_snapshot()
+    if not snapshot:
+        return
+    catalogue, old = snapshot.catalogue, IndexPart.objects.get(kind=Kind.CONFUSERS)
+    placed = int(np.count_nonzero(~np.isnan(catalogue.positions[:, 0])))
+    if _has_drifted(old.photos, placed, RELEARN_GROWTH):
+        progress("Learning what looks the same everywhere", 0, 0)
+        confusers = PhotoConfusers.learn(catalogue.confuser_examples(snapshot.live), catalogue.codebook.model)
+        _swap([(write_part(Kind.CONFUSERS, confusers, placed), [])], remove=[old])

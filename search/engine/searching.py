@@ -1,0 +1,117 @@
+"""Finds the photos of the collection that show what a query shows."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.engine.describing import describe
+from search.engine.matching import edges_of
+from search.engine.snapshot import Snapshot, current_snapshot
+from search.engine.turning import promising_turns
+from search.geometry import Area, distance_m
+from search.vision.catalogue import Catalogue, Hits
+from search.vision.features.description import Description
+from search.vision.ranking.comparison import weigh_query
+from search.vision.ranking.final import rank
+from search.vision.turns import Turn, turn_pixels
+
+SHORTLIST = 120
+RIVALS = 30  # from outside a hint: never shown, but they reveal which matches could be anywhere
+MIN_KEYPOINTS = 8
+SURE_ODDS = 2.0  # below this the photo may be turned; a second try must then beat the first by as much
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranked:
+    photo_id: int
+    score: float
+    inliers: int
+    verified: bool
+    via: int | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Found:
+    searched: int  # photos that the asker may see, inside the hint
+    too_little_detail: bool = False
+    turn: Turn | None = None
+    hits: Hits | None = None  # direct evidence; never empty
+    hit_ids: list[int] = field(default_factory=list)
+    positions: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2)))  # of the hits; NaN for none
+    sharing: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))  # photos with each hit's geotag
+    ranking: list[Ranked] = field(default_factory=list)
+
+
+def search(
+    pixels: NDArray[np.uint8], *, top: int, public_only: bool, hint: Area | None = None, exclude: int | None = None
+) -> Found:
+    snapshot = current_snapshot()
+    if not snapshot:
+        return Found(searched=0)
+    catalogue = snapshot.catalogue
+    visible = snapshot.visible(public_only) & (catalogue.ids != exclude)
+    allowed = visible & (distance_m(hint.centre, catalogue.positions) <= hint.radius_m) if hint else visible
+    if not allowed.any():
+        return Found(searched=0)
+    searched, photo, turn = int(allowed.sum()), describe(pixels), None
+    if len(photo.sift) < MIN_KEYPOINTS:
+        return Found(searched=searched, too_little_detail=True)
+    hits = _try(catalogue, photo, allowed, visible)
+    if not len(hits.rows):
+        return Found(searched=0)
+    if not _is_sure(hits, SURE_ODDS):
+        for promising in promising_turns(pixels, catalogue, allowed, hits):
+            turned = describe(turn_pixels(pixels, promising))
+            second = _try(catalogue, turned, allowed, visible) if len(turned.sift) else hits
+            if len(second.rows) and _is_sure(second, hits.odds[0] + 1):
+                photo, hits, turn = turned, second, promising
+                break
+    positions = catalogue.positions[hits.rows]
+    return Found(
+        searched=searched,
+        turn=turn,
+        hits=hits,
+        hit_ids=catalogue.ids[hits.rows].tolist(),
+        positions=positions,
+        sharing=snapshot.sharing(public_only)[hits.rows],
+        ranking=_ranking(snapshot, photo, hits, allowed, top),
+    )
+
+
+def _is_sure(hits: Hits, odds: float) -> bool:
+    return bool((hits.verified & (hits.odds > odds)).any())
+
+
+def _try(catalogue: Catalogue, photo: Description, allowed: NDArray[np.bool_], visible: NDArray[np.bool_]) -> Hits:
+    query = weigh_query(photo, catalogue.confusers)
+    probe = catalogue.probe(query)
+    rows = catalogue.shortlist(probe, allowed, SHORTLIST)
+    if (outside := visible & ~allowed).any():
+        rows = np.concatenate([rows, catalogue.shortlist(probe, outside, RIVALS)])
+    hits = catalogue.verify(query, rows)
+    return hits.subset(np.flatnonzero(allowed[hits.rows]))
+
+
+def _ranking(snapshot: Snapshot, photo: Description, hits: Hits, allowed: NDArray[np.bool_], top: int) -> list[Ranked]:
+    ids = snapshot.catalogue.ids
+
+    def allowed_edges(rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        edges = edges_of(ids[rows].tolist())
+        ends = snapshot.rows_of(edges[:, :2])
+        usable = ((ends >= 0) & allowed[ends]).all(axis=1)
+        return ends[usable], edges[usable, 2]
+
+    ranking = rank(snapshot.catalogue, photo, hits, allowed, allowed_edges, top)
+    inliers = dict(zip(hits.rows.tolist(), hits.inliers.tolist(), strict=True))
+    verified = set(hits.rows[hits.verified].tolist())
+    return [
+        Ranked(
+            photo_id=int(ids[row]),
+            score=score,
+            inliers=inliers.get(row, 0),
+            verified=row in verified,
+            via=int(ids[ranking.via[row]]) if row in ranking.via else None,
+        )
+        for row, score in zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True)
+    ]

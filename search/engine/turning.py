@@ -1,0 +1,39 @@
+"""Guesses cheaply whether a photo that matched nothing is on its side or mirrored, before a full second try."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.engine.describing import current_dino, describe
+from search.vision.catalogue import Catalogue, Hits
+from search.vision.matching.keypoints import match_keypoints
+from search.vision.ranking.fusion import top
+from search.vision.turns import QUARTERS, Turn, turn_pixels
+
+GLANCE_PATCHES = 48
+GLANCE_PHOTOS = 12
+MIN_GLANCE_INLIERS = 9
+
+
+def promising_turns(
+    pixels: NDArray[np.uint8], catalogue: Catalogue, allowed: NDArray[np.bool_], first_try: Hits
+) -> Iterator[Turn]:
+    dino, by_keypoints = current_dino(), list(Turn)
+    if dino and dino.name == catalogue.codebook.model:
+        # A photo resembles the collection most when it is upright. Mirroring barely changes the global vector.
+        by_keypoints = [Turn.MIRRORED]
+        likeness = {
+            turn: catalogue.similarity(dino(turn_pixels(pixels, turn), GLANCE_PATCHES)[0])[allowed].max()
+            for turn in (None, *QUARTERS)
+        }
+        if best := max(likeness, key=likeness.__getitem__):
+            yield best
+    for turn in by_keypoints:
+        turned = describe(turn_pixels(pixels, turn), sift_only=True)
+        by_sift = catalogue.score(catalogue.codebook.probe(turned))[1]
+        others = catalogue.fetch(catalogue.ids[allowed][top(by_sift[allowed], GLANCE_PHOTOS)].tolist())
+        photos = [*first_try.photos[:GLANCE_PHOTOS], *others.values()]
+        inliers = max(match_keypoints(turned, photo).inliers.sum() for photo in photos)
+        if inliers >= max(MIN_GLANCE_INLIERS, first_try.inliers[0] + 1):
+            yield turn

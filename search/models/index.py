@@ -1,0 +1,73 @@
+"""What is derived from pixels: features, the parts of the index, and the matching graph."""
+
+from typing import TYPE_CHECKING
+
+from django.db import models
+
+from search.models.photos import Photo
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Features(models.Model):
+    """Apart from IndexEntry, because changing any column would rewrite the whole of `data`."""
+
+    photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="features")
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Features of photo {self.pk}"
+
+
+class IndexPart(models.Model):
+    """A folder of arrays that never changes. Parts are swapped by changing these rows in one transaction."""
+
+    class Kind(models.TextChoices):
+        CODEBOOK = "codebook"
+        CONFUSERS = "confusers"
+        SEGMENT = "segment"
+
+    name = models.CharField(primary_key=True, max_length=32)
+    kind = models.CharField(max_length=16, choices=Kind)
+    photos = models.PositiveIntegerField()  # that it holds, or that there were to learn from
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+class IndexEntry(models.Model):
+    """Describing a photo again makes a new row, so work begun on the old features cannot mark the new ones done."""
+
+    photo = models.OneToOneField(Photo, models.CASCADE, related_name="entry")
+    model = models.CharField(max_length=32)  # empty for SIFT alone
+    quality = models.CharField(max_length=16)
+    segment = models.ForeignKey(IndexPart, models.SET_NULL, null=True, related_name="entries")
+    linked = models.BooleanField(default=False, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Index entry of photo {self.photo_id}"
+
+
+class Edge(models.Model):
+    """Two photos that probably share a view. `a` has the lower id."""
+
+    a = models.ForeignKey(Photo, models.CASCADE, related_name="+", db_index=False)
+    b = models.ForeignKey(Photo, models.CASCADE, related_name="+")
+    inliers = models.PositiveIntegerField()
+    odds = models.FloatField()  # log-odds that they show one place
+    transform = models.JSONField()  # nine numbers
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["a", "b"], name="one_edge_per_pair")]
+
+    def __str__(self) -> str:
+        return f"{self.a_id} to {self.b_id}"
+
+    @property
+    def matrix(self) -> "NDArray[np.float64]":
+        """The homography from a to b, each in units of its longer side."""
+        import numpy as np
+
+        return np.array(self.transform, np.float64).reshape(3, 3)
