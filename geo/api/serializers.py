@@ -69,6 +69,7 @@ class PhotoCardSerializer(serializers.Serializer[Photo]):
     heading = serializers.FloatField(allow_null=True)
     author = serializers.CharField()
     licence = serializers.CharField()
+    licence_url = WebLinkField(source="extra.licence_url", allow_null=True)
     source_url = WebLinkField(allow_null=True)
     thumbnail_url = PhotoLinkField("photo-thumbnail")
     preview_url = PhotoLinkField("photo-preview")

@@ -1,0 +1,70 @@
+"""How the result page arranges an answer. It works on the answer's JSON form, which is what a query keeps."""
+
+from typing import Any, NamedTuple
+
+from geo.answer import Role, Status
+
+Json = dict[str, Any]
+
+GROUPS = {
+    "matches": ("Matching photos", "Verified, point by point, to show the same scene."),
+    "wrong-geotag": ("Wrongly geotagged", "Tagged far from the rest."),
+    "no-position": ("No position", "A match, but it can’t vote."),
+    "similar-of-similar": ("Similar of similar", "Reached through a match."),
+    "lookalikes": ("Look-alikes", "Alike, but not verified."),
+}
+ROLE_LABELS = {
+    Role.SUPPORTS: "Matching photo",
+    Role.WRONG_GEOTAG: "Wrongly geotagged",
+    Role.LOOKALIKE: "Similar photo",
+}
+
+
+class Group(NamedTuple):
+    key: str
+    title: str
+    note: str
+    photos: list[Json]
+
+
+def headline(answer: Json) -> str:
+    name = answer["landmarks"][0]["name"] if answer["landmarks"] else answer["title"]
+    if answer["status"] == Status.LIKELY:
+        return f"Probably {name or 'here'}"
+    return str(name or ("Taken here" if answer["location"] else "We don’t know where this is"))
+
+
+def tags(answer: Json) -> list[tuple[str, bool]]:
+    """Each with whether it is a suggested one."""
+    suggested = {tag.casefold() for tag in answer["suggested_tags"]}
+    frequent = [tag for tag in answer["tags"] if tag.casefold() not in suggested]
+    return [(tag, True) for tag in answer["suggested_tags"]] + [(tag, False) for tag in frequent]
+
+
+def groups(answer: Json) -> list[Group]:
+    members: dict[str, list[Json]] = {key: [] for key in GROUPS}
+    for photo in answer["similar"]:
+        members[_group_of(photo)].append(photo)
+    return [Group(key, *GROUPS[key], photos) for key, photos in members.items() if photos]
+
+
+def legend(answer: Json) -> list[tuple[str, str]]:
+    """The kinds of marker on the map. With none there is no map."""
+    roles = {photo["role"] for photo in answer["similar"] if photo["position"]}
+    entries = [
+        (answer["location"], "estimate", "Estimate and radius"),
+        (answer["runners_up"], "runner-up", "Runner-up"),
+        *((role in roles, role.value, label) for role, label in ROLE_LABELS.items()),
+        (answer["exif_location"], "own", "The file’s own position"),
+    ]
+    return [(kind, label) for shown, kind, label in entries if shown]
+
+
+def _group_of(photo: Json) -> str:
+    if photo["role"] == Role.WRONG_GEOTAG:
+        return "wrong-geotag"
+    if photo["via"] is not None:
+        return "similar-of-similar"
+    if photo["role"] == Role.NO_POSITION:
+        return "no-position"
+    return "matches" if photo["verified"] else "lookalikes"

@@ -1,0 +1,30 @@
+export const find = (selector) => document.querySelector(selector);
+
+/** The value that a template passed with `json_script`. */
+export const pageData = (id) => JSON.parse(document.getElementById(id).textContent);
+
+/** A new element. Strings among the children become text, never markup. */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export const counted = (count, noun) => `${count.toLocaleString("en-GB")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Calls `receive` with the DataTransfer of files that are dropped anywhere on the page. */
+export function onDrop(receive) {
+  const show = (dragging) => document.body.classList.toggle("dragging", dragging);
+  document.addEventListener("dragover", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    show(true);
+  });
+  document.addEventListener("dragleave", (event) => event.relatedTarget || show(false));
+  document.addEventListener("drop", (event) => {
+    show(false);
+    if (!event.dataTransfer.files.length) return;
+    event.preventDefault();
+    receive(event.dataTransfer);
+  });
+}

@@ -1,0 +1,80 @@
+import { counted, element, find, pageData } from "./dom.js";
+import { get } from "./http.js";
+import { createMap, near, pin, showExtent, viewAsHint } from "./map.js";
+
+const { extent, urls } = pageData("explore");
+const map = createMap(find(".map-frame"));
+const markers = L.layerGroup().addTo(map);
+const list = find("#in-view");
+const more = find("#more");
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
+let pending = null;
+let nextPage = null;
+
+const pageOf = (photo) => urls.photo.replace("/0/", `/${photo.id}/`);
+
+function clusterPin(cluster) {
+  const point = near(cluster, map.getCenter().lng);
+  const single = cluster.count === 1;
+  const marker = pin(point, {
+    kind: "cluster",
+    size: single ? 44 : 52,
+    thumbnail: cluster.photo.thumbnail_url,
+    badge: single ? null : compact.format(cluster.count),
+    label: single ? cluster.photo.title || cluster.photo.name : counted(cluster.count, "photo"),
+  });
+  function open() {
+    if (single) location.assign(pageOf(cluster.photo));
+    else if (map.getZoom() < map.getMaxZoom()) map.setView(point, map.getZoom() + 2).getContainer().focus();
+    else list.querySelector("a").focus();
+  }
+  return marker.on("click", open).on("keypress", ({ originalEvent }) => originalEvent.key === "Enter" && open());
+}
+
+function listPhotos({ photos, next_before }, bbox) {
+  for (const photo of photos) {
+    const label = photo.title || photo.name;
+    const title = [label, photo.author, photo.licence].filter(Boolean).join(" · ");
+    const picture = element("img", { src: photo.thumbnail_url, alt: label, loading: "lazy" });
+    list.append(element("li", {}, element("a", { href: pageOf(photo), title }, picture)));
+  }
+  more.hidden = next_before === null;
+  nextPage = { ...bbox, before: next_before };
+}
+
+async function load(url, parameters) {
+  return (await get(`${url}?${new URLSearchParams(parameters)}`, { signal: pending.signal })).json();
+}
+
+function report(error) {
+  if (error.name !== "AbortError") find("#problem").textContent = `The photos could not be loaded. ${error.message}`;
+}
+
+async function update() {
+  pending?.abort();
+  pending = new AbortController();
+  const bbox = map.getBounds().toBBoxString();
+  const { lat, lng } = map.getCenter();
+  history.replaceState(null, "", `#${map.getZoom()}/${lat.toFixed(6)}/${lng.toFixed(6)}`);
+  find("#locate-here").search = new URLSearchParams(viewAsHint(map));
+  const listed = find("#unplaced")?.checked ? {} : { bbox };
+  const [{ count, clusters }, page] = await Promise.all([load(urls.clusters, { bbox, zoom: map.getZoom() }), load(urls.photos, listed)]);
+  markers.clearLayers();
+  for (const cluster of clusters) clusterPin(cluster).addTo(markers);
+  find("#count").textContent = `${counted(count, "photo")} in this view`;
+  find("#problem").textContent = "";
+  list.replaceChildren();
+  listPhotos(page, listed);
+}
+
+map.on("moveend", () => update().catch(report));
+find("#unplaced")?.addEventListener("change", () => update().catch(report));
+more.addEventListener("click", () => {
+  const { before, ...listed } = nextPage;
+  more.hidden = true;
+  load(urls.photos, nextPage).then((page) => listPhotos(page, listed), report);
+});
+
+const saved = location.hash.slice(1).split("/").map(Number);
+if (saved.length === 3 && saved.every(Number.isFinite)) map.setView(saved.slice(1), saved[0]);
+else showExtent(map, extent);

@@ -1,0 +1,43 @@
+import { find } from "./dom.js";
+import { get } from "./http.js";
+import { area, createMap, fit, pointAsHint, showExtent, viewAsHint } from "./map.js";
+
+const NAMES = ["hint_latitude", "hint_longitude", "hint_radius_m"];
+const DEFAULT_RADIUS_M = 2000;
+
+/** The "narrow the search" panel. Its map is made on first opening, so a plain query asks for no tiles. */
+export function editHint(panel, fields) {
+  let map = null;
+  let circle = null;
+
+  function draw() {
+    const [latitude, longitude, radius] = NAMES.map((name) => fields[name].valueAsNumber);
+    const complete = Math.abs(latitude) <= 90 && Number.isFinite(longitude) && radius > 0;
+    find("#hint-summary").textContent = complete ? `within ${radius.toLocaleString("en-GB")} m of a point` : "everywhere";
+    circle?.remove();
+    circle = complete && map ? area([latitude, longitude], radius, "hint").addTo(map) : null;
+  }
+
+  function set(values) {
+    for (const name of NAMES) fields[name].value = values[name] ?? "";
+    draw();
+  }
+
+  async function open() {
+    if (map || !panel.open) return;
+    map = createMap(panel.querySelector(".map-frame"));
+    showExtent(map, null);
+    map.on("click", ({ latlng }) => set({ ...pointAsHint(latlng), hint_radius_m: fields.hint_radius_m.value || DEFAULT_RADIUS_M }));
+    draw();
+    if (circle) fit(map, circle.getBounds());
+    else showExtent(map, (await (await get(panel.dataset.extent)).json()).extent);
+  }
+
+  panel.addEventListener("toggle", open);
+  panel.addEventListener("input", draw);
+  panel.addEventListener("invalid", () => (panel.open = true), true);
+  find("#hint-view").addEventListener("click", () => set(viewAsHint(map)));
+  find("#hint-clear").addEventListener("click", () => set({}));
+  draw();
+  open();
+}

@@ -1,0 +1,50 @@
+import { element, find, pageData } from "./dom.js";
+import { area, createMap, fit, near, pin, popup } from "./map.js";
+import { showRegion } from "./region.js";
+
+const ROLES = { supports: "Matches your photo", wrong_geotag: "Matches, but is geotagged elsewhere", lookalike: "Looks similar" };
+
+function drawMap(frame, { answer, hint }) {
+  const map = createMap(frame, { scrollWheelZoom: false, zoomSnap: 0.25 });
+  const placed = answer.similar.filter((photo) => photo.position);
+  const anchor = answer.location ?? answer.runners_up[0] ?? placed[0]?.position ?? answer.exif_location;
+  const close = L.latLngBounds([]);
+  const all = L.latLngBounds([]);
+
+  function add(position, options, content, isClose) {
+    const point = near(position, anchor.longitude);
+    pin(point, options).bindPopup(content ?? popup(options.label)).addTo(map);
+    const bounds = point.toBounds(2 * (position.radius_m ?? 0));
+    if (position.radius_m) area(point, position.radius_m, options.kind).addTo(map);
+    all.extend(bounds);
+    if (isClose) close.extend(bounds);
+  }
+
+  for (const photo of placed) {
+    const label = photo.title || photo.name;
+    const picture = element("img", { src: photo.thumbnail_url, alt: "", loading: "lazy" });
+    const link = element("a", { href: find(`#similar-${photo.id} .card-photo`).href }, picture, label);
+    const look = photo.verified ? { size: 44, thumbnail: photo.thumbnail_url } : { size: 12, zIndexOffset: -500 };
+    add(photo.position, { kind: photo.role, label, ...look }, popup(link, element("span", {}, ROLES[photo.role])), photo.role === "supports");
+  }
+  for (const place of answer.runners_up) {
+    add(place, { kind: "runner-up", label: `Runner-up, ${Math.round(100 * place.confidence)}% confidence`, zIndexOffset: 800 }, null, true);
+  }
+  if (answer.exif_location) add(answer.exif_location, { kind: "own", label: "The file’s own position", size: 14, zIndexOffset: 900 });
+  if (answer.location) add(answer.location, { kind: "estimate", label: "Estimated position", size: 22, zIndexOffset: 1000 }, null, true);
+  if (hint) area(near(hint, anchor.longitude), hint.radius_m, "hint").addTo(map);
+
+  fit(map, close.isValid() ? close : all);
+  const toggle = frame.querySelector(".map-button");
+  toggle.hidden = !close.isValid() || map.getBounds().contains(all);
+  let showingAll = false;
+  toggle.addEventListener("click", () => {
+    showingAll = !showingAll;
+    fit(map, showingAll ? all : close);
+    toggle.textContent = showingAll ? "Zoom in" : "Show all";
+  });
+}
+
+const result = pageData("result");
+showRegion(find(".region"), result.region);
+if (find(".map-frame")) drawMap(find(".map-frame"), result);

@@ -1,0 +1,74 @@
+from collections.abc import Mapping
+
+from django import template
+from django.template.context import RequestContext
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
+
+from search.engine.weights import weights_state
+from search.geometry import distance_m
+from search.reading.files import printable_path
+
+register = template.Library()
+register.filter("printable", printable_path)
+
+Place = Mapping[str, float]
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    sprite = static("frontend/images/icons.svg")
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name)
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: RequestContext, view_name: str, icon_name: str, label: str) -> str:
+    url = reverse(view_name)
+    current = format_html(' aria-current="{}"', "page") if context.request.path == url else ""
+    return format_html('<a href="{}"{}>{}{}</a>', url, current, icon(icon_name), label)
+
+
+@register.simple_tag(takes_context=True)
+def weights_notice(context: RequestContext) -> str:
+    state = weights_state()
+    if state.ready:
+        return ""
+    # The cause can name folders on the server.
+    for_visitors = "The model’s weights are missing, so fewer places are recognised for now."
+    message = state.message if context.request.user.is_authenticated else for_visitors
+    return format_html('<p class="notice" id="weights">{}</p>', message)
+
+
+@register.filter
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+@register.filter
+def confidence(share: float) -> str:
+    """Rounding must not claim certainty."""
+    return percent(min(share, 0.99))
+
+
+@register.filter
+def metres(length_m: float) -> str:
+    if round(length_m) < 1000:
+        return f"{length_m:.0f}\N{NO-BREAK SPACE}m"
+    return f"{length_m / 1000:,.{1 if length_m < 100_000 else 0}f}\N{NO-BREAK SPACE}km"
+
+
+@register.filter
+def distance_to(one: Place, other: Place) -> str:
+    return metres(float(distance_m(*((place["latitude"], place["longitude"]) for place in (one, other)))))
+
+
+@register.filter
+def coordinates(place: Place) -> str:
+    """In the form that maps accept when it is pasted."""
+    return f"{place['latitude']:.5f}, {place['longitude']:.5f}"

@@ -1,0 +1,62 @@
+"""The curator's pages. They only show; their scripts make changes through the API."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.db.models import Case, Count, Prefetch, Q, When
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from search.models import Job, JobNote, Photo, Source
+from search.reading.decode import MAX_BYTES
+from search.reading.kinds import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
+
+JOBS_PER_PAGE = 20
+NOTES_PER_PAGE = 200
+NOTES_IN_LIST = 5
+WORST_FIRST = (Case(*(When(level=level, then=rank) for rank, level in enumerate(JobNote.Level))), "pk")
+
+
+@login_required
+@never_cache
+def collection_page(request: HttpRequest) -> HttpResponse:
+    troubles = Count("notes", filter=~Q(notes__level=JobNote.Level.DUPLICATE))
+    last_job = Job.objects.defer("params").annotate(trouble_count=troubles).order_by("-pk")[:1]
+    sources = Source.objects.with_photo_counts().order_by("-pk")
+    context = {
+        "sources": sources.prefetch_related(Prefetch("jobs", last_job, to_attr="last_jobs")),
+        "upkeep": Job.objects.filter(source=None, state=Job.State.RUNNING),
+        "totals": Photo.objects.aggregate(photos=Count("pk"), placed=Count("latitude")),
+        "upload_rules": {
+            "url": reverse("source-upload"),
+            "suffixes": sorted({*PHOTO_SUFFIXES, *SIDECAR_SUFFIXES}),
+            "maxBytes": MAX_BYTES,
+        },
+    }
+    return _render_live(request, "frontend/collection.html", "frontend/parts/sources.html", context)
+
+
+@login_required
+@never_cache
+def jobs_page(request: HttpRequest) -> HttpResponse:
+    first_notes = Prefetch("notes", JobNote.objects.order_by(*WORST_FIRST)[:NOTES_IN_LIST], to_attr="first_notes")
+    jobs = Job.objects.listed().defer("params").annotate(note_count=Count("notes")).prefetch_related(first_notes)
+    page = Paginator(jobs, JOBS_PER_PAGE).get_page(request.GET.get("page"))
+    return _render_live(request, "frontend/jobs.html", "frontend/parts/jobs.html", {"page": page})
+
+
+@login_required
+@never_cache
+def job_page(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    page = Paginator(job.notes.order_by(*WORST_FIRST), NOTES_PER_PAGE).get_page(request.GET.get("page"))
+    return _render_live(request, "frontend/jobs.html", "frontend/parts/job_notes.html", {"job": job, "page": page})
+
+
+def _render_live(request: HttpRequest, template: str, live_template: str, context: dict[str, Any]) -> HttpResponse:
+    """The page, or only its changing part when live.js asks for that."""
+    chosen = live_template if request.headers.get("X-Part") == "live" else template
+    return render(request, chosen, context | {"live_template": live_template})

@@ -1,0 +1,30 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from geo.api.serializers import PhotoCardSerializer
+from geo.explore import extent
+from search.models import Photo
+
+
+@require_safe
+def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
+    photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
+    card = PhotoCardSerializer(photo, context={"public_only": not request.user.is_authenticated}).data
+    return render(request, "frontend/photo.html", {"record": photo, "photo": card, "extra": list(photo.extra.items())})
+
+
+@require_safe
+def explore_page(request: HttpRequest) -> HttpResponse:
+    photos = Photo.objects.visible_to(request.user)
+    urls = {
+        "clusters": reverse("api-explore-clusters"),
+        "photos": reverse("api-explore-photos"),
+        "photo": reverse("photo", args=[0]),
+    }
+    context = {
+        "script_data": {"extent": extent(photos), "urls": urls},
+        "unplaced_count": photos.filter(latitude=None).count(),
+    }
+    return render(request, "frontend/explore.html", context)

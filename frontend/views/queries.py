@@ -1,0 +1,165 @@
+"""Asking where a photo was taken, and the answer."""
+
+import secrets
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+from rest_framework.serializers import FileField
+
+from frontend import presenting
+from frontend.views.sample import sample_queries
+from geo import queries
+from geo.api.inputs import HintSerializer, ParsedField, cause_of
+from geo.api.locating import EvidenceSerializer
+from geo.api.sentences import TURNS
+from geo.models import Query
+from search.models import Photo
+from search.reading.decode import MAX_BYTES, parse_box
+from search.reading.errors import UnreadableInput
+from search.reading.kinds import FORMAT_NAMES, PHOTO_SUFFIXES
+
+OWNER_KEY = "query_owner"  # not the session's own key, which changes on signing in
+RECENT = 7
+
+
+class RefineSerializer(HintSerializer):
+    region = ParsedField(parse_box, default=None)
+
+
+class AskSerializer(RefineSerializer):
+    photo = FileField()
+
+
+@never_cache
+def query_page(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _submit(request, AskSerializer, lambda photo, **options: _ask(request, photo, options))
+    context = {
+        "photo_count": Photo.objects.visible_to(request.user).count(),
+        "samples": sample_queries(request),
+        "recent": _own_queries(request).only("name")[:RECENT],
+        "hint": {name.removeprefix("hint_"): value for name, value in _hint_in(request).items()},
+        "accept": ",".join(["image/*", *sorted(PHOTO_SUFFIXES)]),
+        "formats": FORMAT_NAMES,
+        "max_bytes": MAX_BYTES,
+        "lifetime_hours": queries.LIFETIME_HOURS,
+    }
+    return render(request, "frontend/query.html", context)
+
+
+@never_cache
+def refine_page(request: HttpRequest, pk: UUID) -> HttpResponse:
+    query = get_object_or_404(_own_queries(request), pk=pk)
+
+    def refine(**options: Any) -> Query:
+        queries.refine(query, **options, public_only=_public_only(request))
+        return query
+
+    if request.method == "POST":
+        return _submit(request, RefineSerializer, refine)
+    return render(request, "frontend/query.html", {"query": query, "hint": query.hint_fields})
+
+
+@require_POST
+def search_with(request: HttpRequest, pk: int) -> HttpResponse:
+    photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
+    return redirect("result", queries.ask_with(photo, owner=_owner(request), public_only=_public_only(request)).pk)
+
+
+@never_cache
+@require_safe
+def result_page(request: HttpRequest, pk: UUID) -> HttpResponse:
+    query = get_object_or_404(_own_queries(request), pk=pk)
+    answer = queries.current_answer(query, public_only=_public_only(request))
+    context = {
+        "query": query,
+        "answer": answer,
+        "headline": presenting.headline(answer),
+        "groups": presenting.groups(answer),
+        "legend": presenting.legend(answer),
+        "turn": TURNS.get(answer["turned"]),
+        "tags": presenting.tags(answer),
+        "script_data": {"answer": answer, "region": query.region, "hint": query.hint_fields},
+    }
+    return render(request, "frontend/result.html", context)
+
+
+@never_cache
+@require_safe
+def details_page(request: HttpRequest, pk: UUID, photo_id: int) -> HttpResponse:
+    from search.engine.evidence import explain
+
+    query = get_object_or_404(_own_queries(request), pk=pk)
+    answer = queries.current_answer(query, public_only=_public_only(request))
+    photo = next((similar for similar in answer["similar"] if similar["id"] == photo_id), None)
+    if photo is None:
+        raise Http404
+    evidence = explain(queries.read_data(query), photo_id, box=query.box, turned=answer["turned"])
+    context = {
+        "query": query,
+        "photo": photo,
+        "turn": TURNS.get(answer["turned"]),
+        "evidence": EvidenceSerializer(evidence).data,
+        "inlier_count": int(evidence.inlier.sum()),
+    }
+    return render(request, "frontend/details.html", context)
+
+
+@never_cache
+@require_safe
+def query_photo(request: HttpRequest, pk: UUID) -> FileResponse:
+    query = get_object_or_404(_own_queries(request).defer("answer"), pk=pk)
+    return FileResponse(queries.picture_path(query).open("rb"), content_type="image/jpeg")
+
+
+@require_POST
+def delete_query(request: HttpRequest, pk: UUID) -> HttpResponse:
+    queries.discard([get_object_or_404(_own_queries(request), pk=pk).pk])
+    messages.success(request, "That search has been deleted.")
+    return redirect("query")
+
+
+def _public_only(request: HttpRequest) -> bool:
+    return not request.user.is_authenticated
+
+
+def _owner(request: HttpRequest) -> str:
+    return str(request.session.setdefault(OWNER_KEY, secrets.token_urlsafe()))
+
+
+def _own_queries(request: HttpRequest) -> QuerySet[Query]:
+    return queries.owned_by(request.session.get(OWNER_KEY, ""), public_only=_public_only(request))
+
+
+def _hint_in(request: HttpRequest) -> dict[str, Any]:
+    """Explore links here with its map view as the hint."""
+    serializer = HintSerializer(data=request.GET)
+    return serializer.get_initial() if serializer.is_valid() else {}
+
+
+def _ask(request: HttpRequest, photo: Any, options: dict[str, Any]) -> Query:
+    owner, public_only = _owner(request), _public_only(request)
+    return queries.ask(photo.read(), name=photo.name, owner=owner, public_only=public_only, **options)
+
+
+def _submit(
+    request: HttpRequest, serializer_class: type[RefineSerializer], action: Callable[..., Query]
+) -> JsonResponse:
+    """The page's script posts the form, so that the chosen photo stays in place if there is an error."""
+    fields = request.POST.copy()
+    fields.update(request.FILES)
+    serializer = serializer_class(data=fields)
+    if not serializer.is_valid():
+        return JsonResponse({"error": cause_of(serializer.errors)}, status=400)
+    try:
+        return JsonResponse({"url": reverse("result", args=[action(**serializer.validated_data).pk])})
+    except UnreadableInput as error:
+        return JsonResponse({"error": str(error)}, status=400)

@@ -1,0 +1,88 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.permissions import AllowAny
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from geo.answer import Answer, Status
+from geo.api.inputs import EvidenceInputSerializer, LocateInputSerializer, cause_of, refuse_oversize
+from geo.api.serializers import AnswerSerializer
+from search.models import Photo
+
+
+def _rows(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.ListField(child=serializers.FloatField()), help_text=help_text)
+
+
+class EvidenceSerializer(serializers.Serializer[Any]):
+    """Coordinates are fractions of the whole upright photo's width and height."""
+
+    tentative = _rows("Matched points: x and y in the query, then x and y in the collection's photo.")
+    inlier = serializers.ListField(child=serializers.BooleanField(), help_text="For each tentative match.")
+    query_region = _rows("The outline of the matched region, as x and y. It may be empty.")
+    photo_region = _rows("The same region in the collection's photo.")
+    query_ignored = _rows("Rectangles x, y, width, height that were left out as confusing.")
+    photo_ignored = _rows("The same for the collection's photo.")
+
+
+class PhotoQueryView(APIView):
+    """Open to visitors. Whatever is wrong with the request comes back as an answer with the status "error"."""
+
+    permission_classes = (AllowAny,)
+    parser_classes = (MultiPartParser,)
+    file_name = ""
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        refuse_oversize(request)
+        super().initial(request, *args, **kwargs)
+
+    def read(self, serializer_class: type[serializers.Serializer[Any]]) -> tuple[bytes, dict[str, Any]]:
+        self.file_name = getattr(self.request.FILES.get("photo"), "name", "")
+        serializer = serializer_class(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        options = dict(serializer.validated_data)
+        return options.pop("photo").read(), options
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, exceptions.UnsupportedMediaType):
+            exc = exceptions.ParseError("Send the photo as multipart/form-data, in a field named `photo`.")
+        response = super().handle_exception(exc)
+        answer = Answer(file=self.file_name, status=Status.ERROR, error=cause_of(response.data))
+        response.data = AnswerSerializer(answer).data
+        return response
+
+
+class LocateView(PhotoQueryView):
+    @extend_schema(
+        summary="Say where a photo was taken",
+        description="Nothing is stored. A visitor searches public sources only.",
+        request=LocateInputSerializer,
+        responses={200: AnswerSerializer, 400: AnswerSerializer, 413: AnswerSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        from geo.locating import locate
+
+        data, options = self.read(LocateInputSerializer)
+        public_only = not request.user.is_authenticated
+        answer = locate(data, name=self.file_name, public_only=public_only, **options)
+        return Response(AnswerSerializer(answer, context={"public_only": public_only}).data)
+
+
+class EvidenceView(PhotoQueryView):
+    @extend_schema(
+        summary="Show how a photo matches one in the collection",
+        description="Nothing is stored.",
+        request=EvidenceInputSerializer,
+        responses={200: EvidenceSerializer, 400: AnswerSerializer, 413: AnswerSerializer},
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        from search.engine.evidence import explain
+
+        photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
+        data, options = self.read(EvidenceInputSerializer)
+        return Response(EvidenceSerializer(explain(data, photo.pk, **options)).data)

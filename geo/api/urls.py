@@ -1,0 +1,15 @@
+from django.urls import path, re_path
+
+from geo.api import commons, explore, export, locating
+
+urlpatterns = [
+    path("locate/", locating.LocateView.as_view(), name="api-locate"),
+    path("photos/<int:pk>/evidence/", locating.EvidenceView.as_view(), name="api-evidence"),
+    path("explore/clusters/", explore.ClustersView.as_view(), name="api-explore-clusters"),
+    path("explore/photos/", explore.ListingView.as_view(), name="api-explore-photos"),
+    path("explore/extent/", explore.ExtentView.as_view(), name="api-explore-extent"),
+    path("commons/places/", commons.PlacesView.as_view(), name="api-commons-places"),
+    path("commons/count/", commons.CountView.as_view(), name="api-commons-count"),
+    path("commons/import/", commons.ImportView.as_view(), name="api-commons-import"),
+    re_path(r"^export/(?P<kind>csv|geojson)/$", export.ExportView.as_view(), name="api-export"),
+]

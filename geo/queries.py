@@ -1,0 +1,125 @@
+"""Searches made on the pages: kept apart from the collection, for one visitor, for a few hours."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from geo.api.serializers import AnswerSerializer
+from geo.models import Query
+from search.geometry import Area, Box
+from search.models import Photo, Revision
+from search.previews import preview_path
+from search.reading.decode import PREVIEW_SIDE, decode, encode_jpeg
+
+LIFETIME_HOURS = 6
+LIFETIME = timedelta(hours=LIFETIME_HOURS)
+MOST_PER_OWNER = 24
+MOST_BYTES = 2_000_000_000  # of all visitors together, so that they cannot fill the disk
+TOP = 24
+
+
+def owned_by(owner: str, *, public_only: bool) -> QuerySet[Query]:
+    queries = Query.objects.filter(owner=owner, expires__gt=timezone.now())
+    return queries.filter(Q(photo=None) | Q(photo__public=True)) if public_only else queries
+
+
+def ask(data: bytes, *, name: str, region: Box | None, hint: Area | None, owner: str, public_only: bool) -> Query:
+    """Locate an uploaded photo and keep it. If it cannot be read, nothing is kept."""
+    decoded = decode(data)
+    query = Query(name=name, width=decoded.width, height=decoded.height, region=region, size_bytes=len(data))
+    query.hint = hint
+    _work_out(query, data, public_only)
+    _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    _data_path(query).write_bytes(data)
+    picture_path(query).write_bytes(encode_jpeg(decoded.pixels, max_side=PREVIEW_SIDE))
+    return _keep(query, owner)
+
+
+def ask_with(photo: Photo, *, owner: str, public_only: bool) -> Query:
+    """Search with one of the collection's photos, leaving that photo out."""
+    data = preview_path(photo.pk).read_bytes()
+    height, width = decode(data).pixels.shape[:2]
+    query = Query(name=photo.name, photo=photo, width=width, height=height)
+    _work_out(query, data, public_only)
+    return _keep(query, owner)
+
+
+def refine(query: Query, *, region: Box | None, hint: Area | None, public_only: bool) -> None:
+    query.region, query.hint = region, hint
+    _answer_again(query, public_only)
+
+
+def current_answer(query: Query, *, public_only: bool) -> dict[str, Any]:
+    """The kept answer, or a fresh one if the collection or the visitor's rights have changed."""
+    if (query.revision, query.public_only) != (Revision.current(), public_only):
+        _answer_again(query, public_only)
+    return dict(query.answer)
+
+
+def read_data(query: Query) -> bytes:
+    """The file as it was sent. It holds the visitor's EXIF, so it is never served."""
+    return _data_path(query).read_bytes()
+
+
+def picture_path(query: Query) -> Path:
+    """A JPEG with no metadata."""
+    return preview_path(query.photo_id) if query.photo_id else _folder() / f"{query.pk}.jpg"
+
+
+def discard(ids: Iterable[Any]) -> None:
+    for query_id in ids:
+        Query.objects.filter(pk=query_id).delete()
+        for suffix in ("data", "jpg"):
+            (_folder() / f"{query_id}.{suffix}").unlink(missing_ok=True)
+
+
+def purge_expired() -> None:
+    discard(Query.objects.filter(expires__lte=timezone.now()).values_list("pk", flat=True))
+    # A crash can leave files that have no row.
+    for path in _folder().glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > LIFETIME.total_seconds():
+                path.unlink()
+
+
+def _folder() -> Path:
+    return Path(settings.VISEARCH_HOME) / "queries"
+
+
+def _data_path(query: Query) -> Path:
+    return preview_path(query.photo_id) if query.photo_id else _folder() / f"{query.pk}.data"
+
+
+def _work_out(query: Query, data: bytes, public_only: bool) -> None:
+    from geo.locating import locate
+
+    # The revision is read first, so that a change made meanwhile leaves the answer marked as stale.
+    query.revision, query.public_only = Revision.current(), public_only
+    answer = locate(
+        data, name=query.name, box=query.box, top=TOP, hint=query.hint, public_only=public_only, exclude=query.photo_id
+    )
+    query.answer = AnswerSerializer(answer, context={"public_only": public_only}).data
+
+
+def _answer_again(query: Query, public_only: bool) -> None:
+    _work_out(query, read_data(query), public_only)
+    # Not save(), which would bring back a query that was deleted meanwhile.
+    changed = ("region", "hint_fields", "answer", "revision", "public_only")
+    Query.objects.filter(pk=query.pk).update(**{name: getattr(query, name) for name in changed})
+
+
+def _keep(query: Query, owner: str) -> Query:
+    query.owner, query.expires = owner, timezone.now() + LIFETIME
+    query.save(force_insert=True)
+    discard(Query.objects.filter(owner=owner).values_list("pk", flat=True)[MOST_PER_OWNER:])
+    sizes = dict(Query.objects.values_list("pk", "size_bytes"))
+    discard(pk for pk, total in zip(sizes, accumulate(sizes.values()), strict=True) if total > MOST_BYTES)
+    return query

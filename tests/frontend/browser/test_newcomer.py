@@ -1,0 +1,107 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+PASSWORD = "a long pass phrase"
+
+
+@pytest.fixture
+def first_page(program, open_page, tmp_path):
+    """The collection page of a new installation, just after its account has been made."""
+    program.env["VISEARCH_HOME"] = str(tmp_path / "home")
+    page = open_page(program.serve().setup_url)
+    page.get_by_label("Username").fill("curator")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Create account").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Welcome")
+    yield page
+    page.close()
+    program.stop_all()
+
+
+def click(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def wait_for_import(page, totals):
+    expect(page.locator("#totals")).to_contain_text(totals)
+    expect(page.locator("#live progress")).to_have_count(0)
+
+
+def test_a_newcomer_goes_from_the_setup_link_to_a_located_photo(first_page, open_page, tiles, town, tmp_path):
+    page, site = first_page, first_page.url.removesuffix("collection/")
+
+    click(page, "Add the sample town")
+    wait_for_import(page, "36 photos, 34 with a position")
+    click(page, "Locate a photo", "link")
+    click(page, "Locate sample photo 1")
+    expect(page.locator("#status")).to_have_text("Located")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Amber Town Hall")
+    expect(page.get_by_role("button", name="Estimated position")).to_be_visible()
+    expect(page.locator("#wrong-geotag .card")).to_have_count(1)
+    expect(page.locator("#no-position .card")).to_have_count(1)
+    expect(page.locator(".leaflet-tile-loaded[src]").first).to_be_visible()
+    assert set(tiles.requests) == {(200, site)}
+
+    click(page, "Details", "link")
+    expect(page.locator(".layer-inliers")).to_be_visible()
+    click(page, "Search with this one")
+    expect(page.get_by_text("left out of this search")).to_be_visible()
+
+    click(page, "Collection", "link")
+    click(page, "Remove")
+    expect(page.locator("#totals")).to_have_count(0)
+
+    folder = tmp_path / "my photos"
+    shutil.copytree(town / "reference", folder / "reference", ignore=shutil.ignore_patterns("[b-z]*", "*-[56].jpg"))
+    rows = (town / "reference.csv").read_text().splitlines()
+    (folder / "photos.csv").write_text("\n".join([*rows[:5], "reference/cut.jpg"]))
+    (folder / "reference/cut.jpg").write_bytes((town / "queries/query-2.jpg").read_bytes()[:3000])
+    page.get_by_label("Folder or CSV").fill(str(folder / "photos.csv"))
+    click(page, "Add folder")
+    wait_for_import(page, "4 photos")
+    click(page, "See what went wrong", "link")
+    expect(page.locator(".notes li", has_text="cut.jpg").first).to_contain_text("cut off")
+
+    visitor = open_page(site, phone=True)
+    visitor.get_by_label("Choose a photo").set_input_files(town / "queries/query-1.jpg")
+    click(visitor, "Locate")
+    expect(visitor.locator("#status")).to_have_text("Unknown")
+
+    click(page, "Sign out")
+    page.goto(f"{site}collection/")
+    page.get_by_label("Username").fill("curator")
+    page.get_by_label("Password").fill(PASSWORD)
+    click(page, "Sign in")
+    click(page, "Make public")
+    expect(page.get_by_role("button", name="Make private")).to_be_visible()
+    visitor.reload()
+    expect(visitor.locator("#status")).to_have_text("Located")
+
+    (folder / "photos.csv").write_text("\n".join(rows[:5]))
+    click(page, "Rescan")
+    expect(page.get_by_text("4 unchanged")).to_be_visible()
+
+    click(visitor, "Delete")
+    expect(visitor.get_by_text("has been deleted")).to_be_visible()
+
+
+def test_hundreds_of_uploaded_files_all_arrive(first_page, tmp_path):
+    rng = np.random.default_rng(5)
+    folder = tmp_path / "camera"
+    folder.mkdir()
+    for number in range(210):
+        Image.fromarray(rng.integers(0, 255, (24, 32, 3), np.uint8)).save(folder / f"{number % 7}-{number}.png")
+    (folder / "film.mp4").write_bytes(b"a film")
+    for copy in sorted(folder.glob("*.png"))[12:]:
+        shutil.copy(folder / "0-0.png", copy)  # copies are quick to import, and are counted all the same
+
+    first_page.get_by_label("Choose photos").set_input_files(sorted(folder.iterdir()))
+    expect(first_page.locator("#upload-problems")).to_have_text("film.mp4: This kind of file is not read.")
+    expect(first_page.locator("#upload-status")).to_have_text("Sent 210 of 211 files")
+    wait_for_import(first_page, "12 photos")
+    expect(first_page.get_by_text("198 already in the collection")).to_be_visible()
+    expect(first_page.locator("#live .pill")).to_have_text("Private")

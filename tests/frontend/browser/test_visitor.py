@@ -1,0 +1,191 @@
+import re
+import shutil
+
+import pillow_heif
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+MARKUP = "<b>x</b>"
+TRANSFER = """bytes => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([new Uint8Array(bytes)], "mine.jpg", {type: "image/jpeg"}));
+    return transfer;
+}"""
+
+
+@pytest.fixture(scope="module")
+def site(program, town, tmp_path_factory):
+    """The town is public, and the abbey's title is markup."""
+    folder = tmp_path_factory.mktemp("marked")
+    shutil.copytree(town / "reference", folder / "reference")
+    rows = (town / "reference.csv").read_text().splitlines()
+    (folder / "photos.csv").write_text("\n".join(re.sub(r"[^,]*Twinspire Abbey[^,]*", MARKUP, row) for row in rows))
+    added = program("add", "--public", folder / "photos.csv")
+    assert added.returncode == 0, added.stderr
+    return program.serve().url
+
+
+@pytest.fixture
+def two_scenes(town, tmp_path):
+    """The town hall on the left and the library on the right."""
+    left, right = (Image.open(town / f"queries/query-{number}.jpg") for number in (1, 2))
+    both = Image.new("RGB", (left.width + right.width, left.height))
+    both.paste(left)
+    both.paste(right, (left.width, 0))
+    both.save(tmp_path / "both.jpg", quality=92)
+    return tmp_path / "both.jpg"
+
+
+def choose(page, path):
+    page.get_by_label("Choose a photo").set_input_files(path)
+
+
+def locate(page):
+    page.get_by_role("button", name="Locate", exact=True).click()
+    expect(page.locator("#status")).to_be_visible()
+    return page.get_by_role("heading", level=1)
+
+
+def points_on_preview(page, *fractions):
+    page.wait_for_function("() => document.querySelector('#preview').naturalWidth > 0")
+    box = page.locator("#preview").bounding_box()
+    return [{"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]} for x, y in fractions]
+
+
+@pytest.mark.parametrize("event", ["drop", "paste"])
+def test_a_photo_can_be_dropped_or_pasted(site, open_page, town, event):
+    page = open_page(site)
+    transfer = page.evaluate_handle(TRANSFER, list((town / "queries/query-2.jpg").read_bytes()))
+    if event == "drop":
+        page.dispatch_event("body", "drop", {"dataTransfer": transfer})
+    else:
+        page.evaluate("clipboardData => document.dispatchEvent(new ClipboardEvent('paste', {clipboardData}))", transfer)
+    expect(locate(page)).to_contain_text("Heron Library")
+    expect(page.get_by_text("came without a position")).to_be_visible()
+
+
+def test_a_box_dragged_with_the_mouse_picks_the_scene(site, open_page, two_scenes):
+    page = open_page(site)
+    choose(page, two_scenes)
+    start, end = points_on_preview(page, (0.98, 0.98), (0.52, 0.02))
+    page.mouse.move(**start)
+    page.mouse.down()
+    page.mouse.move(**end, steps=4)
+    page.mouse.up()
+    expect(locate(page)).to_contain_text("Heron Library")
+
+
+def test_a_box_dragged_with_a_finger_picks_the_scene(site, open_page, two_scenes):
+    page = open_page(site, phone=True)
+    choose(page, two_scenes)
+    start, middle, end = points_on_preview(page, (0.02, 0.03), (0.3, 0.5), (0.48, 0.97))
+    screen = page.context.new_cdp_session(page)
+    for kind, points in (("Start", [start]), ("Move", [middle]), ("Move", [end]), ("End", [])):
+        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    expect(locate(page)).to_contain_text("Amber Town Hall")
+    expect(page.locator(".region")).to_be_visible()
+
+
+def test_a_box_can_be_moved_with_the_keyboard_after_the_result(site, open_page, two_scenes):
+    page = open_page(site)
+    choose(page, two_scenes)
+    locate(page)
+    page.get_by_role("link", name="Narrow it down").click()
+    page.get_by_role("button", name="Mark a region").press("Enter")
+    for _ in range(13):
+        page.keyboard.press("ArrowRight")
+    expect(locate(page)).to_contain_text("Heron Library")
+
+
+def test_a_heic_that_the_browser_cannot_show_is_still_located(site, open_page, town, tmp_path):
+    pillow_heif.from_pillow(Image.open(town / "queries/query-1.jpg")).save(tmp_path / "IMG_1.HEIC", quality=80)
+    page = open_page(site, phone=True)
+    choose(page, tmp_path / "IMG_1.HEIC")
+    expect(page.get_by_text("can’t display the file")).to_be_visible()
+    expect(locate(page)).to_contain_text("Amber Town Hall")
+    page.wait_for_function("() => document.querySelector('.framed img').naturalWidth > 0")
+
+
+def test_a_bad_file_is_named_and_another_can_be_chosen(site, open_page, town):
+    page = open_page(site, allow=["status of 400"])
+    choose(page, town / "queries.csv")
+    page.get_by_role("button", name="Locate", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("not a JPEG")
+    page.get_by_label("Change").set_input_files(town / "queries/query-1.jpg")
+    expect(locate(page)).to_contain_text("Amber Town Hall")
+
+
+def test_the_explored_view_becomes_the_hint(site, open_page, town):
+    page = open_page(f"{site}explore/#14/51.4779/0")
+    expect(page.locator("#count")).to_have_text("0 photos in this view")
+    page.get_by_role("link", name="Locate a photo within this view").click()
+    expect(page.get_by_label("Longitude")).to_have_value("0.00000")
+    choose(page, town / "queries/query-1.jpg")
+    locate(page)
+    expect(page.locator("#status")).to_have_text("Unknown")
+    page.get_by_role("link", name="Narrow it down").click()
+    page.get_by_role("button", name="Search everywhere").click()
+    expect(locate(page)).to_contain_text("Amber Town Hall")
+
+
+def test_a_tap_beyond_longitude_180_is_wrapped(site, open_page):
+    page = open_page(f"{site}?hint_latitude=-16&hint_longitude=-179.99&hint_radius_m=100000")
+    page.locator(".map").click(position={"x": 100, "y": 160})
+    assert 170 < float(page.get_by_label("Longitude").input_value()) < 180
+
+
+def test_explore_zooms_into_a_cluster_and_opens_a_photo(site, open_page):
+    page = open_page(f"{site}explore/")
+    expect(page.locator("#count")).to_have_text("34 photos in this view")
+    page.locator(".pin.cluster", has=page.locator(".count")).first.press("Enter")
+    expect(page.locator("#count")).not_to_have_text("34 photos in this view")
+    page.locator("#in-view a").first.click()
+    expect(page.get_by_role("button", name="Search with this one")).to_be_visible()
+
+
+def test_markup_in_a_title_stays_text_in_a_popup(site, open_page, town):
+    page = open_page(site)
+    choose(page, town / "queries/query-3.jpg")
+    locate(page)
+    page.locator(".map .pin.supports").first.press("Enter")
+    expect(page.locator(".popup a")).to_have_text(MARKUP)
+    expect(page.locator("b")).to_have_count(0)
+
+
+def test_details_draws_the_layers_that_are_ticked(site, open_page, town):
+    page = open_page(site)
+    choose(page, town / "queries/query-1.jpg")
+    locate(page)
+    page.get_by_role("link", name="Details").first.click()
+    expect(page.locator(".layer-region")).to_be_visible()
+    expect(page.locator(".layer-tentative")).to_be_hidden()
+    page.get_by_label("Tentative matches").check()
+    page.get_by_label("Inliers").uncheck()
+    expect(page.locator(".layer-tentative")).to_be_visible()
+    expect(page.locator(".layer-inliers")).to_be_hidden()
+
+
+def test_without_tiles_the_map_has_a_notice_a_scale_and_its_markers(site, open_page, tiles):
+    tiles.down = True
+    page = open_page(f"{site}explore/", allow=["status of 503"])
+    expect(page.get_by_text("Map tiles can’t be reached")).to_be_visible()
+    expect(page.locator(".leaflet-control-scale")).to_have_text(re.compile(r"\d+ k?m"))
+    expect(page.locator(".pin.cluster").first).to_be_visible()
+
+
+def test_no_page_is_wider_than_a_phone(site, open_page, town):
+    page = open_page(site, phone=True)
+    choose(page, town / "queries/query-1.jpg")
+    locate(page)
+    links = [page.locator(selector).first.get_attribute("href") for selector in (".card-photo", ".card h3 a")]
+    for url in (page.url, *(site + link.lstrip("/") for link in ("", "explore/", "sign-in/", *links))):
+        page.goto(url)
+        assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"], url
+
+
+def test_offline_asks_for_no_tiles(site, program, open_page, tiles, monkeypatch):
+    monkeypatch.setitem(program.env, "VISEARCH_OFFLINE", "1")
+    page = open_page(f"{program.serve().url}explore/")
+    expect(page.locator(".pin.cluster").first).to_be_visible()
+    assert tiles.requests == []
