@@ -1,0 +1,1 @@
+"""Groups photos by place, then by view, then into landmarks."""

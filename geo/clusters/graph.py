@@ -1,0 +1,62 @@
+"""The collection as arrays: which photos there are, where, and which match."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import coo_array, csr_array
+
+from geo.clusters.views import Indices, Mask
+from search.engine.matching import PhotoMatch
+from search.models import Edge, Photo
+from search.vision.ranking.fusion import VERIFIED_ODDS
+
+MIN_INLIERS = 15
+
+
+@dataclass(frozen=True)
+class Graph:
+    ids: Indices  # (N,) ascending
+    positions: NDArray[np.float64]  # (N, 2), NaN where unknown
+    public: Mask
+    links: csr_array  # (N, N) inliers, symmetric
+
+    def indices(self, ids: ArrayLike) -> Indices:
+        """-1 for a photo that is not here."""
+        return _find(self.ids, np.asarray(ids, np.int64))
+
+    def part(self, members: Indices) -> "Graph":
+        """These ascending indices alone, at a cost that does not depend on the size of the whole."""
+        rows = coo_array(self.links[members])
+        columns = _find(members, rows.col)
+        inside = columns >= 0
+        links = csr_array((rows.data[inside], (rows.row[inside], columns[inside])), shape=(len(members), len(members)))
+        return Graph(self.ids[members], self.positions[members], self.public[members], links)
+
+
+def strong_edges() -> QuerySet[Edge]:
+    """The matching graph also keeps doubtful pairs, which help ranking but must not join two subjects."""
+    return Edge.objects.filter(inliers__gte=MIN_INLIERS, odds__gt=VERIFIED_ODDS)
+
+
+def is_strong(match: PhotoMatch) -> bool:
+    return match.inliers >= MIN_INLIERS and match.odds > VERIFIED_ODDS
+
+
+def load_graph() -> Graph:
+    rows = Photo.objects.order_by("pk").values_list("pk", "latitude", "longitude", "public")
+    photos = np.array(list(rows), np.float64).reshape(-1, 4)
+    ids = photos[:, 0].astype(np.int64)
+    strong = strong_edges().values_list("a_id", "b_id", "inliers")
+    edges = np.fromiter(chain.from_iterable(strong.iterator()), np.int64).reshape(-1, 3)
+    ends = _find(ids, edges[:, :2])
+    known = (ends >= 0).all(axis=1)  # a photo may have been linked between the two reads
+    one_way = csr_array((edges[known, 2], (ends[known, 0], ends[known, 1])), shape=(len(ids), len(ids)))
+    return Graph(ids, photos[:, 1:3], photos[:, 3] > 0, csr_array(one_way + one_way.T))
+
+
+def _find(ascending: Indices, wanted: NDArray[np.integer]) -> Indices:
+    first = np.searchsorted(ascending, wanted)
+    return np.where(np.searchsorted(ascending, wanted, side="right") > first, first, -1)

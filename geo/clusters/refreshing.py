@@ -1,0 +1,107 @@
+"""Brings geo clusters, views and landmarks up to date, redoing only the areas whose photos or matches changed."""
+
+from collections import defaultdict
+from contextlib import suppress
+from hashlib import blake2b
+
+import numpy as np
+from django.db import IntegrityError, transaction
+from numpy.typing import NDArray
+
+from geo.clusters.areas import Membership, choose_centres, memberships
+from geo.clusters.graph import Graph, load_graph
+from geo.clusters.landmarks import refresh_landmarks
+from geo.clusters.searching import AreaSearch, Match
+from geo.clusters.views import Mask, find_views
+from geo.models import GeoCluster, ViewCluster, ViewMember
+from search.progress import Progress, no_progress
+
+CENTRE = (None, np.eye(3).tolist())  # its own inliers and transform
+
+
+def refresh_clusters(progress: Progress = no_progress) -> None:
+    graph = load_graph()
+    # A photo that is removed meanwhile cannot be referred to. Its removal asks for another refresh.
+    with suppress(IntegrityError):
+        areas = _settle_areas(graph)
+        for done, (area, (members, at_home)) in enumerate(areas):
+            progress("Finding landmarks", done, len(areas))
+            part = graph.part(members)
+            if (fingerprint := _fingerprint(part, at_home)) != area.fingerprint:
+                area.fingerprint = fingerprint
+                _redo_views(area, part, at_home)
+        refresh_landmarks(graph)
+
+
+def _settle_areas(graph: Graph) -> list[tuple[GeoCluster, Membership]]:
+    """A centre stays for as long as its photo does, so a new photo disturbs no other area."""
+    circles = list(GeoCluster.objects.filter(centre__isnull=False).order_by("pk"))
+    indices = graph.indices([circle.centre_id for circle in circles])
+    kept = []
+    for circle, index in zip(circles, indices, strict=True):
+        if index >= 0 and tuple(graph.positions[index]) == (circle.latitude, circle.longitude):
+            kept.append(circle)
+        else:
+            circle.delete()
+    placed = np.flatnonzero(~np.isnan(graph.positions[:, 0]))
+    positions = graph.positions[placed]
+    kept += GeoCluster.objects.bulk_create(
+        GeoCluster(centre_id=graph.ids[placed[new]], latitude=positions[new, 0], longitude=positions[new, 1])
+        for new in choose_centres(positions, _centres(kept))
+    )
+    areas = [
+        (circle, Membership(placed[members], at_home))
+        for circle, (members, at_home) in zip(kept, memberships(positions, _centres(kept)), strict=True)
+    ]
+    if len(unplaced := np.flatnonzero(np.isnan(graph.positions[:, 0]))):
+        areas.append(
+            (GeoCluster.objects.get_or_create(centre=None)[0], Membership(unplaced, np.full(len(unplaced), True)))
+        )
+    else:
+        GeoCluster.objects.filter(centre=None).delete()
+    return areas
+
+
+def _centres(circles: list[GeoCluster]) -> NDArray[np.float64]:
+    return np.array([(circle.latitude, circle.longitude) for circle in circles], np.float64)
+
+
+def _fingerprint(area: Graph, at_home: Mask) -> str:
+    """Of the photos that match another. An area with none has the fingerprint that it was created with."""
+    linked = np.diff(area.links.indptr) > 0
+    parts = area.ids[linked], area.public[linked], at_home[linked], area.ids[area.links.indices], area.links.data
+    return blake2b(b"".join(part.tobytes() for part in parts), digest_size=16).hexdigest() if linked.any() else ""
+
+
+def _redo_views(area: GeoCluster, part: Graph, at_home: Mask) -> None:
+    search = AreaSearch(part)
+    wanted = {}
+    for view in find_views(part.links, at_home, part.public, search):
+        matches = {int(part.ids[member]): match for member, match in search.found[view.centre].items()}
+        wanted[int(part.ids[view.centre]), view.public] = matches
+    _save_views(area, wanted)
+
+
+@transaction.atomic
+def _save_views(area: GeoCluster, wanted: dict[tuple[int, bool], dict[int, Match]]) -> None:
+    """`wanted` gives the matches of each centre, by its id and whether its view is public. Equal views are kept."""
+    stored: dict[int, dict[int, int]] = defaultdict(dict)
+    others = ViewMember.objects.filter(view__area=area, inliers__isnull=False)
+    for view_id, photo_id, inliers in others.values_list("view_id", "photo_id", "inliers"):
+        stored[view_id][photo_id] = inliers
+    new = dict(wanted)
+    for view in area.views.all():
+        key = view.centre_id, view.public
+        if key in new and stored[view.pk] == {photo_id: match.inliers for photo_id, match in new[key].items()}:
+            del new[key]
+        else:
+            view.delete()
+    views = ViewCluster.objects.bulk_create(
+        ViewCluster(area=area, centre_id=centre, public=public) for centre, public in new
+    )
+    ViewMember.objects.bulk_create(
+        ViewMember(view=view, photo_id=photo_id, inliers=inliers, transform=transform)
+        for view, matches in zip(views, new.values(), strict=True)
+        for photo_id, (inliers, transform) in [(view.centre_id, CENTRE), *matches.items()]
+    )
+    GeoCluster.objects.filter(pk=area.pk).update(fingerprint=area.fingerprint)

@@ -1,0 +1,1 @@
+"""Measures the product on photo sets whose right answers are known."""

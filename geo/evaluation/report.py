@@ -1,0 +1,155 @@
+"""A self-contained HTML page: each set's figures, curves and worst mistakes."""
+
+import base64
+import io
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from django.template.loader import render_to_string
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Plot
+from matplotlib.ticker import PercentFormatter
+
+from geo.evaluation.figures import WANTED_PRECISION, Result, confidence_sweep
+from geo.evaluation.metrics import calibration, interpolated_precision
+from geo.evaluation.outcomes import RIGHT_M, Outcome
+from geo.evaluation.sets import PhotoSet
+from search.geometry import Box, distance_m
+from search.reading.decode import decode, encode_jpeg, read_photo_bytes
+from search.reading.files import printable_name
+
+MISTAKES_SHOWN = 12
+PICTURE_SIDE = 320
+
+
+@dataclass(frozen=True)
+class Mistake:
+    outcome: Outcome
+    other: Path
+    caption: str
+
+
+def write_report(path: Path, results: list[Result], photo_count: int) -> None:
+    context = {"sections": [_section(result) for result in results], "photo_count": photo_count}
+    path.write_text(render_to_string("geo/evaluation_report.html", context), encoding="utf-8")
+
+
+def confident_mistakes(outcomes: list[Outcome]) -> list[Mistake]:
+    """Wrong places, surest first, each with the photo that ranked first."""
+    wrong = sorted((o for o in outcomes if o.position and not o.right and o.ranking), key=lambda o: -o.confidence)
+    return [Mistake(outcome, outcome.ranking[0], _verdict(outcome)) for outcome in wrong[:MISTAKES_SHOWN]]
+
+
+def misses(photo_set: PhotoSet, outcomes: list[Outcome]) -> list[Mistake]:
+    """Covered queries left without a place, worst guess first, each with the reference taken nearest to it."""
+    placed = {path: position for path, position in photo_set.references.items() if position}
+    missed = sorted((o for o in outcomes if o.query.covered and not o.position), key=lambda o: -o.guess_error_m)
+    mistakes = []
+    for outcome in missed[:MISTAKES_SHOWN]:
+        if placed and outcome.query.position:
+            distances = distance_m(outcome.query.position, list(placed.values()))
+            caption = f"Unknown; this reference is {distances.min():,.0f} m away"
+            mistakes.append(Mistake(outcome, list(placed)[distances.argmin()], caption))
+    return mistakes
+
+
+def poor_rankings(outcomes: list[Outcome]) -> list[Mistake]:
+    """Lowest average precision first, each with its first wrong photo."""
+    mistakes = []
+    for outcome in sorted(outcomes, key=lambda o: o.medium_precision or 0):
+        precision, query = outcome.medium_precision, outcome.query
+        listed = query.easy | query.hard | query.junk
+        wrong = next((path for path in outcome.ranking if path not in listed), None)
+        if wrong and precision is not None and precision < 1:
+            caption = f"Average precision {100 * precision:.1f}; wrong at rank {outcome.ranking.index(wrong) + 1}"
+            mistakes.append(Mistake(outcome, wrong, caption))
+    return mistakes[:MISTAKES_SHOWN]
+
+
+def _verdict(outcome: Outcome) -> str:
+    error = f"{outcome.error_m:,.0f} m out" if math.isfinite(outcome.error_m) else "not in the collection"
+    return f"{'Located' if outcome.located else 'Likely'} with confidence {outcome.confidence:.2f}; {error}"
+
+
+def _section(result: Result) -> dict[str, object]:
+    photo_set, outcomes = result.photo_set, result.outcomes
+    if photo_set.is_retrieval:
+        plots = [_ranking_curve(outcomes)]
+        groups = {"Worst rankings, with the first wrong photo": poor_rankings(outcomes)}
+    else:
+        plots = [_location_curve(outcomes), _calibration_plot(outcomes)]
+        groups = {
+            "Surest wrong answers, with the first photo found": confident_mistakes(outcomes),
+            "Misses, with the nearest reference": misses(photo_set, outcomes),
+        }
+    return {
+        "name": printable_name(photo_set.folder),
+        "figures": result.figures.values(),
+        "plots": [{"title": axes.get_title(), "data": _svg(axes)} for axes in plots],
+        "groups": [(title, [_pair(mistake) for mistake in mistakes]) for title, mistakes in groups.items()],
+    }
+
+
+def _pair(mistake: Mistake) -> dict[str, object]:
+    query = mistake.outcome.query
+    return {"caption": mistake.caption, "photos": [_picture(query.path, query.box), _picture(mistake.other, None)]}
+
+
+def _picture(path: Path, box: Box | None) -> dict[str, str]:
+    pixels = decode(read_photo_bytes(path), max_side=PICTURE_SIDE, box=box).pixels
+    return {"name": printable_name(path), "data": base64.b64encode(encode_jpeg(pixels, max_side=PICTURE_SIDE)).decode()}
+
+
+def _ranking_curve(outcomes: list[Outcome]) -> Axes:
+    axes = _axes("Precision and recall", "Recall", "Interpolated precision, medium, mean over queries")
+    recalls = np.linspace(0, 1, 51)
+    curves = [
+        interpolated_precision(outcome.ranking, positives, outcome.query.junk, recalls)
+        for outcome in outcomes
+        if (positives := outcome.query.easy | outcome.query.hard)
+    ]
+    if curves:
+        axes.plot(recalls, np.mean(curves, axis=0))
+    return axes
+
+
+def _location_curve(outcomes: list[Outcome]) -> Axes:
+    axes = _axes("Precision and recall", "Covered queries placed rightly", f"Answers within {RIGHT_M} m")
+    curve = confidence_sweep(outcomes)
+    covered = max(sum(outcome.query.covered for outcome in outcomes), 1)
+    axes.plot(curve.right_and_covered / covered, curve.right / curve.accepted, label="As the threshold falls")
+    axes.axhline(WANTED_PRECISION, color="grey", linestyle=":", label=f"{WANTED_PRECISION:.0%} precision")
+    if located := [outcome for outcome in outcomes if outcome.located]:
+        recall = sum(outcome.right and outcome.query.covered for outcome in located) / covered
+        axes.plot(recall, np.mean([outcome.right for outcome in located]), "o", label="Default threshold")
+    axes.legend(loc="lower left")
+    return axes
+
+
+def _calibration_plot(outcomes: list[Outcome]) -> Axes:
+    axes = _axes("Calibration", "Stated confidence", f"Answers within {RIGHT_M} m")
+    answered = [outcome for outcome in outcomes if outcome.position]
+    bands = calibration([outcome.confidence for outcome in answered], [outcome.right for outcome in answered])
+    points = [(band.confidence, band.right / band.total) for band in bands]
+    axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
+    axes.plot([x for x, _ in points], [y for _, y in points], "o-")
+    for band, point in zip(bands, points, strict=True):
+        axes.annotate(f"{band.right}/{band.total}", point, (0, -14), textcoords="offset points", ha="center", size=8)
+    return axes
+
+
+def _axes(title: str, across: str, up: str) -> Axes:
+    axes = Plot(figsize=(5.2, 4.2), layout="constrained").subplots()
+    axes.set(title=title, xlabel=across, ylabel=up, xlim=(0, 1.03), ylim=(0, 1.03))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(alpha=0.25)
+    return axes
+
+
+def _svg(axes: Axes) -> str:
+    drawing = io.BytesIO()
+    axes.figure.canvas.print_figure(drawing, format="svg")
+    return base64.b64encode(drawing.getvalue()).decode()

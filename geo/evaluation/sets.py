@@ -1,0 +1,142 @@
+"""Reads a folder of photos with known answers. Its files and columns say which kind of set it is."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from search.geometry import Box, Position
+from search.reading.decode import parse_box
+from search.reading.errors import UnreadableInput
+from search.reading.files import printable_path, read_limited
+from search.reading.folders import scan_folder
+from search.reading.manifest import MAX_MANIFEST_BYTES, ManifestRow, read_manifest
+from search.reading.tables import read_rows
+from search.reading.text import to_text
+
+_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_ARTICLE_COLUMNS = {"landmark": ("landmark",), "articles": ("articles",), "in_world_table": ("inworldtable",)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    path: Path
+    box: Box | None = None
+    easy: frozenset[Path] = frozenset()
+    hard: frozenset[Path] = frozenset()
+    junk: frozenset[Path] = frozenset()
+    position: Position | None = None
+    covered: bool = False
+    landmark: str = ""
+
+
+@dataclass(frozen=True)
+class Articles:
+    titles: list[str]
+    in_gazetteer: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhotoSet:
+    folder: Path
+    source: Path  # what to give `visearch add`
+    is_retrieval: bool  # judged by its ranking; otherwise by its positions
+    references: dict[Path, Position | None]
+    queries: list[Query]
+    articles: dict[str, Articles] = field(default_factory=dict)  # by landmark
+
+
+def read_set(folder: Path) -> PhotoSet:
+    """Raises UnreadableInput for any flaw, since a row left out would change the figures."""
+    folder = folder.resolve()
+    if (folder / "truth.json").exists():
+        photo_set = _retrieval_set(folder)
+    elif (folder / "queries.csv").exists():
+        photo_set = _location_set(folder)
+    else:
+        raise UnreadableInput(f"{printable_path(folder)} is not a folder with a truth.json or a queries.csv.")
+    if not photo_set.queries:
+        raise UnreadableInput(f"{printable_path(folder)} lists no queries.")
+    return photo_set
+
+
+def _retrieval_set(folder: Path) -> PhotoSet:
+    truth = folder / "truth.json"
+    try:
+        queries = [_ranked_query(folder, entry) for entry in json.loads(_text(truth))]
+    except KeyError as error:
+        raise UnreadableInput(f"{printable_path(truth)}: a query has no {error}.") from error
+    except (ValueError, TypeError) as error:
+        raise UnreadableInput(f"{printable_path(truth)} is not a list of queries: {error}") from error
+    source = folder / "reference"
+    references = dict.fromkeys(sorted(photo.path.resolve() for photo in scan_folder(source).photos))
+    listed = {path for query in queries for path in (query.path, *query.easy, *query.hard)}
+    if missing := sorted(path for path in listed if not path.is_file()):
+        raise UnreadableInput(f"{printable_path(truth)} lists {printable_path(missing[0])}, which does not exist.")
+    return PhotoSet(folder=folder, source=source, is_retrieval=True, references=references, queries=queries)
+
+
+def _ranked_query(folder: Path, entry: dict[str, Any]) -> Query:
+    def references(kind: str) -> frozenset[Path]:
+        return frozenset((folder / "reference" / name).resolve() for name in entry[kind])
+
+    return Query(
+        path=folder / "queries" / entry["file"],
+        box=parse_box(",".join(map(str, entry["box"]))) if entry.get("box") else None,
+        easy=references("easy"),
+        hard=references("hard"),
+        junk=references("junk"),
+    )
+
+
+def _location_set(folder: Path) -> PhotoSet:
+    source = folder / "reference.csv"
+    references = {row.path.resolve(): row.metadata.position for row in _rows(source)}
+    queries = [_placed_query(folder / "queries.csv", row) for row in _rows(folder / "queries.csv")]
+    articles = _articles(folder / "articles.csv", queries) if (folder / "articles.csv").exists() else {}
+    return PhotoSet(
+        folder=folder, source=source, is_retrieval=False, references=references, queries=queries, articles=articles
+    )
+
+
+def _rows(table: Path) -> list[ManifestRow]:
+    manifest = read_manifest(table)
+    if manifest.problems:
+        first = manifest.problems[0]
+        raise UnreadableInput(f"{printable_path(table)}, line {first.line} ({first.file}): {first.cause}")
+    return manifest.rows
+
+
+def _placed_query(table: Path, row: ManifestRow) -> Query:
+    cells = {heading.casefold(): cell for heading, cell in row.metadata.extra.items()}
+    covered = _flag(cells, "covered", table, row.line)
+    if covered and row.metadata.position is None:
+        raise UnreadableInput(f"{printable_path(table)}, line {row.line}: a covered query needs its true position.")
+    return Query(path=row.path, position=row.metadata.position, covered=covered, landmark=cells.get("landmark", ""))
+
+
+def _articles(table: Path, queries: list[Query]) -> dict[str, Articles]:
+    try:
+        rows = read_rows(_text(table), _ARTICLE_COLUMNS)
+    except UnreadableInput as error:
+        raise UnreadableInput(f"{printable_path(table)}: {error}") from error
+    articles = {
+        row.known.get("landmark", ""): Articles(
+            [title.strip() for title in row.known.get("articles", "").split("|") if title.strip()],
+            _flag(row.known, "in_world_table", table, row.line),
+        )
+        for row in rows
+    }
+    if missing := sorted({query.landmark for query in queries if query.covered} - articles.keys()):
+        raise UnreadableInput(f"{printable_path(table)} has no row for the landmark “{missing[0]}”.")
+    return articles
+
+
+def _flag(cells: dict[str, str], column: str, table: Path, line: int) -> bool:
+    if (flag := _FLAGS.get(cells.get(column, "").casefold())) is None:
+        raise UnreadableInput(f"{printable_path(table)}, line {line}: the column “{column}” must hold 1 or 0.")
+    return flag
+
+
+def _text(path: Path) -> str:
+    return to_text(read_limited(path, MAX_MANIFEST_BYTES))

@@ -1,0 +1,99 @@
+"""Geo clusters, view clusters and the landmarks that they form. All are derived, by geo.clusters.
+
+Whatever is marked `public` follows from public photos alone; private photos only join it as members. Read through the
+`visible` methods, which also hide a photo that has turned private since the last refresh.
+"""
+
+import numpy as np
+from django.db import models
+from django.db.models import Count, Prefetch, Q
+from numpy.typing import NDArray
+
+from search.geometry import Position
+from search.models import Photo
+
+
+class LandmarkQuerySet(models.QuerySet["Landmark"]):
+    def visible(self, public_only: bool) -> "LandmarkQuerySet":
+        """Most photographed first, each with its `photo_count` for this audience."""
+        shown = self.filter(iconic__isnull=False).select_related("iconic", "anchor")
+        if public_only:
+            shown = shown.filter(Q(anchor=None) | Q(anchor__public=True), public=True, iconic__public=True)
+        count = Count("photos", filter=Q(photos__public=True) if public_only else None, distinct=True)
+        return shown.annotate(photo_count=count).filter(photo_count__gte=2).order_by("-photo_count", "pk")
+
+
+class Landmark(models.Model):
+    """Views that share a subject. The id stays with the group that keeps most of its photos."""
+
+    iconic = models.ForeignKey(Photo, models.SET_NULL, null=True, related_name="+")
+    # The member taken nearest the middle of the rest, or none if no member has a position.
+    anchor = models.ForeignKey(Photo, models.SET_NULL, null=True, related_name="+")
+    photos = models.ManyToManyField(Photo, related_name="landmarks")
+    public = models.BooleanField()
+
+    photo_count: int
+    objects = LandmarkQuerySet.as_manager()
+
+    @property
+    def position(self) -> Position | None:
+        return self.anchor.position if self.anchor else None
+
+    def visible_photos(self, public_only: bool) -> models.QuerySet[Photo]:
+        return Photo.objects.visible(public_only).filter(landmarks=self)
+
+
+class GeoCluster(models.Model):
+    """A circle round the place where its centre was taken. The one with no centre holds the photos with no position."""
+
+    centre = models.OneToOneField(Photo, models.CASCADE, null=True, related_name="+")
+    latitude = models.FloatField(null=True)
+    longitude = models.FloatField(null=True)
+    fingerprint = models.CharField(max_length=32, default="")  # of the photos and matches that its views came from
+
+
+class ViewClusterQuerySet(models.QuerySet["ViewCluster"]):
+    def visible(self, public_only: bool) -> "ViewClusterQuerySet":
+        """Largest first. `members.all()` then gives this audience's members: the centre, then the best matches."""
+        members = ViewMember.objects.select_related("photo").order_by(
+            models.F("inliers").desc(nulls_first=True), "photo"
+        )
+        shown = self.select_related("centre")
+        if public_only:
+            members = members.filter(photo__public=True)
+            shown = shown.filter(public=True, centre__public=True)
+        count = Count("members", filter=Q(members__photo__public=True) if public_only else None, distinct=True)
+        shown = shown.annotate(photo_count=count).filter(photo_count__gte=2).order_by("-photo_count", "centre")
+        return shown.prefetch_related(Prefetch("members", members))
+
+
+class ViewCluster(models.Model):
+    """Photos that all match one centre. A photo may be in several."""
+
+    area = models.ForeignKey(GeoCluster, models.CASCADE, related_name="views")
+    centre = models.ForeignKey(Photo, models.CASCADE, related_name="+")
+    landmark = models.ForeignKey(Landmark, models.SET_NULL, null=True, related_name="views")
+    public = models.BooleanField()
+
+    photo_count: int
+    objects = ViewClusterQuerySet.as_manager()
+
+
+class ViewMember(models.Model):
+    view = models.ForeignKey(ViewCluster, models.CASCADE, related_name="members")
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="+")
+    inliers = models.PositiveIntegerField(null=True)  # none for the centre
+    transform = models.JSONField()
+
+    @property
+    def matrix(self) -> NDArray[np.float64]:
+        """(3, 3), from the centre's coordinates to this photo's, both in units of the photo's longer side."""
+        return np.array(self.transform, np.float64)
+
+
+class CentreSearch(models.Model):
+    """What a photo matched in its whole geo cluster. It holds until the graph changes near that photo."""
+
+    centre = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="+")
+    surroundings = models.BigIntegerField()
+    matches = models.JSONField()  # rows of photo id, inliers and transform
