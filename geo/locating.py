@@ -1,11 +1,12 @@
 """Locates one photo: the action behind the page, the API and the command."""
 
-from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from geo.answer import Answer, Reason, Role, Similar, Status
 from geo.estimate import Place, estimate_places
+from geo.naming.answers import with_names
 from search.engine.searching import Found, Ranked, search
 from search.geometry import Area, Box, Position, distance_m
 from search.models import Photo
@@ -16,7 +17,6 @@ LIKELY_CONFIDENCE = 0.35
 RUNNER_UP_CONFIDENCE = 0.12
 WRONG_GEOTAG_M = 500.0  # a verified photo may be well down the street, but not this far
 WITNESSES = 20  # photos whose titles and tags are read, however few are asked for
-TAGS = 10
 
 
 def locate(
@@ -42,7 +42,7 @@ def locate(
     verified = [each.photo for each in similar if each.verified]
     runners_up = [place.location for place in places[bool(location) :]]
     runners_up = [each for each in runners_up if each.confidence >= RUNNER_UP_CONFIDENCE and (location or verified)]
-    return Answer(
+    answer = Answer(
         file=name,
         status=status,
         recognised=bool(verified),
@@ -53,9 +53,9 @@ def locate(
         reason=None if location else _reason(found, verified, hinted=hint is not None),
         turned=found.turn,
         title=next((photo.title for photo in verified if photo.title), None),
-        tags=[tag for tag, _ in Counter(tag for photo in verified for tag in photo.tags).most_common(TAGS)],
-        similar=similar[:top],
+        similar=similar,
     )
+    return replace(with_names(answer), similar=similar[:top])
 
 
 def _status(found: Found, places: list[Place]) -> Status:

@@ -29,29 +29,29 @@ def read_cells(text: bytes, layout: Layout, *, lines_before: int) -> pd.DataFram
     above = 0 if lines_before else layout.lines_above
     width = max(layout.columns.values()) + 1
     names = {index: name for name, index in layout.columns.items()}
-    texts = {index: name for index, name in names.items() if name not in ("latitude", "longitude")}
+    texts = [name for name in layout.columns if name not in ("latitude", "longitude")]
     # A made-up first row fixes the width, however short the real ones are.
     body = b"\n".join([layout.separator.encode() * width, *text.split(b"\n", above)[above:]])
     try:
         frame = pd.read_csv(
             io.BytesIO(body),
             sep=layout.separator,
-            usecols=list(names),
+            usecols=list(layout.columns),
             header=0,
-            names=list(range(width + 1)),
+            names=[names.get(index, str(index)) for index in range(width + 1)],
             index_col=False,
-            dtype={index: object if name in _VARIED else "category" for index, name in texts.items()},
+            dtype={name: object if name in _VARIED else "category" for name in texts},
             quoting=csv.QUOTE_NONE if layout.separator == "\t" else csv.QUOTE_MINIMAL,
             skipinitialspace=True,
             skip_blank_lines=False,
             keep_default_na=False,
-            na_values={index: [""] for index in names.keys() - texts.keys()},
+            na_values={"latitude": [""], "longitude": [""]},
             low_memory=False,
-        ).rename(columns=names)
+        )
     except pd.errors.ParserError as error:
         raise UnreadableInput(f"It has a misplaced quotation mark ({str(error).strip()}).") from error
     frame.index += lines_before + above + 1
-    for name in texts.values():
+    for name in texts:
         if name in _VARIED:
             cells = _cleaned(frame[name].tolist())
         else:
@@ -61,7 +61,7 @@ def read_cells(text: bytes, layout: Layout, *, lines_before: int) -> pd.DataFram
 
 
 def _cleaned(cells: list[str]) -> NDArray[np.object_]:
-    cleaned = [_unquoted(cell) if '"' in cell else cell for cell in map(str.strip, cells)]
+    cleaned = [cell.strip() if cell.isprintable() and '"' not in cell else _unquoted(tidy(cell)) for cell in cells]
     return np.fromiter(cleaned, object, len(cells))
 
 

@@ -87,7 +87,12 @@ def _unheaded(head: list[str]) -> Layout | None:
 
 
 def _recognise(cells: list[str], *, tabbed: bool) -> tuple[Table, dict[str, int]] | None:
-    if len(cells) >= 15 and cells[0].isdigit() and re.fullmatch("[AHLPRSTUV]?", cells[6]) and any(cells[4:6]):
+    if (
+        len(cells) >= 15
+        and cells[0].removesuffix(".0").isdigit()
+        and re.fullmatch("[AHLPRSTUV]?", cells[6])
+        and any(cells[4:6])
+    ):
         return Table.GEONAMES, _DUMP_COLUMNS
     if not tabbed:
         return None

@@ -52,6 +52,7 @@ def stored(*fields):
         TABLE.replace("\n", "\r\n").encode("cp1252"),
         "My places\n\n" + TABLE.replace("\nNA", "\n\t\t\t\n\nNA"),
         TABLE + TABLE,
+        TABLE.replace("é ", "é\xa0"),
         TABLE.replace('Café "Zero"', '"Café ""Zero"""'),
         '\ufeffType;Lat;Lng;Title\nlandmark;51,4779;0;"Café ""Zero"""\n;33,5 S;-70,25; NA \n',
     ],
@@ -136,6 +137,7 @@ def test_a_projected_map_layer_gives_a_point_inside_each_shape(load):
     [
         (b"", "no usable places"),
         ("title\tlatitude\tlongitude\n", "no usable places"),
+        ("title\tlatitude\tlongitude\tsize\tpage_tags\n", "no usable places"),
         ("title\tlatitude\tlongitude\nTokyo\t139.7\t35.7\n", "may be swapped"),
         (b"\xff\xd8\xff\xe0" + bytes(range(256)), "neither a GeoNames dump"),
         ("FR\t75001\tParis\tIDF\t11\tParis\t75\tParis\t751\t48.8\t2.3\t5\n", "postal codes"),

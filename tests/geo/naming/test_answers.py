@@ -6,6 +6,7 @@ from geo.gazetteer.entries import Entry
 from geo.gazetteer.store import save_entries
 from geo.naming.answers import with_names
 from search.geometry import Position
+from search.importing import set_public
 from search.models import Photo
 
 pytestmark = pytest.mark.django_db
@@ -49,3 +50,23 @@ def test_the_json_gives_each_article_its_link_and_licence():
     data = AnswerSerializer(named(Status.LOCATED, similar("Red Tower", verified=True), location=PLACE)).data
     assert data["landmarks"] == [{"name": "Red Tower", "wikipedia": ARTICLE, "geonames_id": None}]
     assert [(one["url"], one["licence"]) for one in data["articles"]] == [(ARTICLE, "CC BY-SA 4.0")]
+
+
+def locate(client, town, number, **fields):
+    with (town / f"queries/query-{number}.jpg").open("rb") as photo:
+        return client.post("/api/v1/locate/", {"photo": photo, **fields}).json()
+
+
+def test_a_located_photo_is_named_without_asking_any_service(collection, town, visitor, services):
+    library = Photo.objects.filter(title="Heron Library", latitude__isnull=False).first()
+    save_entries([Entry("Heron Library", *library.position, wiki="en")])
+    answer = locate(visitor, town, 2, top=1)
+    assert answer["landmarks"][0]["wikipedia"] == "https://en.wikipedia.org/wiki/Heron_Library"
+    assert "dome" in answer["tags"]
+    assert services.asked == []
+
+
+def test_private_photos_give_a_visitor_no_name(collection, town, visitor, curator):
+    set_public(collection, False)
+    assert locate(curator, town, 2)["landmarks"][0]["name"] == "Heron Library"
+    assert "Heron" not in str(locate(visitor, town, 2))

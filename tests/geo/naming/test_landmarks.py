@@ -59,3 +59,9 @@ def test_new_entries_link_it(landmark):
 def test_nothing_is_written_when_nothing_changed(landmark, django_assert_num_queries):
     with django_assert_num_queries(6):
         name_landmarks()
+
+
+def test_a_refresh_names_the_landmarks_that_it_finds(collection):
+    titles = [landmark.iconic.title for landmark in Landmark.objects.visible(public_only=True)]
+    assert titles
+    assert sorted(shown(public_only=True)) == sorted(titles)
