@@ -1,0 +1,76 @@
+"""What Commons says about a file."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from geo.commons.html import html_to_text
+from geo.web import mediawiki
+from geo.web.client import Service
+from search.geometry import Position
+from search.reading.errors import UnreadableInput
+from search.reading.metadata import Metadata
+from search.reading.text import first_title, written_tags
+from search.reading.times import standard_time
+
+FILES_PER_REQUEST = 50
+WIDTH_PX = 1280  # the smallest of Commons' fixed widths that fills a preview
+
+_FIELDS = "ObjectName|ImageDescription|Categories|DateTimeOriginal|Artist|Attribution|LicenseShortName|LicenseUrl"
+_HOUSEKEEPING = re.compile(
+    r"\b(files?|images?|photo(graph)?s?|pictures?|media|pages?|uploads?|uploaded|taken|self-published|flickr|panoramio"
+    r"|geograph|wiki\w*|commons|licen[sc]e|cc[-0]\S*|pd|gfdl|fal|warning|fop|template|with known ids)\b",
+    re.IGNORECASE,
+)
+
+
+class Details(NamedTuple):
+    url: str
+    metadata: Metadata
+
+
+def describe_files(service: Service, page_ids: Iterable[int]) -> dict[int, mediawiki.Page]:
+    asked: mediawiki.Params = {
+        "pageids": "|".join(map(str, page_ids)),
+        "prop": "coordinates|imageinfo",
+        "colimit": "max",
+        "iiprop": "url|user|extmetadata",
+        "iiurlwidth": WIDTH_PX,
+        "iiextmetadatafilter": _FIELDS,
+    }
+    return {page["pageid"]: page for page in mediawiki.pages(service, asked).values() if "pageid" in page}
+
+
+def read_details(page: mediawiki.Page, listed_at: Position) -> Details:
+    """The camera's position wins over `listed_at`, which may be the subject's."""
+    info: mediawiki.Page = next(iter(page.get("imageinfo", [])), {})
+    if "thumburl" not in info or "descriptionurl" not in info:
+        raise UnreadableInput("Commons no longer has it, or cannot scale it.")
+    raw = {name: str(field.get("value", "")) for name, field in (info.get("extmetadata") or {}).items()}
+    text = {name: html_to_text(raw.get(name, "")) for name in _FIELDS.split("|")}
+    if not text["LicenseShortName"]:
+        raise UnreadableInput("Commons states no licence for it.")
+    camera = next((mediawiki.position_of(point) for point in page.get("coordinates", [])), None)
+    categories = (html_to_text(category) for category in raw.get("Categories", "").split("|"))
+    extra = {"licence_url": _web_link(text["LicenseUrl"]), "description": text["ImageDescription"]}
+    metadata = Metadata(
+        position=camera or listed_at,
+        position_source="file",
+        taken=standard_time(text["DateTimeOriginal"]),
+        title=first_title([text["ObjectName"], file_name(page["title"]).rpartition(".")[0]]),
+        tags=written_tags(category for category in categories if not _HOUSEKEEPING.search(category)),
+        author=text["Attribution"] or text["Artist"] or html_to_text(info.get("user", "")),
+        licence=text["LicenseShortName"],
+        source=_web_link(info["descriptionurl"]),
+        extra={name: value for name, value in extra.items() if value},
+    )
+    return Details(info["thumburl"], metadata)
+
+
+def file_name(page_title: str) -> str:
+    return page_title.partition(":")[2]
+
+
+def _web_link(address: str) -> str:
+    address = f"https:{address}" if address.startswith("//") else address
+    return address if address.startswith(("http://", "https://")) else ""

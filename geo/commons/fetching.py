@@ -1,0 +1,133 @@
+"""Listing an area's photos and downloading them. Each request's result is saved, so it can stop at any point."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from django.db import transaction
+
+from geo.bounds import Bounds
+from geo.commons.choosing import in_order_of_use
+from geo.commons.details import FILES_PER_REQUEST, describe_files, file_name, read_details
+from geo.commons.media import download
+from geo.commons.places import list_photos
+from geo.models import CommonsArea, CommonsFile
+from geo.web import mediawiki
+from geo.web.allowance import line
+from geo.web.client import Lane
+from geo.web.errors import ServiceBusy, ServiceError
+from search.geometry import Position
+from search.importing import source_folder
+from search.models import Photo
+from search.progress import Progress
+from search.reading.errors import UnreadableInput
+from search.storage import write_atomically
+
+CHOICE = 4  # photos listed for each one taken
+DOWNLOADS_AT_ONCE = 2
+BYTES_PER_SECOND = 25e6 / 8  # Wikimedia's limits for automated downloads
+MOST_FAILURES_IN_A_ROW = 10
+MAX_NAME_BYTES = 200
+
+State = CommonsFile.State
+TAKEN = (State.DOWNLOADED, State.IMPORTED)
+
+
+def stored_path(file: CommonsFile) -> Path:
+    """The photo takes its name from this."""
+    stem, _, suffix = re.sub(r'[\\/:*?"<>|]', "_", file_name(file.title)).rpartition(".")
+    short = stem.encode()[:MAX_NAME_BYTES].decode(errors="ignore").lstrip(".") or "photo"
+    return source_folder(file.area.source) / str(file.page_id) / f"{short}.{suffix}"
+
+
+@dataclass
+class Fetcher:
+    area: CommonsArea
+    cap: int  # of all the area's photos, whenever they were taken
+    progress: Progress
+    on_failure: Callable[[str, str], None]  # a file's name, and the cause
+    failures_in_a_row: int = 0
+
+    def run(self) -> None:
+        """Raises ServiceError if Commons cannot go on."""
+        area = self.area
+        while self._wanted():
+            usable = area.files.filter(state__in=(State.LISTED, *TAKEN))
+            if area.boxes:
+                self._list_box()
+            elif area.finer_boxes and usable.count() < CHOICE * self.cap:
+                area.boxes, area.finer_boxes = area.finer_boxes, []
+            elif queue := self._unknown(in_order_of_use(list(usable.defer("metadata")))):
+                self._take(queue)
+            elif not area.finer_boxes:
+                return
+
+    def _wanted(self) -> int:
+        return max(self.cap - self.area.files.filter(state__in=TAKEN).count(), 0)
+
+    def _list_box(self) -> None:
+        area = self.area
+        self.progress("Listing photos", area.files.count(), 0)
+        hits, finer = list_photos(mediawiki.commons(Lane.IMPORT), Bounds(*area.boxes[0]))
+        files = [CommonsFile(area=area, page_id=hit.page_id, title=hit.title, **hit.position._asdict()) for hit in hits]
+        area.boxes, area.finer_boxes = area.boxes[1:], area.finer_boxes + finer
+        with transaction.atomic():
+            CommonsFile.objects.bulk_create(files, ignore_conflicts=True)
+            area.save(update_fields=["boxes", "finer_boxes"])
+
+    def _unknown(self, files: list[CommonsFile]) -> list[CommonsFile]:
+        """Sets aside those that another area has taken, or that a photo from any source gives as its page."""
+        elsewhere = CommonsFile.objects.filter(state__in=TAKEN).exclude(area=self.area)
+        page_ids = set(elsewhere.values_list("page_id", flat=True))
+        pages = Photo.objects.filter(source_url__contains="/wiki/File:").values_list("source_url", flat=True)
+        titles = {unquote(url.partition("/wiki/")[2]).replace("_", " ") for url in pages}
+        for file in files:
+            if file.page_id in page_ids or file.title in titles:
+                file.state = State.KNOWN
+        CommonsFile.objects.bulk_update([file for file in files if file.state == State.KNOWN], ["state"], 300)
+        return [file for file in files if file.state == State.LISTED]
+
+    def _take(self, queue: list[CommonsFile]) -> None:
+        while queue and (wanted := self._wanted()):
+            size = min(wanted, FILES_PER_REQUEST)
+            done, total = self.cap - wanted, self.cap - wanted + min(wanted, len(queue))
+            batch, queue = queue[:size], queue[size:]
+            pages = describe_files(mediawiki.commons(Lane.IMPORT), [file.page_id for file in batch])
+            for start in range(0, len(batch), DOWNLOADS_AT_ONCE):
+                self.progress("Downloading", done + start, total)
+                self._download(batch[start : start + DOWNLOADS_AT_ONCE], pages)
+
+    def _download(self, files: Sequence[CommonsFile], pages: dict[int, mediawiki.Page]) -> None:
+        def fetch(file: CommonsFile, path: Path) -> int:
+            details = read_details(pages.get(file.page_id, {}), Position(file.latitude, file.longitude))
+            write_atomically(path, [photo := download(details.url)])
+            file.metadata = details.metadata.to_json()
+            return len(photo)
+
+        with line("media"), ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
+            started = time.monotonic()
+            results = [pool.submit(fetch, file, stored_path(file)) for file in files]
+            size = sum(result.result() for result in results if not result.exception())
+            time.sleep(max(started + size / BYTES_PER_SECOND - time.monotonic(), 0))
+        outcomes = [(file, result.exception()) for file, result in zip(files, results, strict=True)]
+        for file, error in sorted(outcomes, key=lambda outcome: outcome[1] is not None):
+            self._record(file, error)
+
+    def _record(self, file: CommonsFile, error: BaseException | None) -> None:
+        if error is None:
+            file.state, self.failures_in_a_row = State.DOWNLOADED, 0
+            file.save(update_fields=["state", "metadata"])
+            return
+        if isinstance(error, ServiceBusy) or not isinstance(error, UnreadableInput):
+            raise error
+        # One photo that cannot be scaled gives a server error too, so it takes a run of them to blame the service.
+        file.state = State.PASSED
+        file.save(update_fields=["state"])
+        self.on_failure(file_name(file.title), str(error))
+        self.failures_in_a_row += isinstance(error, ServiceError)
+        if self.failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+            raise ServiceError(f"{MOST_FAILURES_IN_A_ROW} downloads in a row failed. The last: {error}") from error
