@@ -46,7 +46,7 @@ def _geojson() -> Iterator[str]:
 
 
 def _files() -> QuerySet[PhotoFile]:
-    files = PhotoFile.objects.filter(photo__isnull=False).exclude(source__kind=Source.Kind.SAMPLE)
+    files = PhotoFile.objects.filter(photo__isnull=False, missing=False).exclude(source__kind=Source.Kind.SAMPLE)
     return files.order_by("photo_id", "pk")
 
 
@@ -56,7 +56,7 @@ def _photos() -> Iterator[tuple[dict[str, Any], dict[str, str]]]:
     rows = _files().values_list("photo_id", "path", *(f"photo__{field}" for field in _FIELDS))
     for photo_id, path, *fields, extra in rows.iterator():
         if photo_id != previous:
-            values = dict(zip(COLUMNS, (path_to_cell(str(path)), *fields), strict=True))
+            values: dict[str, Any] = dict(zip(COLUMNS, (path_to_cell(str(path)), *fields), strict=True))
             values["taken"] = values["taken"] and values["taken"].isoformat()
             yield values, extra
         previous = photo_id

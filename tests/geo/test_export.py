@@ -76,6 +76,7 @@ def test_an_extra_column_never_hides_a_standard_one(tmp_path):
 def test_each_photo_comes_once_and_the_sample_and_removed_photos_not_at_all(tmp_path):
     keep(tmp_path / "sample.jpg", kind="sample", extra={"flaw": "none"})
     keep(tmp_path / "removed.jpg").delete()
+    keep(tmp_path / "replaced.jpg").files.update(missing=True)
     photo = keep(tmp_path / "a.jpg")
     PhotoFile.objects.create(source=photo.files.get().source, photo=photo, path=tmp_path / "copy.jpg")
     [row] = rows()

@@ -55,7 +55,10 @@ class Command(VisearchCommand):
             present = formats.get(options["format"], partial(answers.as_table, files=files, similar=similar))
             write_out(self.stdout, present(found))
         if self._failures:
-            raise CommandError(f"{self._failures:,} of {len(files):,} could not be read.")
+            from search.management.reporting import PARTLY_DONE
+
+            status = PARTLY_DONE if self._failures < len(files) else 1
+            raise CommandError(f"{self._failures:,} of {len(files):,} gave an error.", returncode=status)
 
     def _counting(self, found: Iterator[tuple[Path, Answer]]) -> Iterator[tuple[Path, Answer]]:
         for path, answer in found:

@@ -55,8 +55,9 @@ def test_a_bad_file_gives_an_error_answer_and_the_rest_go_on(collection, query, 
     (tmp_path / "a.jpg").write_bytes(query.path.read_bytes()[:2000])
     shutil.copy(query.path, tmp_path / "b.jpg")
     (tmp_path / "c.NEF").touch()
-    with pytest.raises(CommandError, match="2 of 3 could not be read"):
+    with pytest.raises(CommandError, match="2 of 3 gave an error") as raised:
         call_command("locate", tmp_path / "gone.jpg", tmp_path, "--format", "jsonl")
+    assert raised.value.returncode == 3
     out, err = capsys.readouterr()
     gone, cut, whole = map(json.loads, out.splitlines())
     assert [gone["status"], cut["status"], whole["status"]] == ["error", "error", "located"]
@@ -66,12 +67,17 @@ def test_a_bad_file_gives_an_error_answer_and_the_rest_go_on(collection, query, 
 
 
 @pytest.mark.django_db(transaction=True)
-def test_many_threads_give_the_same_answers_in_order(collection, town, settings):
-    paths = sorted((town / "queries").iterdir(), reverse=True)
-    alone = answers(*paths, *paths[:2])
-    settings.VISEARCH_WORKERS = 2
-    assert answers(*paths, *paths[:2]) == alone
-    assert [answer["file"] for answer in alone] == [path.name for path in paths + paths[:2]]
+def test_many_threads_give_the_same_answers_in_order(collection, town, settings, capsys):
+    quick_failures = [town / f"gone-{number}.jpg" for number in range(10)]
+    paths = [town / "queries/query-2.jpg", town / "queries/query-1.jpg", *quick_failures]
+    outputs = []
+    for threads in (1, 2):
+        settings.VISEARCH_WORKERS = threads
+        with pytest.raises(CommandError, match="10 of 12"):
+            call_command("locate", *paths, "--format", "jsonl")
+        outputs.append([json.loads(line) for line in capsys.readouterr().out.splitlines()])
+    assert outputs[0] == outputs[1]
+    assert [answer["file"] for answer in outputs[1]] == [path.name for path in paths]
 
 
 def test_a_hint_limits_the_search_and_may_be_negative(collection, query):
@@ -97,7 +103,7 @@ def test_users_text_stays_text(collection, query, tmp_path):
 
 
 def test_it_says_when_it_works_on_sift_alone(collection, query, settings, tmp_path, capsys):
-    settings.VISEARCH_MODEL_CACHE, settings.VISEARCH_WEIGHTS = tmp_path, None
+    settings.VISEARCH_MODEL_CACHE = settings.VISEARCH_WEIGHTS = tmp_path
     assert answers(query.path)[0]["status"] == "located"
     assert "SIFT alone" in capsys.readouterr().err
 
