@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from search.sample.canvas import Canvas, Colour, Pixels, pick_colour
 from search.sample.facades import PLASTER, Style, draw_style, paint_tiles, paint_tower, paint_wall
 
-Shape = Literal["clock tower", "dome", "twin spires", "gables", "turret", "terrace"]
+Shape = Literal["clock tower", "dome", "twin spires", "gables", "pavilions", "campanile", "works", "keep"]
 Painter = Callable[[float, float], Pixels]  # from a width and a height in metres
 
 ROOFS = [(158, 78, 56), (86, 94, 110), (132, 70, 58), (104, 88, 84)]
@@ -20,6 +20,7 @@ PAVING = [(176, 166, 150), (160, 158, 156), (182, 160, 138)]
 COPPER = np.array([96.0, 160.0, 142.0])
 # Heights and radii, as shares of the radius at the foot.
 SPIRE = [(0, 1.12), (0.5, 0.62), (2.3, 0.02)]
+LOW_ROOF = [(0, 1.06), (1.1, 0.02)]
 DOME = [(0, 1.06), (0.35, 0.98), (0.68, 0.78), (0.94, 0.46), (1.06, 0.12), (1.6, 0.02)]
 
 
@@ -38,17 +39,18 @@ class Square:
 
 
 def build_square(rng: np.random.Generator, shape: Shape, wall: Colour, sign: str, shops: list[str]) -> Square:
-    """The landmark's front is centred on the origin, with one of the two shops on each side."""
+    """The landmark's front is centred on the origin, with a shop on each side or none at all."""
     half = rng.uniform(8, 10)
     faces = _landmark(rng, draw_style(rng, wall), shape, half, sign)
-    for side, shop in zip((-1, 1), shops, strict=True):
-        width = rng.uniform(7, 9)
+    for side, shop in zip((-1, 1), shops, strict=False):
+        width = rng.uniform(6, 10)
         style = draw_style(rng, pick_colour(rng, PLASTER))
-        middle = side * (half + 1.2 + width / 2)
-        faces += _house(rng, style, middle, rng.uniform(0.5, 2), width, rng.choice([8.2, 11.5]), shop)
+        middle = side * (half + rng.uniform(0.6, 2.6) + width / 2)
+        build = _house if rng.random() < 0.55 else _hipped_house
+        faces += build(rng, style, middle, rng.uniform(0, 3), width, rng.uniform(7, 13), shop)
         for beyond in (3, 9):
             faces += _tree(rng, middle + side * (width / 2 + beyond), rng.uniform(-2, 5))
-        faces.append(_lamp(rng, side * rng.uniform(half - 2, half + 3), -rng.uniform(4, 6)))
+    faces.append(_lamp(rng, rng.choice([-1, 1]) * rng.uniform(half - 2, half + 6), -rng.uniform(4, 6)))
     paving = Canvas(rng, 24, 24, pick_colour(rng, PAVING))
     paving.courses(rng.uniform(0.6, 1.2), rng.uniform(0.5, 0.9), 0.05)
     return Square(faces, paving.pixels)
@@ -70,23 +72,33 @@ def _landmark(rng: np.random.Generator, style: Style, shape: Shape, half: float,
     eaves = rng.uniform(11.5, 12.5)
     roof = pick_colour(rng, ROOFS)
     tower = partial(_tower, rng, style)
+    hall = partial(_hipped_house, rng, style, 0, 0, 2 * half, sign=sign)
     match shape:
         case "clock tower":
             x = rng.uniform(-0.5, 0.5) * half
-            return _hall(rng, style, half, eaves - 3, sign) + tower(x, 3, 3.6, (eaves - 3, 17), 4, SPIRE, roof)
+            return hall(eaves - 3) + tower(x, 3, 3.6, (eaves - 3, 17), 4, SPIRE, roof)
         case "dome":
-            return _hall(rng, style, half, eaves - 2, sign) + tower(0, 5.2, 5, (eaves - 2, 16.5), 10, DOME, COPPER)
+            return hall(eaves - 2) + tower(0, 5.2, 5, (eaves - 2, 16.5), 10, DOME, COPPER)
         case "twin spires":
             spires = [tower(side * (half - 2), 1.2, 2.9, (0, 16), 4, SPIRE, roof) for side in (-1, 1)]
             return _house(rng, style, 0, 0, 2 * half - 8, eaves, sign) + spires[0] + spires[1]
         case "gables":
             wings = [_house(rng, style, side * half * 0.75, 0.8, half / 2, eaves - 3, "") for side in (-1, 1)]
             return _house(rng, style, 0, 0, half, eaves + 3, sign) + wings[0] + wings[1]
-        case "turret":
-            return _hall(rng, style, half, eaves + 1, sign) + tower(2 - half, 0.5, 2.4, (0, 19), 8, DOME, roof)
-        case "terrace":
-            left = _house(rng, style, -half / 2, 0, half, eaves, sign)
-            return left + _house(rng, style, half / 2, 1.5, half, eaves + 2.5, "")
+        case "pavilions":
+            domes = [tower(side * (half - 1.5), 0.4, 2.2, (0, 11), 8, DOME, COPPER) for side in (-1, 1)]
+            return _house(rng, style, 0, 0, 2 * half - 5, eaves - 3.5, sign) + domes[0] + domes[1]
+        case "campanile":
+            shed = _hipped_house(rng, style, 2.2, 0, 2 * half - 4.4, 8.2, sign)
+            return shed + tower(2.2 - half, 1.8, 3.1, (0, 18), 4, LOW_ROOF, roof)
+        case "works":
+            walls = partial(paint_wall, rng, style, sign=sign)
+            front = _face([(-1.6 * half, 0, 0), (half, 0, 0), (half, 0, 15), (-1.6 * half, 0, 15)], walls)
+            chimney = _revolve(half + 4, 3, [(0, 1.7), (23, 0.9)], 8, partial(paint_tiles, rng, roof))
+            return [front, *_side_walls(rng, style, -1.6 * half, half, 0, 7, 15), *chimney]
+        case "keep":
+            wall = _face([(-8, 3, 0), (11, 3, 0), (11, 3, 6), (-8, 3, 6)], partial(paint_wall, rng, style, sign=sign))
+            return [wall, *tower(-11, 4, 4.5, (0, 16), 12, LOW_ROOF, roof), *tower(13, 4, 2.5, (0, 9), 8, SPIRE, roof)]
 
 
 def _side_walls(
@@ -96,17 +108,21 @@ def _side_walls(
     return [_face([(*a, 0), (*b, 0), (*b, eaves), (*a, eaves)], partial(paint_wall, rng, style)) for a, b in edges]
 
 
-def _hall(rng: np.random.Generator, style: Style, half: float, eaves: float, sign: str) -> list[Face]:
-    """Long side to the square, under a hipped roof."""
+def _hipped_house(
+    rng: np.random.Generator, style: Style, x: float, y: float, width: float, eaves: float, sign: str
+) -> list[Face]:
+    """Eaves to the square."""
     tiles = partial(paint_tiles, rng, pick_colour(rng, ROOFS))
-    front = [(-half, 0, 0), (half, 0, 0), (half, 0, eaves), (-half, 0, eaves)]
-    reach, ridge = half + 0.4, [(half - 3, 3.5, eaves + 3.8), (3 - half, 3.5, eaves + 3.8)]
+    left, right, top = x - width / 2, x + width / 2, eaves + rng.uniform(3, 4.6)
+    hip = min(rng.uniform(1, 4), width / 3)
+    ridge = [(right - hip, y + 3.5, top), (left + hip, y + 3.5, top)]
+    corners = [(left - 0.4, y + 7.3), (left - 0.4, y - 0.3), (right + 0.4, y - 0.3), (right + 0.4, y + 7.3)]
+    a, b, c, d = ((*corner, eaves) for corner in corners)
+    front = [(left, y, 0), (right, y, 0), (right, y, eaves), (left, y, eaves)]
     return [
         _face(front, partial(paint_wall, rng, style, sign=sign)),
-        *_side_walls(rng, style, -half, half, 0, 7, eaves),
-        _face([(-reach, -0.3, eaves), (reach, -0.3, eaves), *ridge], tiles),
-        _face([(reach, -0.3, eaves), (reach, 7.3, eaves), ridge[0]], tiles),
-        _face([(-reach, 7.3, eaves), (-reach, -0.3, eaves), ridge[1]], tiles),
+        *_side_walls(rng, style, left, right, y, y + 7, eaves),
+        *(_face(slope, tiles) for slope in ([a, b, ridge[1]], [b, c, *ridge], [c, d, ridge[0]])),
     ]
 
 
@@ -140,20 +156,18 @@ def _tower(
     cap: list[tuple[float, float]],
     cap_colour: Colour,
 ) -> list[Face]:
+    walls = partial(paint_tower, rng, style, clock=radius > 3 and sides == 4)
+    roof = [(span[1] + rise * radius, share * radius) for rise, share in cap]
+    tiles = partial(paint_tiles, rng, cap_colour)
+    return _revolve(x, y, [(z, radius) for z in span], sides, walls) + _revolve(x, y, roof, sides, tiles)
+
+
+def _revolve(x: float, y: float, profile: list[tuple[float, float]], sides: int, paint: Painter) -> list[Face]:
+    """A solid with this many sides, from (height, radius) points."""
     angles = (np.arange(sides + 1) + 0.5) * 2 * np.pi / sides
-
-    def ring(z: float, share: float) -> NDArray[np.float64]:
-        reach = radius * share
-        return np.column_stack([x + reach * np.sin(angles), y - reach * np.cos(angles), np.full(sides + 1, z)])
-
-    def band(low: NDArray[np.float64], high: NDArray[np.float64], paint: Painter) -> list[Face]:
-        seen = [i for i in range(sides) if np.cos((angles[i] + angles[i + 1]) / 2) > -0.7]  # nobody stands behind
-        return [_face([low[i], low[i + 1], high[i + 1], high[i]], paint) for i in seen]
-
-    faces = band(ring(span[0], 1), ring(span[1], 1), partial(paint_tower, rng, style, clock=radius > 3 and sides == 4))
-    for low, high in pairwise(ring(span[1] + rise * radius, share) for rise, share in cap):
-        faces += band(low, high, partial(paint_tiles, rng, cap_colour))
-    return faces
+    rings = [[(x + reach * np.sin(angle), y - reach * np.cos(angle), z) for angle in angles] for z, reach in profile]
+    seen = [i for i in range(sides) if np.cos((angles[i] + angles[i + 1]) / 2) > -0.7]  # nobody stands behind
+    return [_face([low[i], low[i + 1], high[i + 1], high[i]], paint) for low, high in pairwise(rings) for i in seen]
 
 
 def _cutout(rng: np.random.Generator, outline: list[tuple[float, float]], y: float, colour: Colour) -> Face:

@@ -69,9 +69,13 @@ def paint_wall(
                 _mosaic(canvas, x - 0.85, top + 0.75, 1.7, 2.0, style.trim)
             else:
                 _window(canvas, style, x, top + 0.95)
-    _mosaic(canvas, 0, gable + 0.25, width, 0.85, style.trim)
-    if gable:
-        _rose(canvas, width / 2, gable * 0.62, min(gable * 0.3, width / 6), style.trim)
+    if rng.random() < 0.65:
+        _mosaic(canvas, 0, gable + rng.uniform(0.15, 0.4), width, rng.uniform(0.55, 0.9), style.frame)
+    size = min(gable * 0.3, width / 6) * rng.uniform(0.6, 1)
+    if gable and style.arched:
+        _rose(canvas, width / 2, gable * 0.62, size, style.frame)
+    elif gable:
+        _mosaic(canvas, width / 2 - size, gable * 0.68 - size / 2, 2 * size, 1.4 * size, style.frame)
     if sign:
         length = min(width - 0.8, 0.8 * len(sign))
         board = (width - length) * rng.uniform(0.2, 0.8), height - storey - 0.6, length, 1.15
@@ -148,11 +152,11 @@ def _window(canvas: Canvas, style: Style, x: float, y: float) -> None:
 
 
 def _door(canvas: Canvas, style: Style, x: float) -> None:
-    top = canvas.height - 2.5
-    _opening(canvas, x, top - 0.2, 2.1, 2.7, style.arched, style.trim)
-    _opening(canvas, x, top, 1.6, 2.5, style.arched, style.paint * 0.6)
-    for left in (x - 0.65, x + 0.1):
-        canvas.box(left, top + 0.8, 0.55, 1.4, style.paint * 1.2)
+    width, height = canvas.rng.uniform((1.1, 2.1), (2.1, 2.7))
+    top = canvas.height - height
+    _opening(canvas, x, top - 0.2, width + 0.4, height + 0.2, style.arched, style.frame)
+    _opening(canvas, x, top, width, height, style.arched, style.paint * 0.6)
+    _mosaic(canvas, x - width * 0.3, top + 0.8, width * 0.6, 0.7, style.paint * 1.2)
 
 
 def _mosaic(canvas: Canvas, x: float, y: float, width: float, height: float, frame: Colour) -> None:

@@ -38,10 +38,10 @@ SITES = [
     Site("Heron Library", "library; dome", "dome", (226, 214, 190), "Quills Coffee", 260, 90, 75),
     Site("Twinspire Abbey", "abbey; spires", "twin spires", (186, 176, 164), "Honey Wool", -240, 130, 310),
     Site("Weavers Guildhall", "guildhall; gables", "gables", (176, 92, 70), "Dyer Buttons", 40, 310, 350),
-    Site("Juniper Theatre", "theatre; dome", "dome", (206, 136, 128), "Masks Violins", 190, -230, 140),
-    Site("Saltmarket Station", "station; clock", "clock tower", (142, 164, 178), "Kiosk Hotel", -170, -210, 220),
-    Site("Foxglove Brewery", "", "terrace", (150, 158, 116), "Cooper Yeast", 820, 560, 40, covered=False),
-    Site("Pilgrim College", "", "turret", (214, 192, 150), "Gowns Prints", -760, -620, 250, covered=False),
+    Site("Juniper Theatre", "theatre; dome", "pavilions", (206, 136, 128), "Masks Violins", 190, -230, 140),
+    Site("Saltmarket Station", "station; clock", "campanile", (142, 164, 178), "Kiosk Hotel", -170, -210, 220),
+    Site("Foxglove Brewery", "", "works", (132, 84, 70), "", 820, 560, 40, covered=False),
+    Site("Pilgrim Castle", "", "keep", (150, 152, 140), "", -760, -620, 250, covered=False),
 ]
 VIEW_ANGLES_DEG = (-30, -18, -6, 6, 18, 30)
 FLAWS = {(0, 4): "wrong_geotag", (0, 1): "no_position", (1, 4): "no_position"}  # by site and view
