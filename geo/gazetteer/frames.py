@@ -131,7 +131,8 @@ def _label_list_tags(places: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
     labelled = places.assign(
         title=places["title"].mask(in_list, cells.get("tag_name", "")), wiki=places["wiki"].mask(in_list, "")
     )
-    return labelled[~in_list | (labelled["title"] != "")]
+    is_part = labelled["title"].str.contains(", ")  # "Exeter College, West Range"
+    return labelled[~in_list | ((labelled["title"] != "") & ~is_part)]
 
 
 def _languages(places: pd.DataFrame) -> list[str]:

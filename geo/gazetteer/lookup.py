@@ -15,13 +15,15 @@ from search.geometry import Area, Position, distance_m
 NEAREST = 250
 CITY_REACH_M = 1500  # enough to find the nearest in a city centre, without sorting the whole city
 REACH_M = 10_000
+FARTHER = 50
 MAX_TITLES = 100
+OPENING = 8  # letters that are compared, so that "Christ Church" finds "Christ Church, Oxford"
 
 _FIELDS = ", ".join(f'"{name}"' for name in Entry._fields if name != "distance_m")
 
 
 def entries_around(position: Position, *, titles: Collection[str] = ()) -> list[Entry]:
-    """The nearest entries within reach, and any farther ones with one of `titles`, nearest first."""
+    """The nearest entries within reach, and farther ones that begin like one of `titles`, nearest first."""
     entries = _nearest(Area(position, CITY_REACH_M))
     if len(entries) < NEAREST:
         entries = _nearest(Area(position, REACH_M))
@@ -35,15 +37,17 @@ def _nearest(area: Area, titles: Sequence[str] = ()) -> list[Entry]:
     where = " OR ".join(["cell BETWEEN %s AND %s"] * len(ranges))
     values: list[Any] = [cell for stretch in ranges for cell in stretch]
     if titles:
-        where = f"({where}) AND title IN ({', '.join(['%s'] * len(titles))})"
-        values += titles
+        where = f"({where}) AND LOWER(SUBSTR(title, 1, {OPENING})) IN ({', '.join(['LOWER(%s)'] * len(titles))})"
+        values += [title[:OPENING] for title in titles]
     latitude, longitude = area.centre
     north, east = "(latitude - %s)", "(180 - ABS(180 - ABS(longitude - %s)))"
     order = f"{north} * {north} + {east} * {east} * %s"
     values += [latitude, latitude, longitude, longitude, math.cos(math.radians(latitude)) ** 2]
+    if titles:  # a town before the many things whose names begin with its own
+        order = f"LENGTH(title), {order}"
     with connection.cursor() as cursor:
-        table = Place._meta.db_table
-        cursor.execute(f"SELECT {_FIELDS} FROM {table} WHERE {where} ORDER BY {order} LIMIT {NEAREST}", values)
+        table, limit = Place._meta.db_table, FARTHER if titles else NEAREST
+        cursor.execute(f"SELECT {_FIELDS} FROM {table} WHERE {where} ORDER BY {order} LIMIT {limit}", values)
         rows = cursor.fetchall()
     if not rows:
         return []

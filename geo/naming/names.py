@@ -41,11 +41,10 @@ def name_place(witnesses: Sequence[Witness], position: Position | None) -> Namin
     subjects = gather(entries, language=settings.VISEARCH_LANGUAGE)
     sights, areas = vote(witnesses, subjects)
     listed = [subject for subject, _ in sights if subject.entries]
-    landmarks = [
-        subject
-        for rank, (subject, score) in enumerate(sights)
-        if rank == 0 or (subject.entries and score >= RUNNER_UP_SHARE * sights[0][1])
-    ][:MOST_LANDMARKS]
+    first = [subject for subject, _ in sights[:1]]
+    # Another language's article, or a second source's entry, is usually the first subject over again.
+    others = [subject for subject, score in sights[1:] if score >= RUNNER_UP_SHARE * sights[0][1] and _article(subject)]
+    landmarks = [*first, *others][:MOST_LANDMARKS]
     related = [*listed, *areas]
     nearby = [
         subject
@@ -56,9 +55,9 @@ def name_place(witnesses: Sequence[Witness], position: Position | None) -> Namin
         landmarks=[_landmark_name(subject) for subject in landmarks],
         suggested_tags=list(dict.fromkeys(subject.name.text for subject in [*landmarks, *related]))[:MOST_TAGS],
         tags=frequent_tags([witness for witness in witnesses if not witness.hint]),
-        articles=_references(subject.article for subject in related),
+        articles=_references(subject.article if subject in first else _article(subject) for subject in related),
         geonames=_references(_geonames_entry(subject) for subject in related),
-        nearby=_references(subject.article or _geonames_entry(subject) for subject in nearby),
+        nearby=_references(_article(subject) or _geonames_entry(subject) for subject in nearby),
     )
 
 
@@ -73,6 +72,11 @@ def frequent_tags(witnesses: Sequence[Witness]) -> list[str]:
                 spellings[key][tag] += 1
     ranked = sorted(users, key=lambda key: (-len(users[key]), -spellings[key].total()))
     return [spellings[key].most_common(1)[0][0] for key in ranked[:MOST_TAGS]]
+
+
+def _article(subject: Subject) -> Entry | None:
+    article = subject.article
+    return article if article and article.wiki in (settings.VISEARCH_LANGUAGE, "en") else None
 
 
 def _geonames_entry(subject: Subject) -> Entry | None:

@@ -16,11 +16,13 @@ from geo.naming.words import Part, Word, words
 from search.geometry import distance_m
 
 SAME_THING_M = 400  # sources put one building this far apart
+SAME_RARE_NAME_M = 2000  # and the ends of a bridge or a park, this far
 SAME_TOWN_M = 4000
 MAX_ALIASES = 40
 
 _QUALIFIED = re.compile(r"(.+?)(?:, | \()(.+?)\)?")
 _AREA_KINDS = ("city", "town", "village", "settlement", "country", "adm", "a.", "p.")
+_STOP_KINDS = ("S.RSTN", "S.RSTP", "S.MTRO", "S.BUSTN", "S.BUSTP", "railwaystation")
 _YEAR = re.compile(r"\b(1\d|20)\d\d\b")
 _TRANSIT = re.compile(r"\b(m[eé]tro|subway|[us]-bahn|rer|station)\b", re.IGNORECASE)
 
@@ -39,6 +41,11 @@ class Name(NamedTuple):
     qualifier: str
     has_kind: bool
     nature: Nature  # as far as the words tell
+
+    @property
+    def is_rare(self) -> bool:
+        """Unlike "Town Hall", "St Mary's Church" or a name that needs a qualifier."""
+        return not self.qualifier and "saint" not in self.keys and any(word.part is Part.PROPER for word in self.words)
 
 
 @dataclass(eq=False)
@@ -65,7 +72,7 @@ def read_name(title: str) -> Name:
     title = normalize("NFC", title)
     text, qualifier = match.groups() if (match := _QUALIFIED.fullmatch(title)) else (title, "")
     every = words(text)
-    if qualifier and _TRANSIT.search(qualifier) and not _TRANSIT.search(text):
+    if _TRANSIT.search(qualifier) and all(word.key != "station" for word in every):
         every += words("station")  # a stop is named after the sight above it
     content = tuple(word for word in every if word.is_content)
     return Name(
@@ -92,18 +99,19 @@ def _nature(title: str, text: str, every: list[Word]) -> Nature:
 
 
 def gather(entries: Iterable[Entry], *, language: str) -> list[Subject]:
-    """Nearest first. An article in `language` names a subject, else an English one, else any."""
+    """Both are nearest first. An article in `language` names a subject, else an English one, else any."""
     subjects: list[Subject] = []
     by_words: dict[frozenset[str], list[Subject]] = defaultdict(list)
-    ranked = sorted(entries, key=lambda e: (e.wiki != language, e.wiki != "en", not e.geonames_id, e.distance_m))
+    # A town's entry comes early, to claim its untyped article before a station of the same name can.
+    ranked = sorted(entries, key=lambda e: (e.wiki != language, e.wiki != "en", not _is_area(e), not e.geonames_id))
     for entry in ranked + _wholes(ranked):
-        name = read_name(entry.title)
-        if not name.keys or (name.qualifier and not entry.wiki and not entry.geonames_id):
-            continue  # a list's label for a part, such as "Exeter College, West Range"
+        name = read_name(f"{entry.title} (station)" if entry.kind in _STOP_KINDS else entry.title)
+        if not name.keys:
+            continue
         aliases = entry.aliases.split(ALIAS_SEPARATOR)[:MAX_ALIASES] if entry.aliases else ()
         names = [name, *(alias for alias in map(read_name, aliases) if len(alias.joined) > 4)]
         known = (subject for name in names for subject in by_words.get(frozenset(name.keys), ()))
-        subject = next((subject for subject in known if _is_same(subject, entry)), None)
+        subject = next((subject for subject in known if _is_same(subject, entry, name)), None)
         if subject is None:
             subjects.append(subject := Subject([], [], name.nature, entry.distance_m))
         _absorb(subject, entry, names)
@@ -123,14 +131,18 @@ def _wholes(entries: list[Entry]) -> list[Entry]:
     return list(wholes.values())
 
 
-def _is_same(subject: Subject, entry: Entry) -> bool:
+def _is_same(subject: Subject, entry: Entry, name: Name) -> bool:
+    """They share a name or an alias."""
     first = subject.entries[0]
     if entry.wiki and entry.wiki == first.wiki:
         return entry.title == first.title
-    if _is_area(entry) and subject.is_surely_a_sight:
+    apart_m = float(distance_m((first.latitude, first.longitude), (entry.latitude, entry.longitude)))
+    if _is_area(entry):
+        return apart_m < SAME_TOWN_M and not subject.is_surely_a_sight
+    if subject.nature is Nature.AREA and entry.kind:
         return False
-    apart_m = distance_m((first.latitude, first.longitude), (entry.latitude, entry.longitude))
-    return bool(apart_m < (SAME_TOWN_M if _is_area(entry) else SAME_THING_M))
+    is_unmistakable = name.is_rare and len(name.keys) > 1 and set(name.keys) == set(subject.name.keys)
+    return apart_m < (SAME_RARE_NAME_M if is_unmistakable else SAME_THING_M)
 
 
 def _absorb(subject: Subject, entry: Entry, names: list[Name]) -> None:

@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from geo.naming import vocabulary
 from geo.naming.subjects import Nature, Subject, read_name
 
 SPREAD_M = 500  # what is named after a building stands nearer to it than this; what is named after a town does not
 TOWN_SIGNS = 3
+
+_COUNTRIES = {read_name(country).keys[0] for country in vocabulary.COUNTRIES}  # their entries lie far away
 
 
 def find_towns(subjects: Sequence[Subject], mentioned: Iterable[Subject]) -> set[str]:
@@ -14,13 +17,13 @@ def find_towns(subjects: Sequence[Subject], mentioned: Iterable[Subject]) -> set
     sights = set()
     for subject in mentioned:
         _study(subject, subjects)
-        if subject.nature is Nature.SIGHT:
+        if subject.nature is Nature.SIGHT and subject.article:
             sights.add(subject.name.keys)
     qualifiers = Counter(subject.name.qualifier for subject in subjects)
     addresses = [read_name(qualifier) for qualifier, count in qualifiers.items() if qualifier and count > 1]
     towns = [name for name in addresses if not name.has_kind and name.keys not in sights]
     towns += [subject.name for subject in subjects if subject.nature is Nature.AREA]
-    return {" ".join(name.keys) for name in towns}
+    return {" ".join(name.keys) for name in towns} | _COUNTRIES
 
 
 def _study(subject: Subject, subjects: Sequence[Subject]) -> None:

@@ -99,6 +99,12 @@ ORDINARY = _words("""
     october november december jan feb apr jun jul aug sep sept oct nov dec monday tuesday wednesday thursday friday
     saturday sunday
 """)
+COUNTRIES = _words("""
+    africa america argentina australia austria belgium brazil britain canada chile china croatia czechia denmark
+    deutschland egypt england espana europe finland france germany greece holland hungary iceland india indonesia iran
+    ireland israel italia italy japan korea mexico morocco netherlands norway peru poland polska portugal russia
+    schweiz scotland spain suisse sverige sweden switzerland thailand turkey uk ukraine usa vietnam wales
+""")
 DIRECTIONS = _words("north south east west northern southern eastern western nord sud est ouest")
 
 # The word that a title turns on: "Siege of Paris", "Oxford Folk Festival".

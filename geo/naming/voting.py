@@ -17,6 +17,7 @@ from geo.naming.words import Part
 NEAR_M = 150  # a thing is near within this, or if it is one of the NEAREST within NEAREST_M
 NEAREST = 12
 NEAREST_M = 1500
+IN_SIGHT_M = 600  # for a name that one word stands for: "Eiffel", "Ashmolean"
 AMBIGUOUS_REACH_M = 1000  # for a name that many things share, such as "St Mary's Church"
 HALF_TRUST_M = 300
 STEP_M = 100  # where entries are few they are large things, so rank counts for more than distance
@@ -81,7 +82,8 @@ def vote(witnesses: Sequence[Witness], subjects: Sequence[Subject]) -> Verdict:
 
 def _near(subjects: Sequence[Subject]) -> set[Subject]:
     sights = [subject for subject in subjects if subject.nature is Nature.SIGHT]
-    return {s for rank, s in enumerate(sights) if s.distance_m < (NEAREST_M if rank < NEAREST else NEAR_M)}
+    near = {s for rank, s in enumerate(sights) if s.distance_m < (NEAREST_M if rank < NEAREST else NEAR_M)}
+    return near | {s for s in sights if s.distance_m < IN_SIGHT_M and s.name.has_kind and len(s.name.keys) == 2}
 
 
 def _candidates(witnesses: Sequence[Witness], subjects: Sequence[Subject], near: Set[Subject]) -> list[Subject]:
@@ -100,7 +102,7 @@ def _candidates(witnesses: Sequence[Witness], subjects: Sequence[Subject], near:
         for subject in subjects
         if subject.nature is not Nature.TOPIC
         and _is_in_reach(subject)
-        and any(is_possible(name, subject in near) for name in subject.names)
+        and any(is_possible(name, subject in near and name is subject.name) for name in subject.names)
     ]
 
 
@@ -113,10 +115,14 @@ def _is_in_reach(subject: Subject) -> bool:
 
 def _mentions(subject: Subject, witnesses: Sequence[Witness], towns: Set[str], *, near: bool) -> dict[int, Mention]:
     """By the witness's index."""
+    names = subject.names
+    if subject.nature is Nature.SIGHT:  # a hotel, or a university for short, may go by its town's name
+        own = subject.name if subject.article else None
+        names = [name for name in names if name is own or name.has_kind or " ".join(name.keys) not in towns]
     best: dict[int, Mention] = {}
     for index, witness in enumerate(witnesses):
-        for name in subject.names:
-            found = mention(name, witness.caption, towns, near=near)
+        for name in names:
+            found = mention(name, witness.caption, towns, near=near and name is subject.name)
             if found and (index not in best or found.strength > best[index].strength):
                 best[index] = found
     return best
@@ -156,7 +162,7 @@ def _prominence(subject: Subject, found: Mention, caption: Caption, rivals: list
     if first.address:
         value *= 0.6 if is_bare else 0.9
     if any(found.slots < rival.slots and rival.strength >= SCATTERED for rival in rivals):
-        return value * (0.4 if is_bare else 0.75)
+        return value * (0.4 if is_bare else 0.6)
     stronger = [rival.slots for rival in rivals if rival.strength > found.strength]
     if any(slots == found.slots or (len(slots) > 1 and slots & found.slots) for slots in stronger):
         return value * 0.6

@@ -36,7 +36,7 @@ _TOKEN = re.compile(rf"{_LETTER}+(?:['’]s\b)?|\d+")
 _SERIAL = re.compile(r"(?<![^\W_])(?:[A-Za-z]{1,4}_?\d{3,}\w*|(?=[a-f]*\d)[0-9a-f]{8,})")  # P1010023, a hash
 _CAMEL_JOIN = re.compile(r"(?<=[a-zà-öø-ÿ])(?<!\bMc)(?<!\bMac)(?=[A-ZÀ-ÖØ-Þ])")
 _CLAUSE_END = re.compile(r"[,;:()\[\]/|+!?\"“”«»、。]|\s[-–—]+\s|(?<=[^\W\d]{4})\.\s")
-_SPELLINGS = re.compile(r"(?<=[tc])h|(?<=[aou])e(?=.)|(.)(?=\1)|e?s?$")
+_SPELLINGS = re.compile(r"(?<=[tc])h|(?<=[aou])e(?=.)|(.)(?=\1)|[aeo]?s?$")
 
 
 def clauses(text: str) -> list[str]:

@@ -14,7 +14,7 @@ def scatter(centre, count, spread):
     latitudes = np.minimum(centre.latitude + rng.uniform(-spread, spread, count), 90)
     across = min(spread / np.cos(np.radians(centre.latitude)), 180)
     longitudes = (centre.longitude + rng.uniform(-across, across, count) + 180) % 360 - 180
-    titles = np.array([f"Place {number}" for number in range(count)], object)
+    titles = np.array([f"Lot {number:04}, Town" for number in range(count)], object)
     save_columns({"title": titles, "latitude": latitudes, "longitude": longitudes})
     distances = distance_m(np.c_[latitudes, longitudes], centre)
     return [titles[index] for index in np.argsort(distances) if distances[index] <= REACH_M]
@@ -30,7 +30,7 @@ def test_in_a_crowd_it_gives_the_nearest_and_the_titles_asked_for(django_assert_
     centre = Position(48.85, 2.35)
     ranked = scatter(centre, 1500, 0.05)
     with django_assert_max_num_queries(3):
-        entries = entries_around(centre, titles={ranked[-1], "Robert'); DROP TABLE"})
+        entries = entries_around(centre, titles={ranked[-1].lower().removesuffix(", town"), "Robert'); DROP TABLE"})
     assert [entry.title for entry in entries] == [*ranked[:NEAREST], ranked[-1]]
 
 

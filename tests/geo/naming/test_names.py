@@ -74,7 +74,7 @@ def test_one_photographer_counts_once():
     "caption",
     [
         *("IMG_2041", "DSC01234.JPG", "P1010023", "2019-05-04 12.30.11"),
-        *("Marlow", "Marlow at night", "Holiday in Marlow", Witness(tags=("marlow", "me", "nikon"))),
+        *("Marlow", "Marlow at night", "Holiday in Marlow", "Italy", Witness(tags=("marlow", "me", "nikon"))),
         *("Marlow Folk Festival", "Siege of Marlow", "List of mills in Marlow"),
     ],
 )
@@ -82,6 +82,13 @@ def test_file_names_lists_events_and_the_towns_name_are_no_landmarks(caption):
     others = ["Marlow Castle", "Marlow Folk Festival", "Siege of Marlow", "List of mills in Marlow"]
     save_entries([entry("Marlow", 10, kind="city"), *map(entry, others)])
     assert names(caption, caption) == []
+
+
+def test_the_towns_name_does_not_name_what_goes_by_it():
+    station, hotel = entry("Marlow", geonames_id=1, kind="S.RSTN"), entry("Marlow", 900, geonames_id=2, kind="S.HTL")
+    college = entry("University of Marlow", geonames_id=3, kind="S.UNIV", aliases="Marlow")
+    save_entries([entry("Marlow", 500, geonames_id=4, kind="P.PPL"), station, hotel, college])
+    assert names("Marlow") == []
 
 
 def test_a_town_with_no_type_is_known_by_what_is_named_after_it():
@@ -122,6 +129,11 @@ def test_with_no_entry_the_name_comes_from_the_title_unlinked(caption, name):
     save_entries([entry("Radcliffe Square"), entry("Marlow Castle railway station"), entry("Marlow", 300, kind="city")])
     [landmark] = naming(caption).landmarks
     assert (landmark.name, landmark.wikipedia, landmark.geonames_id) == (name, None, None)
+
+
+def test_a_longer_name_beats_the_name_inside_it():
+    save_entries([entry("Marina Bay", 40, kind="waterbody"), entry("Marina Bay Sands", 200)])
+    assert names("Marina Bay Sands")[0] == "Marina Bay Sands"
 
 
 def test_the_viewpoint_is_not_the_subject():
