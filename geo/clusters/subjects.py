@@ -9,7 +9,8 @@ from geo.clusters.views import Mask, View, incidence
 from search.geometry import distance_m
 from search.vision.scenes.kvq import cluster_of, cover
 
-MIN_SHARE = 0.5  # of a view's photos that are in the leading view, or match one that is
+MIN_SHARE = 0.5  # of a view's photos that are in the leading view, or match enough that are
+MIN_WITNESSES = 2  # so that one stray member does not bring its own subject along
 
 
 def group_views(views: list[View], links: csr_array, positions: NDArray[np.float64], public: Mask) -> list[list[int]]:
@@ -44,7 +45,8 @@ def _follow(groups: dict[int, list[int]], leaders: list[int], reach: csr_array, 
 
 def _shared_subjects(members: csr_array, links: csr_array, centres: NDArray[np.float64]) -> csr_array:
     """(V, V): the row's view could lead the column's."""
-    surroundings = csr_array((members + members @ links) > 0, dtype=np.int32)
+    witnesses = MIN_WITNESSES * members + members @ (links > 0)
+    surroundings = csr_array(witnesses >= MIN_WITNESSES, dtype=np.int32)
     shared = coo_array(surroundings @ members.T)
     leader, follower = shared.coords
     # Replicas look alike in different towns. A view with no position may follow, but not lead, a placed one.

@@ -23,7 +23,7 @@ class View(NamedTuple):
 def find_views(links: csr_array, at_home: Mask, public: Mask, search: Callable[[int], Iterable[int]]) -> list[View]:
     """Cover the photos that are at home here and match another.
 
-    `links` is the (N, N) matching graph, and `search` finds a photo's matches in the whole area. The public photos are
+    `links` is the (N, N) matching graph's inliers, and `search` finds a photo's matches in the whole area. The public photos are
     covered first and by themselves, so that private ones change nothing that a visitor sees.
     """
 
@@ -49,6 +49,8 @@ def incidence(rows: list[Indices], width: int) -> csr_array:
 def _cover(links: csr_array, eligible: Mask, wanted: Mask, members: Callable[[int], Indices]) -> list[int]:
     reach = csr_array(links + incidence(list(np.arange(len(wanted))[:, None]), len(wanted)))
     candidates, left = np.flatnonzero(eligible), wanted.copy()
+    # Of photos that match the same others, the one with most inliers stands in the middle of them.
+    candidates = candidates[np.argsort(-(links @ wanted)[candidates], kind="stable")]
     searched: list[int] = []
     # The graph holds only each photo's nearest matches, so it splits a much-photographed view. One search mends
     # that, and the first round passes over the centres that it finds; the second picks up whatever they left.

@@ -2,7 +2,7 @@
 
 The caller's metric and radius arrive as `reach`, a sparse (C, N) matrix whose non-zero entries say that candidate c is
 within the radius of point n. It is square, with a full diagonal, when every point is a candidate. A centre's cluster
-is its row, so clusters overlap. Points that no candidate reaches are left out.
+is its row, so clusters overlap. Points that no candidate reaches are left out. Of two equal rows, the earlier wins.
 """
 
 import heapq
@@ -27,8 +27,8 @@ def cover_by_programme(reach: csr_array) -> NDArray[np.int64]:
         return np.empty(0, np.int64)
     sizes = np.diff(reach.indptr)
     demands = csr_array(reach.T, dtype=np.float64)[np.unique(reach.indices)]
-    # Among equally small covers, this prefers the one with larger clusters.
-    costs = 1 + 1 / (1 + sizes) / len(sizes)
+    # Among equally small covers, this prefers the one with larger clusters, then earlier rows.
+    costs = 1 + np.argsort(np.argsort(-sizes, kind="stable")) / len(sizes) ** 2
     weights = linprog(costs, A_ub=-demands, b_ub=-np.ones(demands.shape[0]), method="highs-ds").x
     lightest_first = np.lexsort((sizes, weights.round(6)))
     return _prune(reach, lightest_first[weights[lightest_first] > 1e-9].tolist())

@@ -72,6 +72,17 @@ def test_a_street_does_not_chain_into_one_subject():
     assert max(spans) <= 6 * 4
 
 
+def test_one_false_match_does_not_join_two_subjects():
+    truth = np.kron(np.eye(2, dtype=bool), street(6, 6))
+    truth[0, 6] = truth[6, 0] = True
+    assert len(subjects(views_of(truth), truth)) == 2
+
+
+def test_the_photo_with_most_inliers_is_the_centre():
+    inliers = street(5, 5) * (100 - 20 * abs(np.arange(5)[:, None] - np.arange(5)))
+    assert [view.centre for view in views_of(inliers)] == [2]
+
+
 def test_views_round_one_building_share_a_subject():
     truth = street(16, 4)
     views = views_of(truth)

@@ -40,6 +40,11 @@ def test_the_programme_finds_the_one_best_cover_of_a_row_of_points():
 
 
 @either_method
+def test_the_earlier_of_equal_rows_wins(method):
+    assert method(csr_array(np.kron(np.eye(2), np.ones((40, 40))))).tolist() == [0, 40]
+
+
+@either_method
 def test_clusters_overlap(method):
     row = np.arange(5)
     near = abs(row[:, None] - row) <= 1

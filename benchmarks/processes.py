@@ -1,0 +1,61 @@
+"""CPU time of a command and of every process that it starts."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from geo.evaluation.home import PROGRAM, ScratchHome
+
+SAMPLE_S = 0.05  # a process's last moments go uncounted, up to this long
+
+
+def use_home(folder: Path) -> Path:
+    """From now on this process and its commands work there, at the default quality, on one thread."""
+    environment = ScratchHome(folder).environment
+    os.environ.clear()
+    os.environ.update(environment, VISEARCH_WORKERS="1", VISEARCH_THREADS="1", VISEARCH_QUALITY="")
+    os.environ["DJANGO_SETTINGS_MODULE"] = "visearch_site.settings"
+    return folder
+
+
+class Metered:
+    def __init__(self, *arguments: str | os.PathLike[str], **variables: str) -> None:
+        self.process = subprocess.Popen([*PROGRAM, *arguments], env=os.environ | variables, stdout=subprocess.DEVNULL)
+        self._root = psutil.Process(self.process.pid)
+        self._seconds = {self._root: 0.0}
+
+    def cpu_ms(self) -> float:
+        """So far. Processes that have ended or lost their parent still count, if an earlier call saw them."""
+        with suppress(psutil.NoSuchProcess):
+            self._seconds = dict.fromkeys(self._root.children(recursive=True), 0.0) | self._seconds
+        for process in self._seconds:
+            with suppress(psutil.NoSuchProcess):
+                times = process.cpu_times()
+                self._seconds[process] = times.user + times.system
+        return 1000 * sum(self._seconds.values())
+
+
+def cpu_ms_of(*arguments: str | os.PathLike[str]) -> float:
+    """Run a visearch command to its end."""
+    with running(*arguments) as command:
+        while command.process.poll() is None:
+            command.cpu_ms()
+            time.sleep(SAMPLE_S)
+    if command.process.returncode:
+        raise subprocess.CalledProcessError(command.process.returncode, command.process.args)
+    return command.cpu_ms()
+
+
+@contextmanager
+def running(*arguments: str | os.PathLike[str], **variables: str) -> Iterator[Metered]:
+    command = Metered(*arguments, **variables)
+    try:
+        yield command
+    finally:
+        command.process.terminate()
+        command.process.wait()
