@@ -96,3 +96,15 @@ def cli(tmp_path_factory):
     program = Cli(tmp_path_factory.mktemp("program"))
     yield program
     program.stop_all()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail tests that skip for want of a program or the model")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips") and "shared_data" not in item.fixturenames:
+        report.outcome = "failed"
+    return report

@@ -11,12 +11,14 @@ from visearch_site import __version__
 from visearch_site.home import prepare_home
 
 _OWN_APPS = ("search", "geo", "frontend")
-_WITHOUT_HOME = ("help", "evaluate")
+_WITHOUT_HOME = {"evaluate"}
 _WITHOUT_MIGRATING = ("migrate", "makemigrations", "showmigrations", "squashmigrations", "sqlmigrate")
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "visearch_site.settings"
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")  # the matrices are small, so more threads would only spin
     try:
         _run(sys.argv[1:])
     except ImproperlyConfigured as error:
@@ -34,9 +36,8 @@ def _run(arguments: list[str]) -> None:
     elif arguments in (["--version"], ["version"]):
         print(__version__)
     else:
-        if arguments[0] in _WITHOUT_HOME or {"--help", "-h"} & set(arguments):
-            django.setup()
-        else:
+        django.setup()
+        if arguments[0] in get_commands().keys() - _WITHOUT_HOME and not {"--help", "-h"} & set(arguments):
             prepare_home(migrate=arguments[0] not in _WITHOUT_MIGRATING)
         ManagementUtility(["visearch", *arguments]).execute()
 

@@ -3,7 +3,9 @@
 import secrets
 from pathlib import Path
 
+import django
 import platformdirs
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from visearch_site import environment
@@ -21,7 +23,6 @@ def secret_key() -> str:
 
 def prepare_home(*, migrate: bool = True) -> None:
     """Start Django on a folder that is ready, even if it is new or another process is doing the same."""
-    import django
     from filelock import FileLock
 
     home = home_folder()
@@ -39,6 +40,7 @@ def prepare_home(*, migrate: bool = True) -> None:
             draft.touch(mode=0o600)
             draft.write_text(_new_key())
             draft.replace(key)
+        settings.SECRET_KEY = secret_key()  # the settings may have been read before there was one
         django.setup()
         if migrate:
             _migrate()

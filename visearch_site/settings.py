@@ -6,6 +6,7 @@ from typing import Any
 
 import dj_database_url
 import platformdirs
+from django.core.exceptions import ImproperlyConfigured
 
 from visearch_site import __version__, environment
 from visearch_site.home import home_folder, secret_key
@@ -98,7 +99,10 @@ _SQLITE_OPTIONS = {
 }
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": VISEARCH_HOME / "visearch.sqlite3"}
 if _database_url := environment.text("DATABASE_URL"):
-    _database = dict(dj_database_url.parse(_database_url))
+    try:
+        _database = dict(dj_database_url.parse(_database_url))
+    except ValueError as error:
+        raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.") from error
 if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = _SQLITE_OPTIONS
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
@@ -135,7 +139,6 @@ SPECTACULAR_SETTINGS = {
 CELERY_BROKER_URL = environment.text("REDIS_URL") or f"sqla+sqlite:///{VISEARCH_HOME / 'broker.sqlite3'}"
 CELERY_TASK_DEFAULT_QUEUE = "visearch"
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = False  # so that a wrong REDIS_URL is an error, not a wait
 CELERY_WORKER_CONCURRENCY = VISEARCH_WORKERS
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1 if environment.text("REDIS_URL") else 0  # SQLite's acknowledgements lag
@@ -144,8 +147,13 @@ CELERY_WORKER_POOL_START_METHOD = "spawn"  # faiss hangs in a forked child
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
+    "filters": {"wrong_host": {"()": "visearch_site.logs.ExplainWrongHost"}},
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "django.security.DisallowedHost": {"filters": ["wrong_host"]},
+    },
 }

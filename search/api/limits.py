@@ -15,7 +15,7 @@ def limit_request_size(get_response: Handler) -> Handler:
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and float(length) > MAX_REQUEST_BYTES:
             detail = f"The upload is too large; the limit is {MAX_REQUEST_BYTES // 10**6} MB in one request."
-            return JsonResponse({"detail": detail}, status=413)
+            return JsonResponse({"detail": detail, "status": "error", "error": detail}, status=413)
         return get_response(request)
 
     return middleware

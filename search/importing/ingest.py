@@ -67,8 +67,10 @@ class IncomingFile:
         if earlier is None:
             return outcome, self._create_photo()
         file.photo_id = earlier.photo_id
-        if outcome != "duplicate" and (earlier == self._previous or not _still_there(earlier)):
+        if earlier == self._previous:
             file.pk = earlier.pk
+        elif outcome == "moved":
+            earlier.delete()
         if file.photo_id is None:
             file.embedded = file.notes = {}
         file.save()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from search.engine.upkeep import index_new_photos
 from search.importing.effective import in_chunks
 from search.importing.ingest import IncomingFile, notes_digest
-from search.importing.listing import Listing, list_files, list_source
+from search.importing.listing import list_files, list_source
 from search.importing.removal import drop_files
 from search.jobs import Batches, Step, count, note, request_refresh
 from search.jobs.refreshing import FETCH_WEIGHTS
@@ -37,7 +37,10 @@ def _plan(job: Job, progress: Progress) -> list[tuple[str, dict[str, Any]]]:
             paths = [path_to_text(path) for path in (found.path, *found.sidecars)]
             items.append((_label(source, found.path), {"paths": paths, "row": row and row.to_json()}))
     unlisted = {} if named else {path: row[0] for path, row in known.items() if row[1]}
-    gone = _gone(unlisted, listing)
+    gone = {pk for path, pk in unlisted.items() if listing.photos and listing.is_gone(path)}
+    job.params["unreachable"] = [pk for pk in unlisted.values() if pk not in gone]
+    if not listing.photos and not unlisted:
+        listing.note(JobNote.Level.WARNING, "", "No photos were found.")
     counts["failed"] = sum(entry.level == JobNote.Level.FAILED for entry in listing.notes)
     with transaction.atomic():
         for chunk in in_chunks(gone):
@@ -46,18 +49,9 @@ def _plan(job: Job, progress: Progress) -> list[tuple[str, dict[str, Any]]]:
         for entry in listing.notes:
             entry.job = job
         JobNote.objects.bulk_create(listing.notes, batch_size=1000)
-        Job.objects.filter(pk=job.pk).update(counts={name: number for name, number in counts.items() if number})
+        job.counts = {name: number for name, number in counts.items() if number}
+        job.save(update_fields=["counts", "params"])
     return items
-
-
-def _gone(unlisted: dict[Path, int], listing: Listing) -> list[int]:
-    gone = [pk for path, pk in unlisted.items() if listing.photos and listing.is_gone(path)]
-    if kept := len(unlisted) - len(gone):
-        cause = f"{kept:,} of its photos cannot be reached, as if a disk were not mounted. They were not deleted."
-        listing.note(JobNote.Level.WARNING, "", cause)
-    elif not listing.photos:
-        listing.note(JobNote.Level.WARNING, "", "No photos were found.")
-    return gone
 
 
 def _label(source: Source, path: Path) -> str:
@@ -78,7 +72,7 @@ def _read(job: Job, payload: dict[str, Any]) -> Callable[[], str]:
         outcome, photo = incoming.save()
         for warning in incoming.warnings:
             note(job, JobNote.Level.WARNING, _label(source, path), warning)
-        if photo and outcome == "duplicate":
+        if photo and outcome == "duplicate" and photo.files.exclude(path=path).exists():
             note(
                 job, JobNote.Level.DUPLICATE, _label(source, path), f"The same file as {photo.name} (photo {photo.pk})."
             )
@@ -96,6 +90,10 @@ def _make_searchable() -> None:
 
 def _finish(job: Job, progress: Progress) -> None:
     count(job, "gone", drop_files(PhotoFile.objects.filter(source=job.source, missing=True, photo__isnull=False)))
+    # Only now is it known which of these have turned up somewhere else.
+    if kept := sum(PhotoFile.objects.filter(pk__in=chunk).count() for chunk in in_chunks(job.params["unreachable"])):
+        cause = f"{kept:,} of its photos cannot be reached, as if a disk were not mounted. They were not deleted."
+        job.notes.get_or_create(level=JobNote.Level.WARNING, cause=cause)
     Source.objects.filter(jobs=job).update(scanned_at=timezone.now())
     _make_searchable()
 

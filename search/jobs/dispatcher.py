@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 from celery import Celery, shared_task, signals
 from celery.worker import state
 from django.db import close_old_connections
+from kombu.exceptions import OperationalError
 
 from search.jobs.claims import hand_back, is_running, ready_jobs, release_abandoned
 from search.jobs.running import work
@@ -36,6 +37,11 @@ class Dispatcher:
         self._pids: list[int] = []
 
     def run(self) -> None:
+        with self._app.connection_for_write() as broker:
+            try:
+                broker.ensure_connection(max_retries=0)
+            except OperationalError as error:
+                sys.exit(f"The broker at {broker.as_uri()} cannot be reached: {error}")
         os.environ[_PARENT] = str(os.getpid())
         signals.worker_ready.connect(self._on_ready)
         threading.Thread(target=self._stop_with_supervisor, daemon=True).start()

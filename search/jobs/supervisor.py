@@ -20,7 +20,8 @@ logger = logging.getLogger(__name__)
 
 RESTART_STATUS = 75  # the worker's exit status when it asks to be started afresh
 _PERIOD_S = 60
-_MAX_FAILURES = 5
+_MAX_FAILURES = 3
+_HARMLESS_WARNINGS = "ignore:semaphore_tracker,ignore:resource_tracker,ignore:You're running the worker with superuser"
 _THREAD_VARIABLES = (
     *("VISEARCH_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
     *("VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
@@ -75,7 +76,7 @@ class LocalWorker:
         environment["VISEARCH_HOME"] = str(settings.VISEARCH_HOME)
         environment["VISEARCH_WORKERS"] = str(self._processes)
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, [packages, os.environ.get("PYTHONPATH")]))
-        environment["PYTHONWARNINGS"] = "ignore:semaphore_tracker,ignore:resource_tracker"
+        environment["PYTHONWARNINGS"] = _HARMLESS_WARNINGS
         # The worker stops when its standard input closes, which happens however this process ends.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "visearch_site.celery_worker"],

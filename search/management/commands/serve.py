@@ -28,14 +28,14 @@ class Command(VisearchCommand):
             raise CommandError(
                 f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host."
             ) from error
-        greeting = _greeting(listener)
+        text = greeting(listener)
         try:
-            serve(listener, on_ready=lambda: print(greeting, flush=True))
+            serve(listener, on_ready=lambda: print(text, flush=True))
         except WorkerError as error:
             raise CommandError(str(error)) from error
 
 
-def _greeting(listener: Listener) -> str:
+def greeting(listener: Listener) -> str:
     url = listener.url(listener.own_address)
     lines = [f"visearch is at {url}", f"Its data is in {printable_path(settings.VISEARCH_HOME)}"]
     if others := [listener.url(address) for address in listener.network_addresses]:

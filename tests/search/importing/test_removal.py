@@ -1,0 +1,51 @@
+from search.importing import add_paths
+from search.importing.removal import remove_photos, remove_source
+from search.models import Job, Photo
+from search.previews import preview_path, thumbnail_path
+from tests.pictures import write_picture
+
+
+def test_removed_photo_loses_its_previews_but_not_its_original(add, tmp_path):
+    path = write_picture(tmp_path / "a.jpg", 1)
+    add(tmp_path)
+    pk = Photo.objects.get().pk
+    derived = preview_path(pk), thumbnail_path(pk)
+    remove_photos([pk])
+    assert [file.exists() for file in (path, *derived)] == [True, False, False]
+
+
+def test_removed_photo_stays_removed_when_rescanned_edited_moved_or_copied(add, tmp_path):
+    path = write_picture(tmp_path / "a.jpg", 1)
+    add(tmp_path)
+    remove_photos([Photo.objects.get().pk])
+    assert add(tmp_path).counts == {"removed": 1}
+    write_picture(path, 1, gps=(3, 4))
+    assert add(tmp_path).counts == {"removed": 1}
+    path.rename(tmp_path / "b.jpg")
+    assert add(tmp_path).counts == {"removed": 1}
+    write_picture(tmp_path / "c.jpg", 1, gps=(3, 4))
+    assert add(tmp_path).counts == {"removed": 2}
+    assert not Photo.objects.exists()
+
+
+def test_another_picture_at_a_removed_path_is_imported(add, tmp_path):
+    write_picture(tmp_path / "a.jpg", 1)
+    add(tmp_path)
+    remove_photos([Photo.objects.get().pk])
+    write_picture(tmp_path / "a.jpg", 2)
+    assert add(tmp_path).counts["added"] == 1
+
+
+def test_naming_a_removed_photo_brings_it_back(add, tmp_path):
+    path = write_picture(tmp_path / "a.jpg", 1)
+    add(path)
+    remove_photos([Photo.objects.get().pk])
+    assert add(path).counts["added"] == 1
+
+
+def test_source_removed_while_waiting_imports_nothing(db, run_jobs, tmp_path):
+    [job] = add_paths([write_picture(tmp_path / "a.jpg", 1).parent], public=True)
+    remove_source(job.source)
+    run_jobs()
+    assert not Photo.objects.exists()
+    assert not Job.objects.filter(pk=job.pk).exists()

@@ -1,0 +1,47 @@
+import re
+
+import pytest
+from django.core.management import call_command
+
+
+def test_help_lists_the_commands_without_heavy_imports_or_a_data_folder(cli):
+    cli.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    result = cli("--help")
+    assert {"serve", "add", "refresh", "locate", "export"} <= set(re.findall(r"^  (\w+)", result.stdout, re.MULTILINE))
+    assert "runserver" not in result.stdout
+    imported = set(re.findall(r"\| +(\w+)$", result.stderr, re.MULTILINE))
+    assert "django" in imported
+    assert not imported & {"cv2", "faiss", "geopandas", "matplotlib", "numba", "onnxruntime", "pandas", "scipy"}
+    assert not cli.home.exists()
+
+
+def test_new_home_is_private_and_keeps_its_secret_key(cli):
+    assert cli("sources").returncode == 0
+    key = cli.home / "secret-key"
+    assert (cli.home.stat().st_mode & 0o777, key.stat().st_mode & 0o777) == (0o700, 0o600)
+    shown = cli("shell", "-v0", "-c", "from django.conf import settings as s; print(s.SECRET_KEY, s.DEBUG)")
+    assert shown.stdout.split() == [key.read_text(), "False"]
+
+
+def test_mistyped_command_gets_a_suggestion_and_makes_no_data_folder(cli):
+    result = cli("refersh")
+    assert (result.returncode, "Did you mean refresh" in result.stderr, cli.home.exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("VISEARCH_WORKERS", "many", "whole number"),
+        ("VISEARCH_OFFLINE", "maybe", "must be one of"),
+        ("VISEARCH_HOME", f"{__file__}/home", "cannot hold"),
+        ("DATABASE_URL", "oddsql://x", "DATABASE_URL"),
+    ],
+)
+def test_bad_setting_is_named_without_a_traceback(cli, name, value, cause):
+    cli.env[name] = value
+    result = cli("sources")
+    assert (result.returncode, cause in result.stderr, "Traceback" in result.stderr) == (1, True, False)
+
+
+def test_models_match_their_migrations(db):
+    call_command("makemigrations", "--check", "--dry-run")
