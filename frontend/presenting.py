@@ -28,17 +28,20 @@ class Group(NamedTuple):
 
 
 def headline(answer: Json) -> str:
-    name = answer["landmarks"][0]["name"] if answer["landmarks"] else answer["title"]
+    name = _name(answer)
     if answer["status"] == Status.LIKELY:
         return f"Probably {name or 'here'}"
-    return str(name or ("Taken here" if answer["location"] else "We don’t know where this is"))
+    return name or ("Taken here" if answer["location"] else "We don’t know where this is")
 
 
 def tags(answer: Json) -> list[tuple[str, bool]]:
-    """Each with whether it is a suggested one."""
-    suggested = {tag.casefold() for tag in answer["suggested_tags"]}
-    frequent = [tag for tag in answer["tags"] if tag.casefold() not in suggested]
-    return [(tag, True) for tag in answer["suggested_tags"]] + [(tag, False) for tag in frequent]
+    """Each with whether it is a suggested one. The headline is not repeated."""
+    seen, shown = {(_name(answer) or "").casefold()}, []
+    for tag in answer["suggested_tags"] + answer["tags"]:
+        if tag.casefold() not in seen:
+            seen.add(tag.casefold())
+            shown.append((tag, tag in answer["suggested_tags"]))
+    return shown
 
 
 def groups(answer: Json) -> list[Group]:
@@ -58,6 +61,11 @@ def legend(answer: Json) -> list[tuple[str, str]]:
         (answer["exif_location"], "own", "The file’s own position"),
     ]
     return [(kind, label) for shown, kind, label in entries if shown]
+
+
+def _name(answer: Json) -> str | None:
+    name: str | None = answer["landmarks"][0]["name"] if answer["landmarks"] else answer["title"]
+    return name
 
 
 def _group_of(photo: Json) -> str:

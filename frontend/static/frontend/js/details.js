@@ -1,6 +1,7 @@
 import { find, pageData } from "./dom.js";
 
 const evidence = pageData("evidence");
+const MOST_LINES = 40; // more would hide the photos
 const pair = find(".pair");
 const pictures = [...pair.querySelectorAll("img")];
 
@@ -13,14 +14,19 @@ function projection(picture) {
 
 const polygon = (points, project) => (points.length ? `M${points.map(project).join("L")}Z` : "");
 const corners = ([x, y, width, height]) => [[x, y], [x + width, y], [x + width, y + height], [x, y + height]];
-const dot = (point) => `M${point}m-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0`;
+const dot = (point) => `M${point}m-1.5 0a1.5 1.5 0 1 0 3 0a1.5 1.5 0 1 0-3 0`;
+
+function matchPaths(ends) {
+  const stride = Math.ceil(ends.length / MOST_LINES);
+  return ends.map(([from, to], index) => dot(from) + dot(to) + (index % stride ? "" : `M${from}L${to}`));
+}
 
 function draw() {
   const [inQuery, inPhoto] = pictures.map(projection);
   const ends = evidence.tentative.map(([x1, y1, x2, y2]) => [inQuery([x1, y1]), inPhoto([x2, y2])]);
   const paths = {
-    tentative: ends.filter((_, index) => !evidence.inlier[index]).map(([from, to]) => `M${from}L${to}`),
-    inliers: ends.filter((_, index) => evidence.inlier[index]).map(([from, to]) => `M${from}L${to}${dot(from)}${dot(to)}`),
+    tentative: matchPaths(ends.filter((_, index) => !evidence.inlier[index])),
+    inliers: matchPaths(ends.filter((_, index) => evidence.inlier[index])),
     region: [polygon(evidence.query_region, inQuery), polygon(evidence.photo_region, inPhoto)],
     ignored: [
       ...evidence.query_ignored.map((patch) => polygon(corners(patch), inQuery)),

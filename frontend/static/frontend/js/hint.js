@@ -13,7 +13,7 @@ export function editHint(panel, fields) {
   function draw() {
     const [latitude, longitude, radius] = NAMES.map((name) => fields[name].valueAsNumber);
     const complete = Math.abs(latitude) <= 90 && Number.isFinite(longitude) && radius > 0;
-    find("#hint-summary").textContent = complete ? `within ${radius.toLocaleString("en-GB")} m of a point` : "everywhere";
+    find("#hint-summary").textContent = complete ? "one area" : "everywhere";
     circle?.remove();
     circle = complete && map ? area([latitude, longitude], radius, "hint").addTo(map) : null;
   }

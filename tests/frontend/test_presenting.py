@@ -1,0 +1,70 @@
+"""The result page for kinds of answer that the sample town does not give."""
+
+import re
+from io import BytesIO
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from PIL import Image
+
+from geo.answer import Answer, LandmarkName, Location, Reason, Reference, Role, Similar, Status
+from geo.api.serializers import AnswerSerializer
+from geo.models import Query
+from search.geometry import Position
+from search.models import Photo
+
+HERE = Location(latitude=51.4779, longitude=0, radius_m=30, confidence=0.6)
+
+
+@pytest.fixture
+def page_for(visitor):
+    encoded = BytesIO()
+    Image.new("RGB", (64, 48)).save(encoded, "JPEG")
+    url = visitor.post("/", {"photo": SimpleUploadedFile("mine.jpg", encoded.getvalue())}).json()["url"]
+
+    def show(status, **fields):
+        Query.objects.update(answer=AnswerSerializer(Answer(file="mine.jpg", status=status, **fields)).data)
+        return visitor.get(url).text
+
+    return show
+
+
+def test_a_close_call_is_labelled_a_guess_and_lists_the_runner_up(page_for):
+    other = Location(latitude=51.4879, longitude=0, radius_m=50, confidence=0.3)
+    page = page_for(Status.LIKELY, location=HERE, runners_up=[other], title="The observatory")
+    assert "<h1>Probably The observatory</h1>" in page
+    assert "51.48790, 0.00000 (30%, 1.1\N{NO-BREAK SPACE}km away)" in page
+
+
+def test_a_landmark_is_the_headline_and_its_article_is_credited(page_for):
+    article = Reference(
+        name="Royal Observatory",
+        url="https://en.wikipedia.org/wiki/Royal_Observatory",
+        extract="On a hill.",
+        position=Position(51.4778, 0),
+        distance_m=11,
+        credit="Wikipedia",
+        licence="CC BY-SA 4.0",
+        licence_url="https://creativecommons.org/licenses/by-sa/4.0/",
+    )
+    names = [LandmarkName(name=article.name)]
+    page = page_for(Status.LOCATED, location=HERE, title="My trip", landmarks=names, articles=[article])
+    assert "<h1>Royal Observatory</h1>" in page
+    assert f'href="{article.url}"' in page
+    assert f">{article.licence}</a>" in page
+
+
+def test_a_recognised_scene_without_a_place_has_its_title_and_no_map(page_for):
+    page = page_for(Status.UNKNOWN, recognised=True, title="A poster", reason=Reason.MATCHES_HAVE_NO_POSITION)
+    assert "<h1>A poster</h1>" in page
+    assert "<p>The scene is recognised, but none of its photos has a position.</p>" in page
+    assert "map-frame" not in page
+
+
+def test_a_similar_of_similar_shows_the_photo_that_led_to_it(page_for):
+    photo = Photo(pk=2, name="b.jpg", width=4, height=3)
+    reached = Similar(photo=photo, score=0.5, inliers=0, verified=False, role=Role.LOOKALIKE, via=7)
+    page = page_for(Status.LOCATED, location=HERE, similar=[reached])
+    (group,) = re.findall(r'id="similar-of-similar".*?</section>', page, re.DOTALL)
+    assert 'id="similar-2"' in group
+    assert "/photos/7/thumbnail/" in group
