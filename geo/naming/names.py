@@ -44,7 +44,10 @@ def name_place(witnesses: Sequence[Witness], position: Position | None) -> Namin
     first = [subject for subject, _ in sights[:1]]
     # Another language's article, or a second source's entry, is usually the first subject over again.
     others = [subject for subject, score in sights[1:] if score >= RUNNER_UP_SHARE * sights[0][1] and _article(subject)]
-    landmarks = [*first, *others][:MOST_LANDMARKS]
+    by_name: dict[str, Subject] = {}
+    for subject in [*first, *others]:
+        by_name.setdefault(subject.name.text, subject)
+    landmarks = list(by_name.values())[:MOST_LANDMARKS]
     related = [*listed, *areas]
     nearby = [
         subject

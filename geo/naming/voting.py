@@ -63,11 +63,12 @@ def vote(witnesses: Sequence[Witness], subjects: Sequence[Subject]) -> Verdict:
     near = _near(subjects)
     candidates = _candidates(witnesses, subjects, near)
     towns = find_towns(subjects, candidates)
-    mentions = {
-        subject: found
-        for subject in candidates
-        if (found := _mentions(subject, witnesses, towns, near=subject in near and subject.nature is Nature.SIGHT))
-    }
+    solitary = _solitary(subjects)
+    mentions = {}
+    for subject in candidates:
+        is_near = subject in near and subject.nature is Nature.SIGHT
+        if found := _mentions(subject, witnesses, set() if subject is solitary else towns, near=is_near):
+            mentions[subject] = found
     areas = [subject for subject in mentions if subject.nature is Nature.AREA]
     ranks = {subject: rank for rank, subject in enumerate(subjects, 1)}
     trust = {subject: _trust(subject, ranks[subject]) for subject in mentions if subject.nature is Nature.SIGHT}
@@ -84,6 +85,12 @@ def _near(subjects: Sequence[Subject]) -> set[Subject]:
     sights = [subject for subject in subjects if subject.nature is Nature.SIGHT]
     near = {s for rank, s in enumerate(sights) if s.distance_m < (NEAREST_M if rank < NEAREST else NEAR_M)}
     return near | {s for s in sights if s.distance_m < IN_SIGHT_M and s.name.has_kind and len(s.name.keys) == 2}
+
+
+def _solitary(subjects: Sequence[Subject]) -> Subject | None:
+    """A sight on the spot, out of town and with nothing else around: there the town's name can only mean it."""
+    around = [subject for subject in subjects if subject.distance_m < NEAREST_M and subject.nature is not Nature.TOPIC]
+    return around[0] if len(around) == 1 and around[0].distance_m < NEAR_M and around[0].name.has_kind else None
 
 
 def _candidates(witnesses: Sequence[Witness], subjects: Sequence[Subject], near: Set[Subject]) -> list[Subject]:

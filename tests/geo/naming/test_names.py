@@ -97,6 +97,13 @@ def test_a_town_with_no_type_is_known_by_what_is_named_after_it():
     assert naming("Marlow").suggested_tags == ["Marlow"]
 
 
+def test_far_out_of_town_its_name_means_the_one_sight_that_bears_it():
+    save_entries([entry("Marlow", 5000, kind="city"), entry("Marlow Dam", 60)])
+    assert names("Marlow 2019") == ["Marlow Dam"]
+    save_entries([entry("Corner Bakery", 400)])
+    assert names("Marlow 2019") == []
+
+
 def test_a_sight_with_no_type_is_not_taken_for_a_town_by_its_parts():
     parts = ["Louvre Pyramid", "Louvre Colonnade", "Salon Carré (Louvre)", "School of the Louvre"]
     save_entries([entry("Louvre", 120), *(entry(part, 60) for part in parts)])
