@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from frontend.views import accounts, curating, photos, queries, sample
+from frontend.views import accounts, curating, photos, queries
 
 urlpatterns = [
     path("", queries.query_page, name="query"),
@@ -10,7 +10,7 @@ urlpatterns = [
     path("results/<uuid:pk>/refine/", queries.refine_page, name="refine"),
     path("results/<uuid:pk>/delete/", queries.delete_query, name="delete-query"),
     path("results/<uuid:pk>/details/<int:photo_id>/", queries.details_page, name="details"),
-    path("sample/<str:name>", sample.sample_query, name="sample-query"),
+    path("sample/<str:name>", queries.sample_query, name="sample-query"),
     path("explore/", photos.explore_page, name="explore"),
     path("photos/<int:pk>/", photos.photo_page, name="photo"),
     path("photos/<int:pk>/search/", queries.search_with, name="search-with"),

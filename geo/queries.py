@@ -15,7 +15,8 @@ from django.utils import timezone
 from geo.api.serializers import AnswerSerializer
 from geo.models import Query
 from search.geometry import Area, Box
-from search.models import Photo, Revision
+from search.importing import source_folder
+from search.models import Photo, Revision, Source
 from search.previews import preview_path
 from search.reading.decode import PREVIEW_SIDE, decode, encode_jpeg
 
@@ -28,7 +29,8 @@ TOP = 24
 
 def owned_by(owner: str, *, public_only: bool) -> QuerySet[Query]:
     queries = Query.objects.filter(owner=owner, expires__gt=timezone.now())
-    return queries.filter(Q(photo=None) | Q(photo__public=True)) if public_only else queries
+    public = (Q(photo=None) | Q(photo__public=True)) & (Q(sample=None) | Q(sample__public=True))
+    return queries.filter(public) if public_only else queries
 
 
 def ask(data: bytes, *, name: str, region: Box | None, hint: Area | None, owner: str, public_only: bool) -> Query:
@@ -45,11 +47,16 @@ def ask(data: bytes, *, name: str, region: Box | None, hint: Area | None, owner:
 
 def ask_with(photo: Photo, *, owner: str, public_only: bool) -> Query:
     """Search with one of the collection's photos, leaving that photo out."""
-    data = preview_path(photo.pk).read_bytes()
-    height, width = decode(data).pixels.shape[:2]
-    query = Query(name=photo.name, photo=photo, width=width, height=height)
-    _work_out(query, data, public_only)
-    return _keep(query, owner)
+    return _ask_in_place(Query(name=photo.name, photo=photo), owner, public_only)
+
+
+def ask_sample(sample: Source, name: str, *, owner: str, public_only: bool) -> Query:
+    return _ask_in_place(Query(name=name, sample=sample), owner, public_only)
+
+
+def sample_folder(sample: Source) -> Path:
+    """Photos of the sample town that are not in the collection."""
+    return source_folder(sample) / "queries"
 
 
 def refine(query: Query, *, region: Box | None, hint: Area | None, public_only: bool) -> None:
@@ -71,7 +78,7 @@ def read_data(query: Query) -> bytes:
 
 def picture_path(query: Query) -> Path:
     """A JPEG with no metadata."""
-    return preview_path(query.photo_id) if query.photo_id else _folder() / f"{query.pk}.jpg"
+    return _borrowed_path(query) or _folder() / f"{query.pk}.jpg"
 
 
 def discard(ids: Iterable[Any]) -> None:
@@ -95,7 +102,22 @@ def _folder() -> Path:
 
 
 def _data_path(query: Query) -> Path:
-    return preview_path(query.photo_id) if query.photo_id else _folder() / f"{query.pk}.data"
+    return _borrowed_path(query) or _folder() / f"{query.pk}.data"
+
+
+def _borrowed_path(query: Query) -> Path | None:
+    """A file that the collection already has is not copied, so removing it there leaves no trace here."""
+    if query.sample is not None:
+        return sample_folder(query.sample) / query.name
+    return preview_path(query.photo_id) if query.photo_id else None
+
+
+def _ask_in_place(query: Query, owner: str, public_only: bool) -> Query:
+    data = read_data(query)
+    decoded = decode(data)
+    query.width, query.height = decoded.width, decoded.height
+    _work_out(query, data, public_only)
+    return _keep(query, owner)
 
 
 def _work_out(query: Query, data: bytes, public_only: bool) -> None:

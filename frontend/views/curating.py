@@ -32,7 +32,8 @@ def collection_page(request: HttpRequest) -> HttpResponse:
         "totals": Photo.objects.aggregate(photos=Count("pk"), placed=Count("latitude")),
         "upload_rules": {
             "url": reverse("source-upload"),
-            "suffixes": sorted({*PHOTO_SUFFIXES, *SIDECAR_SUFFIXES}),
+            "photoSuffixes": sorted(PHOTO_SUFFIXES),
+            "sidecarSuffixes": sorted(SIDECAR_SUFFIXES),
             "maxBytes": MAX_BYTES,
         },
     }

@@ -10,18 +10,18 @@ from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.datastructures import MultiValueDict
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from rest_framework.serializers import FileField
 
 from frontend import presenting
-from frontend.views.sample import sample_queries
 from geo import queries
 from geo.api.inputs import HintSerializer, ParsedField, cause_of
 from geo.api.locating import EvidenceSerializer
 from geo.api.sentences import TURNS
 from geo.models import Query
-from search.models import Photo
+from search.models import Photo, Source
 from search.reading.decode import MAX_BYTES, parse_box
 from search.reading.errors import UnreadableInput
 from search.reading.kinds import FORMAT_NAMES, PHOTO_SUFFIXES
@@ -44,7 +44,7 @@ def query_page(request: HttpRequest) -> HttpResponse:
         return _submit(request, AskSerializer, lambda photo, **options: _ask(request, photo, options))
     context = {
         "photo_count": Photo.objects.visible_to(request.user).count(),
-        "samples": sample_queries(request),
+        "samples": _sample_names(_samples(request).first()),
         "recent": _own_queries(request).only("name")[:RECENT],
         "hint": {name.removeprefix("hint_"): value for name, value in _hint_in(request).items()},
         "accept": ",".join(["image/*", *sorted(PHOTO_SUFFIXES)]),
@@ -72,6 +72,18 @@ def refine_page(request: HttpRequest, pk: UUID) -> HttpResponse:
 def search_with(request: HttpRequest, pk: int) -> HttpResponse:
     photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
     return redirect("result", queries.ask_with(photo, owner=_owner(request), public_only=_public_only(request)).pk)
+
+
+@require_http_methods(["GET", "POST"])
+def sample_query(request: HttpRequest, name: str) -> HttpResponse | FileResponse:
+    """GET shows one of the sample town's photos, and POST locates it."""
+    sample = get_object_or_404(_samples(request))
+    if name not in _sample_names(sample):
+        raise Http404
+    if request.method == "GET":
+        return FileResponse((queries.sample_folder(sample) / name).open("rb"))
+    query = queries.ask_sample(sample, name, owner=_owner(request), public_only=_public_only(request))
+    return redirect("result", query.pk)
 
 
 @never_cache
@@ -139,6 +151,16 @@ def _own_queries(request: HttpRequest) -> QuerySet[Query]:
     return queries.owned_by(request.session.get(OWNER_KEY, ""), public_only=_public_only(request))
 
 
+def _samples(request: HttpRequest) -> QuerySet[Source]:
+    return Source.objects.visible_to(request.user).filter(kind=Source.Kind.SAMPLE)
+
+
+def _sample_names(sample: Source | None) -> list[str]:
+    """Three photos of places that the sample covers, and its last, of a place that it does not."""
+    names = sorted(path.name for path in queries.sample_folder(sample).glob("*.jpg")) if sample else []
+    return names[:3] + names[3:][-1:]
+
+
 def _hint_in(request: HttpRequest) -> dict[str, Any]:
     """Explore links here with its map view as the hint."""
     serializer = HintSerializer(data=request.GET)
@@ -154,8 +176,7 @@ def _submit(
     request: HttpRequest, serializer_class: type[RefineSerializer], action: Callable[..., Query]
 ) -> JsonResponse:
     """The page's script posts the form, so that the chosen photo stays in place if there is an error."""
-    fields = request.POST.copy()
-    fields.update(request.FILES)
+    fields: MultiValueDict[str, Any] = MultiValueDict(dict(request.POST.lists()) | dict(request.FILES.lists()))
     serializer = serializer_class(data=fields)
     if not serializer.is_valid():
         return JsonResponse({"error": cause_of(serializer.errors)}, status=400)

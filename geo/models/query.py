@@ -14,6 +14,7 @@ class Query(models.Model):
     expires = models.DateTimeField(db_index=True)
     name = models.TextField()
     photo = models.ForeignKey("search.Photo", models.CASCADE, null=True, related_name="+")  # "search with this one"
+    sample = models.ForeignKey("search.Source", models.CASCADE, null=True, related_name="+")  # holds the file `name`
     size_bytes = models.BigIntegerField(default=0)
     width = models.IntegerField()
     height = models.IntegerField()

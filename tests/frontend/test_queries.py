@@ -1,6 +1,7 @@
 import os
 import re
 from datetime import timedelta
+from importlib import import_module
 from io import BytesIO
 
 import pytest
@@ -13,6 +14,7 @@ from geo import queries
 from geo.models import Query
 from search.importing import set_public
 from search.importing.removal import remove_photos
+from search.jobs.kinds import periodic_functions
 from search.models import Photo
 
 
@@ -77,6 +79,8 @@ def test_an_expired_query_is_hidden_and_then_purged(photo, visitor, home):
     Query.objects.update(expires=timezone.now() - timedelta(seconds=1))
     fresh = ask(visitor, photo)
     assert visitor.get(old).status_code == 404
+    import_module("geo.tasks")  # as a worker does
+    assert queries.purge_expired in periodic_functions()
     queries.purge_expired()
     assert {path.stem for path in kept_files(home)} == {str(Query.objects.get().pk)}
     assert visitor.get(fresh).status_code == 200

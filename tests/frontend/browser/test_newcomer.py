@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -54,6 +55,8 @@ def test_a_newcomer_goes_from_the_setup_link_to_a_located_photo(first_page, open
     click(page, "Collection", "link")
     click(page, "Remove")
     expect(page.locator("#totals")).to_have_count(0)
+    assert list((tmp_path / "home").rglob("*.jpg")) == []
+    assert "recent searches" not in page.request.get(site).text()
 
     folder = tmp_path / "my photos"
     shutil.copytree(town / "reference", folder / "reference", ignore=shutil.ignore_patterns("[b-z]*", "*-[56].jpg"))
@@ -105,3 +108,19 @@ def test_hundreds_of_uploaded_files_all_arrive(first_page, tmp_path):
     wait_for_import(first_page, "12 photos")
     expect(first_page.get_by_text("198 already in the collection")).to_be_visible()
     expect(first_page.locator("#live .pill")).to_have_text("Private")
+
+
+def test_a_dropped_folders_sidecar_stays_with_its_own_photo(first_page, town, tmp_path):
+    album = tmp_path / "album"
+    (album / "trip").mkdir(parents=True)
+    Image.open(town / "queries/query-1.jpg").resize((80, 60)).save(album / "IMG_1.jpg")
+    Image.open(town / "queries/query-2.jpg").resize((40, 30)).save(album / "trip/IMG_1.jpg")
+    (album / "trip/IMG_1.jpg.json").write_text(json.dumps({"geoData": {"latitude": 43.7, "longitude": 10.4}}))
+
+    drag = {"x": 600, "y": 300, "data": {"items": [], "files": [str(album)], "dragOperationsMask": 1}}
+    screen = first_page.context.new_cdp_session(first_page)
+    for kind in ("dragEnter", "dragOver", "drop"):
+        screen.send("Input.dispatchDragEvent", {"type": kind, **drag})
+    wait_for_import(first_page, "2 photos, 1 with a position")
+    photos = first_page.request.get(first_page.url.replace("collection", "api/v1/photos")).json()["results"]
+    assert {photo["width"]: photo["latitude"] for photo in photos} == {80: None, 40: 43.7}

@@ -2,9 +2,9 @@ import { attempt, handleActions } from "./actions.js";
 import { counted, element, find, onDrop, pageData } from "./dom.js";
 import { send } from "./http.js";
 import { refresh } from "./live.js";
-import { droppedFiles, upload } from "./upload.js";
+import { droppedFolders, upload } from "./upload.js";
 
-const { url, suffixes, maxBytes } = pageData("upload-rules");
+const { url, photoSuffixes, sidecarSuffixes, maxBytes } = pageData("upload-rules");
 const folderForm = find("#add-folder");
 const picker = find("#upload");
 let uploads = Promise.resolve();
@@ -16,24 +16,44 @@ async function showWork() {
   find("#live").scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
+const endsWithAny = (file, suffixes) => suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix));
+
 function refusal(file) {
-  if (!suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix))) return "This kind of file is not read.";
+  if (!endsWithAny(file, [...photoSuffixes, ...sidecarSuffixes])) return "This kind of file is not read.";
   if (file.size === 0) return "The file is empty.";
   return file.size > maxBytes ? `The file is larger than the limit of ${maxBytes / 1e6} MB.` : null;
 }
 
-async function uploadAll(chosen) {
-  const files = chosen.filter((file) => !refusal(file));
-  const refused = chosen.filter(refusal).map((file) => ({ files: [file], cause: refusal(file) }));
+/** A folder with sidecars is a source of its own, or they could be paired with another folder's IMG_0001.jpg. */
+function sourcesOf(folders) {
+  const together = { name: "", files: [] };
+  const sources = [together];
+  for (const folder of folders) {
+    const files = folder.files.filter((file) => !refusal(file));
+    if (files.some((file) => endsWithAny(file, sidecarSuffixes))) sources.push({ name: folder.name, files });
+    else together.files = together.files.concat(files);
+  }
+  return sources;
+}
+
+async function uploadAll(folders) {
+  const chosen = folders.flatMap((folder) => folder.files);
+  const failures = chosen.filter(refusal).map((file) => ({ files: [file], cause: refusal(file) }));
+  const total = chosen.length - failures.length;
   const [progress, status, problems] = ["#upload-progress", "#upload-status", "#upload-problems"].map(find);
-  Object.assign(progress, { hidden: false, max: files.length || 1, value: 0 });
+  Object.assign(progress, { hidden: false, max: total || 1, value: 0 });
   window.addEventListener("beforeunload", warnOnLeaving);
   try {
-    const failures = await upload(url, files, (sent) => {
-      progress.value = sent;
-      status.textContent = `Sent ${Math.floor(sent)} of ${counted(files.length, "file")}`;
-    });
-    const unsent = [...failures, ...refused].flatMap(({ files, cause }) => files.map((file) => element("li", {}, `${file.name}: ${cause}`)));
+    let earlier = 0;
+    const report = (sent) => {
+      progress.value = earlier + sent;
+      status.textContent = `Sent ${Math.floor(earlier + sent)} of ${counted(total, "file")}`;
+    };
+    for (const source of sourcesOf(folders)) {
+      failures.push(...(await upload(url, source, report)));
+      earlier += source.files.length;
+    }
+    const unsent = failures.flatMap(({ files, cause }) => files.map((file) => element("li", {}, `${file.name}: ${cause}`)));
     status.textContent = `Sent ${chosen.length - unsent.length} of ${counted(chosen.length, "file")}`;
     problems.replaceChildren(...unsent);
     problems.hidden = !unsent.length;
@@ -44,8 +64,8 @@ async function uploadAll(chosen) {
   await showWork();
 }
 
-function queueUpload(files) {
-  uploads = uploads.then(() => attempt(picker, async () => uploadAll(await files)));
+function queueUpload(folders) {
+  uploads = uploads.then(() => attempt(picker, async () => uploadAll(await folders)));
 }
 
 folderForm.addEventListener("submit", (event) => {
@@ -57,8 +77,8 @@ folderForm.addEventListener("submit", (event) => {
   });
 });
 picker.addEventListener("change", () => {
-  if (picker.files.length) queueUpload([...picker.files]);
+  if (picker.files.length) queueUpload([{ name: "", files: [...picker.files] }]);
   picker.value = "";
 });
-onDrop((transfer) => queueUpload(droppedFiles(transfer)));
+onDrop((transfer) => queueUpload(droppedFolders(transfer)));
 handleActions((button) => (button.closest("#live") ? refresh() : showWork()));

@@ -1,6 +1,6 @@
 import { find, onDrop, pageData } from "./dom.js";
 import { editHint } from "./hint.js";
-import { get, send } from "./http.js";
+import { send } from "./http.js";
 import { editRegion } from "./region.js";
 
 const form = find("#query");
@@ -60,16 +60,6 @@ async function locate(event) {
   }
 }
 
-async function trySample({ currentTarget }) {
-  const { url, name } = currentTarget.dataset;
-  try {
-    choose(new File([await (await get(url)).blob()], name));
-    form.requestSubmit();
-  } catch (error) {
-    problem.textContent = error.message;
-  }
-}
-
 preview.addEventListener("load", () => showPreview(true));
 preview.addEventListener("error", () => showPreview(false));
 regionButton.addEventListener("click", () => {
@@ -83,7 +73,6 @@ setRegion(pageData("region"));
 
 if (find("#choose")) {
   for (const input of form.querySelectorAll("[type=file]")) input.addEventListener("change", () => choose(input.files[0]));
-  for (const button of document.querySelectorAll(".sample")) button.addEventListener("click", trySample);
   document.addEventListener("paste", (event) => choose(event.clipboardData.files[0]));
   onDrop((transfer) => choose(transfer.files[0]));
 }

@@ -4,22 +4,24 @@ const BATCH_FILES = 40;
 const BATCH_BYTES = 40e6;
 const TRIES = 3;
 
-/** Every file of a drop, going into folders. */
-export async function droppedFiles(transfer) {
+/** Every file of a drop, as one { name, files } for each folder that it holds. */
+export async function droppedFolders(transfer) {
   const items = [...transfer.items].filter((item) => item.kind === "file");
-  const found = items.map((item) => (item.webkitGetAsEntry()?.isDirectory ? filesUnder(item.webkitGetAsEntry()) : item.getAsFile()));
-  return (await Promise.all(found)).flat();
+  const isFolder = (item) => item.webkitGetAsEntry()?.isDirectory;
+  const loose = { name: "", files: items.filter((item) => !isFolder(item)).map((item) => item.getAsFile()) };
+  const nested = await Promise.all(items.filter(isFolder).map((item) => foldersUnder(item.webkitGetAsEntry())));
+  return [loose, ...nested.flat()];
 }
 
-async function filesUnder(entry) {
-  if (entry.isFile) return [await new Promise((resolve, reject) => entry.file(resolve, reject))];
-  const reader = entry.createReader();
-  const files = [];
+async function foldersUnder(folder) {
+  const reader = folder.createReader();
+  const entries = [];
   // A reader gives a folder's entries a hundred at a time.
-  for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
-    files.push(...(await Promise.all(some.map(filesUnder))).flat());
-  }
-  return files;
+  for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length; ) entries.push(...some);
+  const shown = entries.filter((entry) => !entry.name.startsWith("."));
+  const files = await Promise.all(shown.filter((entry) => entry.isFile).map((entry) => new Promise((...settle) => entry.file(...settle))));
+  const nested = await Promise.all(shown.filter((entry) => entry.isDirectory).map(foldersUnder));
+  return [{ name: folder.name, files }, ...nested.flat()];
 }
 
 function batchesOf(files) {
@@ -37,7 +39,7 @@ function batchesOf(files) {
 }
 
 /** Sends the files into one new source. Resolves to the batches that failed, each as { files, cause }. */
-export async function upload(url, files, onProgress) {
+export async function upload(url, { name, files }, onProgress) {
   const failures = [];
   let source = null;
   let sent = 0;
@@ -46,6 +48,7 @@ export async function upload(url, files, onProgress) {
     const body = new FormData();
     for (const file of batch) body.append("files", file, file.name);
     if (source) body.set("source", source);
+    body.set("name", name.slice(0, 200));
     body.set("finish", finish);
     for (let tries = 1; ; tries++) {
       try {
