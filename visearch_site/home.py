@@ -1,6 +1,8 @@
 """The data folder: where it is, and making it ready for use."""
 
+import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 import django
@@ -27,17 +29,19 @@ def prepare_home(*, migrate: bool = True) -> None:
 
     home = home_folder()
     key = home / "secret-key"
+    os.umask(0o077)  # what it holds is private even if the folder, being used for other things too, is not
     try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        home.mkdir(parents=True, exist_ok=True)
+        if not any(home.iterdir()):
+            with suppress(PermissionError):
+                home.chmod(0o700)
         lock = FileLock(home / "setup.lock")
         lock.acquire()
     except OSError as error:
         raise ImproperlyConfigured(f"{home} cannot hold visearch's data: {error.strerror}.") from error
     try:
         if not key.exists():
-            home.chmod(0o700)
             draft = key.with_suffix(".new")
-            draft.touch(mode=0o600)
             draft.write_text(_new_key())
             draft.replace(key)
         settings.SECRET_KEY = secret_key()  # the settings may have been read before there was one

@@ -19,5 +19,5 @@ class ApiTokenAuthentication(TokenAuthentication):
 
 
 class ApiTokenScheme(TokenScheme):  # type: ignore[no-untyped-call]
-    target_class = ApiTokenAuthentication
+    target_class = "search.api.access.ApiTokenAuthentication"
     priority = 1

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import status, viewsets
@@ -39,7 +41,9 @@ class JobViewSet(viewsets.ReadOnlyModelViewSet[Job]):
     @action(detail=True)
     def notes(self, request: Request, pk: int) -> Response:
         """Each failed file with its cause, warnings and duplicates."""
-        notes = self.get_object().notes.filter(**validated(NoteFilterSerializer, request.query_params)).order_by("pk")
+        notes: QuerySet[Any] = (
+            self.get_object().notes.filter(**validated(NoteFilterSerializer, request.query_params)).order_by("pk")
+        )
         return self.get_paginated_response(JobNoteSerializer(self.paginate_queryset(notes), many=True).data)
 
     @extend_schema(request=None, responses={202: JobSerializer})

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from django.db.models import F
@@ -19,6 +20,11 @@ def in_chunks(ids: Iterable[int | None]) -> Iterator[list[int]]:
     return (ordered[start : start + CHUNK] for start in range(0, len(ordered), CHUNK))
 
 
+def name_rank(path: Path) -> tuple[int, str]:
+    """Of several names for one photo the shortest is used: "a.jpg" rather than "a copy.jpg"."""
+    return len(path.name), path.name
+
+
 def effective_values(files: Sequence[PhotoFile]) -> dict[str, Any]:
     """Photo's columns, for a photo held by these files (at least one)."""
     public = [file for file in files if file.source.public]
@@ -30,7 +36,7 @@ def effective_values(files: Sequence[PhotoFile]) -> dict[str, Any]:
     said = reduce(Metadata.over, map(Metadata.from_json, layers))
     latitude, longitude = said.position or (None, None)
     return {
-        "name": printable_name(min(files, key=lambda file: (file.source_id, len(file.path.name), file.path)).path),
+        "name": printable_name(min(files, key=lambda file: (file.source_id, name_rank(file.path))).path),
         "public": bool(public),
         "latitude": latitude,
         "longitude": longitude,
@@ -48,11 +54,9 @@ def effective_values(files: Sequence[PhotoFile]) -> dict[str, Any]:
 
 def update_photos(photo_ids: Iterable[int | None]) -> None:
     """Call this in a transaction that has bumped the revision."""
-    sources = Source.objects.in_bulk()
     for chunk in in_chunks(photo_ids):
-        files: dict[int | None, list[PhotoFile]] = defaultdict(list)
-        for file in PhotoFile.objects.filter(photo__in=chunk):
-            file.source = sources[file.source_id]
+        files: dict[Any, list[PhotoFile]] = defaultdict(list)
+        for file in PhotoFile.objects.filter(photo__in=chunk).select_related("source"):
             files[file.photo_id].append(file)
         switched = []
         for photo in Photo.objects.filter(pk__in=list(files)):

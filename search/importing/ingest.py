@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import BooleanField, ExpressionWrapper, Q
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from search.engine.describing import describe, save_description
-from search.importing.effective import effective_values, update_photos
+from search.importing.effective import effective_values, name_rank, update_photos
 from search.importing.removal import drop_files
 from search.models import Photo, PhotoFile, Revision, Source
 from search.previews import encode_preview, save_preview
@@ -21,6 +21,8 @@ from search.reading.files import file_status
 from search.reading.metadata import Metadata
 from search.reading.sidecars import read_sidecars
 from search.vision.features.description import Description
+
+_COPIES_CHECKED = 8  # so that a thousand copies of one file cost no more each than a few
 
 
 def ingest_file(source: Source, path: Path, metadata: Metadata | None = None) -> str:
@@ -51,6 +53,7 @@ class IncomingFile:
         self._file.notes_digest = notes_digest(sidecars, row)
         notes = read_sidecars(sidecars, on_problem=self.warnings.append)
         self._file.notes = (row.over(notes) if row else notes).to_json()
+        self._previous = self._row_at_path()
         self._file.bytes_digest, self._file.pixels_digest, self._file.embedded = self._contents()
         if self._recognise()[0] == "added":
             _ = self._described
@@ -59,8 +62,10 @@ class IncomingFile:
         """Call this in a transaction. Gives the outcome, and the photo unless that was removed."""
         Revision.bump()
         file = self._file
+        # Meanwhile a curator may have changed things, or another worker saved the same bytes.
         file.source.refresh_from_db(fields=["public"])
-        outcome, earlier = self._recognise()  # again, as another worker may have saved the same bytes meanwhile
+        self._previous = self._previous and self._row_at_path()
+        outcome, earlier = self._recognise()
         if self._previous and self._previous != earlier:
             self.displaced = self._previous
             PhotoFile.objects.filter(pk=self._previous.pk).update(missing=True)
@@ -71,17 +76,21 @@ class IncomingFile:
             file.pk = earlier.pk
         elif outcome == "moved":
             earlier.delete()
-        if file.photo_id is None:
+        if file.photo is None:
             file.embedded = file.notes = {}
+            outcome = "removed"
         file.save()
-        update_photos([file.photo_id])
-        return (outcome if file.photo_id else "removed"), file.photo
+        if file.photo and not (outcome == "duplicate" and _adds_nothing(file, earlier, file.photo)):
+            update_photos([file.photo_id])
+        return outcome, file.photo
+
+    def _row_at_path(self) -> PhotoFile | None:
+        return PhotoFile.objects.filter(source=self._file.source, path=self._file.path, missing=False).first()
 
     def _contents(self) -> tuple[str, str, dict[str, Any]]:
         """The digests of the bytes and the pixels, and the embedded metadata."""
-        file = self._file
-        same = PhotoFile.objects.filter(source=file.source, path=file.path, missing=False).first()
-        if same is None or (same.size, same.mtime_ns) != (file.size, file.mtime_ns):
+        same = self._previous
+        if same is None or (same.size, same.mtime_ns) != (self._file.size, self._file.mtime_ns):
             digest = xxh3_128_hexdigest(self._data)
             same = PhotoFile.objects.filter(bytes_digest=digest, photo__isnull=False).first()
             if same is None:
@@ -98,20 +107,18 @@ class IncomingFile:
         when one file has taken the other's place.
         """
         file = self._file
-        self._previous = PhotoFile.objects.filter(source=file.source, path=file.path, missing=False).first()
         if (previous := self._previous) and previous.pixels_digest == file.pixels_digest:
             same = (previous.embedded, previous.notes) == (file.embedded, file.notes)
             return "unchanged" if same else "updated", previous
-        alike = PhotoFile.objects.filter(Q(bytes_digest=file.bytes_digest) | Q(pixels_digest=file.pixels_digest))
-        rows = sorted(alike, key=lambda row: (row.bytes_digest != file.bytes_digest, row.pk))
-        here = [row for row in rows if row.source_id == file.source_id]
+        alike = PhotoFile.objects.filter(pixels_digest=file.pixels_digest)
+        if not alike.exists():
+            return "added", None
+        same_bytes = ExpressionWrapper(Q(bytes_digest=file.bytes_digest), BooleanField())
+        here = alike.filter(source=file.source).order_by("-missing", same_bytes.desc(), "pk")[:_COPIES_CHECKED]
         if moved := next((row for row in here if not _still_there(row)), None):
             return "moved", moved
-        if removed := next(
-            (row for row in here if row.photo_id is None and row.bytes_digest == file.bytes_digest), None
-        ):
-            return "removed", removed
-        twin = next((row for row in rows if row.photo_id and row.bytes_digest == file.bytes_digest), None)
+        copies = [row for row in here if row.bytes_digest == file.bytes_digest]
+        twin = copies[0] if copies else alike.filter(bytes_digest=file.bytes_digest, photo__isnull=False).first()
         return "duplicate" if twin else "added", twin
 
     def _create_photo(self) -> Photo:
@@ -134,6 +141,11 @@ class IncomingFile:
     @cached_property
     def _described(self) -> tuple[Description, bytes]:
         return describe(self._decoded.pixels), encode_preview(self._decoded.pixels)
+
+
+def _adds_nothing(copy: PhotoFile, twin: PhotoFile, photo: Photo) -> bool:
+    same = (copy.source_id, copy.notes) == (twin.source_id, twin.notes)
+    return same and name_rank(copy.path) >= name_rank(Path(photo.name))
 
 
 def _still_there(file: PhotoFile) -> bool:

@@ -24,7 +24,7 @@ def start_upload(name: str, *, public: bool) -> Source:
     return Source.objects.create(kind=Source.Kind.UPLOAD, name=name, public=public)
 
 
-def store_uploads(source: Source, files: Iterable[UploadedFile]) -> None:
+def store_uploads(source: Source, files: Iterable["UploadedFile[bytes]"]) -> None:
     """Follow the last batch with `rescan`."""
     folder = source_folder(source)
     folder.mkdir(parents=True, exist_ok=True)
@@ -45,7 +45,7 @@ def import_abandoned_uploads() -> None:
                 rescan(source)
 
 
-def _file_name(file: UploadedFile) -> str:
+def _file_name(file: "UploadedFile[bytes]") -> str:
     """Django has already dropped any folders from the name. A pasted photo may have only its type."""
     stem, suffix = os.path.splitext(file.name or "photo")
     suffix = suffix[:12] or mimetypes.guess_extension(file.content_type or "") or ""

@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from billiard import active_children
 from celery import Celery, shared_task, signals
 from celery.worker import state
 from django.db import close_old_connections
@@ -21,6 +22,7 @@ from kombu.exceptions import OperationalError
 from search.jobs.claims import hand_back, is_running, ready_jobs, release_abandoned
 from search.jobs.running import work
 from search.jobs.supervisor import RESTART_STATUS
+from search.models import Job
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +64,7 @@ class Dispatcher:
         while True:
             if not all(map(is_running, self._pids)):
                 # A killed process may have held one of the pool's locks, which would leave the others stuck.
-                self._exit(RESTART_STATUS)
+                self._exit(RESTART_STATUS if state.total_count else 1)  # with no task begun, it may be unable to start
             try:
                 if self._dispatch():
                     busy_at = time.monotonic()
@@ -76,6 +78,8 @@ class Dispatcher:
 
     def _dispatch(self) -> bool:
         """False if there is nothing to do."""
+        if not Job.objects.unfinished().exists():
+            return False
         release_abandoned()
         idle = len(self._pids) - len(state.reserved_requests)
         if idle <= 0 or not ready_jobs().exists():
@@ -87,7 +91,7 @@ class Dispatcher:
     def _exit(self, status: int) -> NoReturn:
         """There is no need to let tasks finish: all that they have done is in the database."""
         try:
-            living = list(filter(is_running, self._pids))
+            living = [child.pid for child in active_children() if is_running(child.pid)]
             for pid in living:
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)

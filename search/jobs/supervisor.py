@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 RESTART_STATUS = 75  # the worker's exit status when it asks to be started afresh
 _PERIOD_S = 60
+_START_S = 30
 _MAX_FAILURES = 3
 _HARMLESS_WARNINGS = "ignore:semaphore_tracker,ignore:resource_tracker,ignore:You're running the worker with superuser"
 _THREAD_VARIABLES = (
@@ -57,7 +58,7 @@ class LocalWorker:
             if (status := self._process.poll()) is None:
                 return
             self._stop()
-            failed_to_start = status > 0 and status != RESTART_STATUS and time.monotonic() - self._started_at < 60
+            failed_to_start = status > 0 and status != RESTART_STATUS and time.monotonic() - self._started_at < _START_S
             self._failures = self._failures + 1 if failed_to_start else 0
             if self._failures >= _MAX_FAILURES:
                 raise WorkerError("The background worker keeps stopping; its errors are above. No work was lost.")

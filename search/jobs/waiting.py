@@ -7,7 +7,7 @@ from search.jobs.supervisor import LocalWorker
 from search.models.jobs import REFRESH, Job
 from search.progress import Progress, no_progress
 
-_POLL_S = 0.1
+_POLL_S = 0.2
 
 
 def run_to_completion(jobs: Iterable[Job], progress: Progress = no_progress) -> list[Job]:
@@ -16,15 +16,19 @@ def run_to_completion(jobs: Iterable[Job], progress: Progress = no_progress) -> 
     Gives them as they ended, refreshes last. Raises WorkerError if no worker can be kept running.
     """
     ids = [job.pk for job in jobs]
+    earlier = list(Job.objects.filter(kind=REFRESH, finished_at__isnull=False).values_list("pk", flat=True))
     with LocalWorker() as worker:
         _wait(ids, worker, progress)
-        refreshes = Job.objects.filter(kind=REFRESH).order_by("-pk").values_list("pk", flat=True)[:1]
-        _wait(ids := [*ids, *refreshes], worker, progress)
+        ids += Job.objects.filter(kind=REFRESH).exclude(pk__in=earlier).order_by("-pk").values_list("pk", flat=True)[:1]
+        _wait(ids, worker, progress)
     return sorted(Job.objects.filter(pk__in=ids), key=lambda job: (job.kind == REFRESH, job.pk))
 
 
 def _wait(ids: list[int], worker: LocalWorker, progress: Progress) -> None:
-    while job := Job.objects.unfinished().filter(pk__in=ids).defer("params").order_by("pk").first():
+    unfinished = Job.objects.unfinished().defer("params").order_by("pk")
+    while job := unfinished.filter(pk__in=ids).first():
         worker.tend()
+        if job.state == Job.State.QUEUED:  # show what it is waiting for
+            job = unfinished.filter(state=Job.State.RUNNING).first() or job
         progress(job.stage or "Waiting for a worker", job.done, job.total)
         time.sleep(_POLL_S)

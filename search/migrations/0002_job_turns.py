@@ -6,37 +6,40 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('search', '0001_initial'),
+        ("search", "0001_initial"),
     ]
 
     operations = [
         migrations.RemoveConstraint(
-            model_name='photofile',
-            name='one_row_per_path',
+            model_name="photofile",
+            name="one_row_per_path",
         ),
         migrations.AddField(
-            model_name='job',
-            name='due_at',
+            model_name="job",
+            name="due_at",
             field=models.DateTimeField(default=django.utils.timezone.now),
         ),
         migrations.AddField(
-            model_name='photofile',
-            name='missing',
+            model_name="photofile",
+            name="missing",
             field=models.BooleanField(default=False),
         ),
         migrations.AlterField(
-            model_name='jobitem',
-            name='job',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='items', to='search.job'),
+            model_name="jobitem",
+            name="job",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="items", to="search.job"
+            ),
         ),
         migrations.AddIndex(
-            model_name='jobitem',
-            index=models.Index(fields=['job', 'id'], name='items_in_order'),
+            model_name="jobitem",
+            index=models.Index(fields=["job", "id"], name="items_in_order"),
         ),
         migrations.AddConstraint(
-            model_name='photofile',
-            constraint=models.UniqueConstraint(condition=models.Q(('missing', False)), fields=('source', 'path'), name='one_row_per_path'),
+            model_name="photofile",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("missing", False)), fields=("source", "path"), name="one_row_per_path"
+            ),
         ),
     ]

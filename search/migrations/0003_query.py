@@ -5,50 +5,85 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('search', '0002_job_turns'),
+        ("search", "0002_job_turns"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Features',
+            name="Features",
             fields=[
-                ('photo', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='features', serialize=False, to='search.photo')),
-                ('data', models.BinaryField()),
+                (
+                    "photo",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="features",
+                        serialize=False,
+                        to="search.photo",
+                    ),
+                ),
+                ("data", models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
-            name='IndexPart',
+            name="IndexPart",
             fields=[
-                ('name', models.CharField(max_length=32, primary_key=True, serialize=False)),
-                ('kind', models.CharField(choices=[('codebook', 'Codebook'), ('confusers', 'Confusers'), ('segment', 'Segment')], max_length=16)),
-                ('photos', models.PositiveIntegerField()),
+                ("name", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("codebook", "Codebook"), ("confusers", "Confusers"), ("segment", "Segment")],
+                        max_length=16,
+                    ),
+                ),
+                ("photos", models.PositiveIntegerField()),
             ],
         ),
         migrations.CreateModel(
-            name='IndexEntry',
+            name="IndexEntry",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('model', models.CharField(max_length=32)),
-                ('quality', models.CharField(max_length=16)),
-                ('linked', models.BooleanField(db_index=True, default=False)),
-                ('photo', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='search.photo')),
-                ('segment', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='entries', to='search.indexpart')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("model", models.CharField(max_length=32)),
+                ("quality", models.CharField(max_length=16)),
+                ("linked", models.BooleanField(db_index=True, default=False)),
+                (
+                    "photo",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="entry", to="search.photo"
+                    ),
+                ),
+                (
+                    "segment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="entries",
+                        to="search.indexpart",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Edge',
+            name="Edge",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('inliers', models.PositiveIntegerField()),
-                ('odds', models.FloatField()),
-                ('transform', models.JSONField()),
-                ('a', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='search.photo')),
-                ('b', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='search.photo')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("inliers", models.PositiveIntegerField()),
+                ("odds", models.FloatField()),
+                ("transform", models.JSONField()),
+                (
+                    "a",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="search.photo"
+                    ),
+                ),
+                (
+                    "b",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="search.photo"),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('a', 'b'), name='one_edge_per_pair')],
+                "constraints": [models.UniqueConstraint(fields=("a", "b"), name="one_edge_per_pair")],
             },
         ),
     ]

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import models
 
 if TYPE_CHECKING:
-    _Field = models.Field[Path, Path]
+    _Field = models.Field[Any, Any]
 else:
     _Field = models.Field
 
@@ -27,7 +27,7 @@ class PathField(_Field):
     def get_internal_type(self) -> str:
         return "TextField"
 
-    def get_prep_value(self, value: Path | None) -> str | None:
+    def get_prep_value(self, value: Any) -> str | None:
         return None if value is None else path_to_text(value)
 
     def from_db_value(self, value: str | None, *_: Any) -> Path | None:

@@ -51,6 +51,8 @@ class Source(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     scanned_at = models.DateTimeField(null=True)
 
+    photo_count: int  # set by with_photo_counts()
+
     objects = SourceQuerySet.as_manager()
 
     def __str__(self) -> str:
@@ -99,12 +101,13 @@ class PhotoFile(models.Model):
     mtime_ns = models.BigIntegerField(default=0)
     notes_digest = models.CharField(max_length=32, default="")  # of its sidecars' status and its CSV row
     bytes_digest = models.CharField(max_length=32, db_index=True)
-    pixels_digest = models.CharField(max_length=32, db_index=True)
+    pixels_digest = models.CharField(max_length=32)
     embedded = models.JSONField(default=dict)  # Metadata inside the file
     notes = models.JSONField(default=dict)  # Metadata from its CSV row and sidecars, which wins
     missing = models.BooleanField(default=False)  # no longer there; kept until the import ends, in case it has moved
 
     class Meta:
+        indexes = [models.Index(fields=["pixels_digest", "source"], name="file_pixels")]
         constraints = [
             models.UniqueConstraint(
                 fields=["source", "path"], condition=models.Q(missing=False), name="one_row_per_path"

@@ -15,8 +15,6 @@ from granian.log import LogLevels
 from search.jobs.supervisor import keep_working
 from search.serving.addresses import Listener
 
-_REQUEST_THREADS = 16
-
 
 def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
     """Returns when told to stop by a signal. Raises WorkerError if the worker cannot be kept running."""
@@ -26,7 +24,7 @@ def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
         address=str(listener.address),
         port=listener.port,
         interface=Interfaces.WSGI,
-        blocking_threads=_REQUEST_THREADS,
+        blocking_threads=2 * settings.VISEARCH_CORES + 1,
         websockets=False,
         log_level=LogLevels.warning,
         respawn_failed_workers=True,

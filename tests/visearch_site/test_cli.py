@@ -23,6 +23,13 @@ def test_new_home_is_private_and_keeps_its_secret_key(cli):
     assert shown.stdout.split() == [key.read_text(), "False"]
 
 
+def test_folder_that_holds_other_things_keeps_its_permissions_and_gets_private_files(cli):
+    (cli.home / "notes").mkdir(parents=True)
+    cli.home.chmod(0o755)
+    assert cli("sources").returncode == 0
+    assert [path.stat().st_mode & 0o077 for path in (cli.home, cli.home / "visearch.sqlite3")] == [0o055, 0]
+
+
 def test_mistyped_command_gets_a_suggestion_and_makes_no_data_folder(cli):
     result = cli("refersh")
     assert (result.returncode, "Did you mean refresh" in result.stderr, cli.home.exists()) == (1, True, False)
