@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
@@ -91,3 +92,19 @@ def open_page(browser, tiles):
     for context in contexts:
         context.close()
     assert errors == []
+
+
+@pytest.fixture(scope="session")
+def axe():
+    """Call it with a page, as that stands now. It fails on any serious or critical accessibility finding."""
+
+    def check(page):
+        findings = [
+            (violation["id"], node["target"], node["failureSummary"])
+            for violation in Axe().run(page).response["violations"]
+            if violation["impact"] in ("serious", "critical")
+            for node in violation["nodes"]
+        ]
+        assert findings == [], page.url
+
+    return check
