@@ -20,7 +20,7 @@ SPACING_DEG = 0.012  # of latitude: near enough for neighbouring towns to share 
 
 def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.clustering", description=__doc__)
-    parser.add_argument("--towns", type=int, default=3, metavar="N", help="of 36 photos, in the smaller collection")
+    parser.add_argument("--towns", type=int, default=2, metavar="N", help="of 36 photos, in the smaller collection")
     towns = parser.parse_args().towns
     if towns < 1:
         parser.error("--towns must be 1 or more")

@@ -14,6 +14,7 @@ from search.models import Edge, Photo
 from search.vision.ranking.fusion import VERIFIED_ODDS
 
 MIN_INLIERS = 15
+MIN_ODDS = VERIFIED_ODDS + 1.5  # a wrong member stays on show, whereas a doubtful one left out costs little
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,11 @@ class Graph:
 
 def strong_edges() -> QuerySet[Edge]:
     """The matching graph also keeps doubtful pairs, which help ranking but must not join two subjects."""
-    return Edge.objects.filter(inliers__gte=MIN_INLIERS, odds__gt=VERIFIED_ODDS)
+    return Edge.objects.filter(inliers__gte=MIN_INLIERS, odds__gt=MIN_ODDS)
 
 
 def is_strong(match: PhotoMatch) -> bool:
-    return match.inliers >= MIN_INLIERS and match.odds > VERIFIED_ODDS
+    return match.inliers >= MIN_INLIERS and match.odds > MIN_ODDS
 
 
 def load_graph() -> Graph:

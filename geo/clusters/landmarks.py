@@ -47,9 +47,9 @@ def inherit(groups: list[list[int]], public: list[bool], before: dict[int, set[i
         for photo_id in photo_ids:
             owners[photo_id].append(landmark_id)
     claims = []
-    for number, photo_ids in enumerate(groups):
-        for landmark_id, shared in Counter(owner for photo_id in photo_ids for owner in owners[photo_id]).items():
-            likeness = shared / (len(photo_ids) + len(before[landmark_id]) - shared)
+    for number, group in enumerate(groups):
+        for landmark_id, shared in Counter(owner for photo_id in group for owner in owners[photo_id]).items():
+            likeness = shared / (len(group) + len(before[landmark_id]) - shared)
             claims.append((not public[number], -shared, -likeness, landmark_id, number))
     heirs: dict[int, int] = {}
     taken = set()

@@ -36,7 +36,7 @@ def refresh_clusters(progress: Progress = no_progress) -> None:
 def _settle_areas(graph: Graph) -> list[tuple[GeoCluster, Membership]]:
     """A centre stays for as long as its photo does, so a new photo disturbs no other area."""
     circles = list(GeoCluster.objects.filter(centre__isnull=False).order_by("pk"))
-    indices = graph.indices([circle.centre_id for circle in circles])
+    indices = graph.indices(np.array([circle.centre_id for circle in circles]))
     kept = []
     for circle, index in zip(circles, indices, strict=True):
         if index >= 0 and tuple(graph.positions[index]) == (circle.latitude, circle.longitude):
@@ -85,7 +85,7 @@ def _redo_views(area: GeoCluster, part: Graph, at_home: Mask) -> None:
 @transaction.atomic
 def _save_views(area: GeoCluster, wanted: dict[tuple[int, bool], dict[int, Match]]) -> None:
     """`wanted` gives the matches of each centre, by its id and whether its view is public. Equal views are kept."""
-    stored: dict[int, dict[int, int]] = defaultdict(dict)
+    stored: dict[int, dict[int, int | None]] = defaultdict(dict)
     others = ViewMember.objects.filter(view__area=area, inliers__isnull=False)
     for view_id, photo_id, inliers in others.values_list("view_id", "photo_id", "inliers"):
         stored[view_id][photo_id] = inliers

@@ -31,7 +31,8 @@ class AreaSearch:
         search = CentreSearch.objects.filter(centre=photo_id, surroundings=surroundings).first()
         if search is None:
             matches = _searched(photo_id, self.area) | _linked(photo_id)
-            search = CentreSearch(photo_id, surroundings, [[other, *match] for other, match in matches.items()])
+            rows = [[other, *match] for other, match in matches.items()]
+            search = CentreSearch(centre_id=photo_id, surroundings=surroundings, matches=rows)
             search.save()
         members = self.area.indices([other for other, _, _ in search.matches]).tolist()
         self.found[centre] = {

@@ -23,8 +23,8 @@ class View(NamedTuple):
 def find_views(links: csr_array, at_home: Mask, public: Mask, search: Callable[[int], Iterable[int]]) -> list[View]:
     """Cover the photos that are at home here and match another.
 
-    `links` is the (N, N) matching graph's inliers, and `search` finds a photo's matches in the whole area. The public photos are
-    covered first and by themselves, so that private ones change nothing that a visitor sees.
+    `links` holds the matching graph's (N, N) inliers, and `search` finds a photo's matches in the whole area. Public
+    photos are covered first and by themselves, so that private ones change nothing that a visitor sees.
     """
 
     @cache

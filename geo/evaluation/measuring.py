@@ -66,7 +66,7 @@ def _outcome(query: Query, answer: Answer, paths: Paths) -> Outcome:
 
 
 def _views(paths: Paths) -> dict[Path, list[Path]]:
-    views = defaultdict(list)
+    views: dict[Path, list[Path]] = defaultdict(list)
     for centre, member in ViewMember.objects.filter(inliers__isnull=False).values_list("view__centre", "photo"):
         views[paths[centre][0]] += paths[member]
     return views

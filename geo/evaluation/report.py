@@ -136,7 +136,8 @@ def _calibration_plot(outcomes: list[Outcome]) -> Axes:
     axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
     axes.plot([x for x, _ in points], [y for _, y in points], "o-")
     for band, point in zip(bands, points, strict=True):
-        axes.annotate(f"{band.right}/{band.total}", point, (0, -14), textcoords="offset points", ha="center", size=8)
+        offset = 0, -14 if point[1] > 0.5 else 8
+        axes.annotate(f"{band.right}/{band.total}", point, offset, textcoords="offset points", ha="center", size=8)
     return axes
 
 

@@ -6,16 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from search.geometry import Box, Position
+from search.reading.coordinates import number_or_nan
 from search.reading.decode import parse_box
 from search.reading.errors import UnreadableInput
 from search.reading.files import printable_path, read_limited
 from search.reading.folders import scan_folder
 from search.reading.manifest import MAX_MANIFEST_BYTES, ManifestRow, read_manifest
 from search.reading.tables import read_rows
-from search.reading.text import to_text
+from search.reading.text import tidy, to_text
 
-_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-_ARTICLE_COLUMNS = {"landmark": ("landmark",), "articles": ("articles",), "in_world_table": ("inworldtable",)}
+_FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_ARTICLE_COLUMNS: dict[str, tuple[str, ...]] = {
+    "landmark": ("landmark",),
+    "articles": ("articles",),
+    "in_world_table": ("inworldtable",),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +117,8 @@ def _placed_query(table: Path, row: ManifestRow) -> Query:
     covered = _flag(cells, "covered", table, row.line)
     if covered and row.metadata.position is None:
         raise UnreadableInput(f"{printable_path(table)}, line {row.line}: a covered query needs its true position.")
-    return Query(path=row.path, position=row.metadata.position, covered=covered, landmark=cells.get("landmark", ""))
+    landmark = tidy(cells.get("landmark", ""))
+    return Query(path=row.path, position=row.metadata.position, covered=covered, landmark=landmark)
 
 
 def _articles(table: Path, queries: list[Query]) -> dict[str, Articles]:
@@ -121,8 +127,8 @@ def _articles(table: Path, queries: list[Query]) -> dict[str, Articles]:
     except UnreadableInput as error:
         raise UnreadableInput(f"{printable_path(table)}: {error}") from error
     articles = {
-        row.known.get("landmark", ""): Articles(
-            [title.strip() for title in row.known.get("articles", "").split("|") if title.strip()],
+        tidy(row.known.get("landmark", "")): Articles(
+            [tidy(title) for title in row.known.get("articles", "").split("|") if title.strip()],
             _flag(row.known, "in_world_table", table, row.line),
         )
         for row in rows
@@ -133,9 +139,10 @@ def _articles(table: Path, queries: list[Query]) -> dict[str, Articles]:
 
 
 def _flag(cells: dict[str, str], column: str, table: Path, line: int) -> bool:
-    if (flag := _FLAGS.get(cells.get(column, "").casefold())) is None:
+    cell = cells.get(column, "").casefold()
+    if (flag := number_or_nan(_FLAGS.get(cell, cell))) not in (0, 1):
         raise UnreadableInput(f"{printable_path(table)}, line {line}: the column “{column}” must hold 1 or 0.")
-    return flag
+    return flag == 1
 
 
 def _text(path: Path) -> str:

@@ -32,7 +32,7 @@ def test_tables_saved_by_a_spreadsheet_read_like_clean_ones(folder):
     saved = "Queries\r\nFile;Lat;Lng;Covered;Landmark\r\n\r\nqueries/q.jpg;51,5;0;TRUE;Mill\r\n"
     (folder / "queries.csv").write_text(saved, encoding="utf-8-sig")
     assert read_set(folder) == clean
-    (folder / "articles.csv").write_text("Landmark;Articles;In world table\nMill;Mill|Old Mill;0\n")
+    (folder / "articles.csv").write_text("Landmark;Articles;In world table\nMill;Mill|Old\xa0Mill;0.0\n", "utf-8")
     assert read_set(folder).articles == {"Mill": Articles(["Mill", "Old Mill"], False)}
 
 

@@ -38,7 +38,7 @@ def test_sets_are_measured_together_in_a_home_that_can_be_used_again(cli, town, 
 
     previews = {path: path.stat().st_mtime_ns for path in home.glob("previews/*/*")}
     second = cli("evaluate", town, "--home", home)
-    assert re.search(r"Recall at 25 m +100.0% \(6/6\)", second.stdout)
+    assert re.search(r"Recall at 25 m +100.0% \(6/6\)", second.stdout), second.stderr
     assert Path(second.stdout.rpartition("Report: ")[2].strip()).is_relative_to(tmp_path)
     assert {path: path.stat().st_mtime_ns for path in home.glob("previews/*/*")} == previews != {}
     assert not cli.home.exists()
