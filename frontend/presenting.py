@@ -34,9 +34,9 @@ def headline(answer: Json) -> str:
     return name or ("Taken here" if answer["location"] else "We don’t know where this is")
 
 
-def tags(answer: Json) -> list[tuple[str, bool]]:
-    """Each with whether it is a suggested one. The headline is not repeated."""
-    seen, shown = {(_name(answer) or "").casefold()}, []
+def tags(answer: Json, name: str | None = None) -> list[tuple[str, bool]]:
+    """Each with whether it is a suggested one. The name, by default the answer's, is not repeated."""
+    seen, shown = {(_name(answer) or "" if name is None else name).casefold()}, []
     for tag in answer["suggested_tags"] + answer["tags"]:
         if tag.casefold() not in seen:
             seen.add(tag.casefold())

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Case, Count, Prefetch, Q, When
@@ -10,6 +11,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
+from geo.commons.places import DEFAULT_CAP, MAX_CAP, MAX_QUERY
 from search.models import Job, JobNote, Photo, Source
 from search.reading.decode import MAX_BYTES
 from search.reading.kinds import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
@@ -38,6 +40,18 @@ def collection_page(request: HttpRequest) -> HttpResponse:
         },
     }
     return _render_live(request, "frontend/collection.html", "frontend/parts/sources.html", context)
+
+
+@login_required
+def commons_page(request: HttpRequest) -> HttpResponse:
+    context = {
+        "offline": settings.VISEARCH_OFFLINE,
+        "contact": settings.VISEARCH_CONTACT,
+        "default_cap": DEFAULT_CAP,
+        "max_cap": MAX_CAP,
+        "max_query": MAX_QUERY,
+    }
+    return render(request, "frontend/commons.html", context)
 
 
 @login_required

@@ -5,14 +5,21 @@ from django.views.decorators.http import require_safe
 
 from geo.api.serializers import PhotoCardSerializer
 from geo.explore import extent
+from geo.landmarks import landmarks_in
 from search.models import Photo
 
 
 @require_safe
 def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
     photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
-    card = PhotoCardSerializer(photo, context={"public_only": not request.user.is_authenticated}).data
-    return render(request, "frontend/photo.html", {"record": photo, "photo": card, "extra": list(photo.extra.items())})
+    public_only = not request.user.is_authenticated
+    context = {
+        "record": photo,
+        "photo": PhotoCardSerializer(photo, context={"public_only": public_only}).data,
+        "extra": list(photo.extra.items()),
+        "landmarks": landmarks_in([photo.pk], public_only=public_only),
+    }
+    return render(request, "frontend/photo.html", context)
 
 
 @require_safe
@@ -22,6 +29,8 @@ def explore_page(request: HttpRequest) -> HttpResponse:
         "clusters": reverse("api-explore-clusters"),
         "photos": reverse("api-explore-photos"),
         "photo": reverse("photo", args=[0]),
+        "landmarks": reverse("api-landmarks"),
+        "landmark": reverse("landmark", args=[0]),
     }
     context = {
         "script_data": {"extent": extent(photos), "urls": urls},

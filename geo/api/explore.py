@@ -20,6 +20,8 @@ class MarkerPhotoSerializer(serializers.Serializer[Photo]):
     id = serializers.IntegerField()
     name = serializers.CharField()
     title = serializers.CharField()
+    author = serializers.CharField()
+    licence = serializers.CharField()
     thumbnail_url = PhotoLinkField("photo-thumbnail")
 
 

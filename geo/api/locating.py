@@ -11,23 +11,19 @@ from rest_framework.views import APIView
 
 from geo.answer import Answer, Status
 from geo.api.inputs import EvidenceInputSerializer, LocateInputSerializer, cause_of, refuse_oversize
-from geo.api.serializers import AnswerSerializer
+from geo.api.serializers import AnswerSerializer, rows_field
 from search.models import Photo
-
-
-def _rows(help_text: str) -> serializers.ListField:
-    return serializers.ListField(child=serializers.ListField(child=serializers.FloatField()), help_text=help_text)
 
 
 class EvidenceSerializer(serializers.Serializer[Any]):
     """Coordinates are fractions of the whole upright photo's width and height."""
 
-    tentative = _rows("Matched points: x and y in the query, then x and y in the collection's photo.")
+    tentative = rows_field("Matched points: x and y in the query, then x and y in the collection's photo.")
     inlier = serializers.ListField(child=serializers.BooleanField(), help_text="For each tentative match.")
-    query_region = _rows("The outline of the matched region, as x and y. It may be empty.")
-    photo_region = _rows("The same region in the collection's photo.")
-    query_ignored = _rows("Rectangles x, y, width, height that were left out as confusing.")
-    photo_ignored = _rows("The same for the collection's photo.")
+    query_region = rows_field("The outline of the matched region, as x and y. It may be empty.")
+    photo_region = rows_field("The same region in the collection's photo.")
+    query_ignored = rows_field("Rectangles x, y, width, height that were left out as confusing.")
+    photo_ignored = rows_field("The same for the collection's photo.")
 
 
 class PhotoQueryView(APIView):

@@ -7,8 +7,13 @@ from rest_framework import serializers
 
 from geo.answer import Answer, LandmarkName, Location, Reason, Reference, Role, Similar, Status
 from geo.api.sentences import ADVICE, EXPLANATIONS, TURNS
+from search.api.serializers import PositionSourceField
 from search.geometry import Position
 from search.models import Photo
+
+
+def rows_field(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.ListField(child=serializers.FloatField()), help_text=help_text)
 
 
 class WebLinkField(serializers.CharField):
@@ -66,6 +71,7 @@ class PhotoCardSerializer(serializers.Serializer[Photo]):
     name = serializers.CharField(help_text="The file's base name.")
     title = serializers.CharField()
     position = PositionSerializer(allow_null=True)
+    position_source = PositionSourceField()
     heading = serializers.FloatField(allow_null=True)
     author = serializers.CharField()
     licence = serializers.CharField()

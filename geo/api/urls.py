@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from geo.api import commons, explore, export, locating
+from geo.api import commons, explore, export, landmarks, locating
 
 urlpatterns = [
     path("locate/", locating.LocateView.as_view(), name="api-locate"),
@@ -8,6 +8,8 @@ urlpatterns = [
     path("explore/clusters/", explore.ClustersView.as_view(), name="api-explore-clusters"),
     path("explore/photos/", explore.ListingView.as_view(), name="api-explore-photos"),
     path("explore/extent/", explore.ExtentView.as_view(), name="api-explore-extent"),
+    path("landmarks/", landmarks.LandmarksView.as_view(), name="api-landmarks"),
+    path("landmarks/<int:pk>/", landmarks.LandmarkView.as_view(), name="api-landmark"),
     path("commons/places/", commons.PlacesView.as_view(), name="api-commons-places"),
     path("commons/count/", commons.CountView.as_view(), name="api-commons-count"),
     path("commons/import/", commons.ImportView.as_view(), name="api-commons-import"),

@@ -1,6 +1,8 @@
+import { credit, credited } from "./credit.js";
 import { counted, element, find, pageData } from "./dom.js";
 import { get } from "./http.js";
 import { createMap, near, pin, showExtent, viewAsHint } from "./map.js";
+import { showLandmarks } from "./sights.js";
 
 const { extent, urls } = pageData("explore");
 const map = createMap(find(".map-frame"));
@@ -21,7 +23,7 @@ function clusterPin(cluster) {
     size: single ? 44 : 52,
     thumbnail: cluster.photo.thumbnail_url,
     badge: single ? null : compact.format(cluster.count),
-    label: single ? cluster.photo.title || cluster.photo.name : counted(cluster.count, "photo"),
+    label: credited(single ? cluster.photo.title || cluster.photo.name : counted(cluster.count, "photo"), cluster.photo),
   });
   function open() {
     if (single) location.assign(pageOf(cluster.photo));
@@ -34,9 +36,8 @@ function clusterPin(cluster) {
 function listPhotos({ photos, next_before }, bbox) {
   for (const photo of photos) {
     const label = photo.title || photo.name;
-    const title = [label, photo.author, photo.licence].filter(Boolean).join(" · ");
     const picture = element("img", { src: photo.thumbnail_url, alt: label, loading: "lazy" });
-    list.append(element("li", {}, element("a", { href: pageOf(photo), title }, picture)));
+    list.append(element("li", {}, element("a", { href: pageOf(photo), title: label }, picture), credit(photo)));
   }
   more.hidden = next_before === null;
   nextPage = { ...bbox, before: next_before };
@@ -67,6 +68,7 @@ async function update() {
   listPhotos(page, listed);
 }
 
+showLandmarks(map, urls, report);
 map.on("moveend", () => update().catch(report));
 find("#unplaced")?.addEventListener("change", () => update().catch(report));
 more.addEventListener("click", () => {

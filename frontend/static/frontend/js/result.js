@@ -1,3 +1,4 @@
+import { credit } from "./credit.js";
 import { element, find, pageData } from "./dom.js";
 import { area, createMap, fit, near, pin, popup } from "./map.js";
 import { showRegion } from "./region.js";
@@ -5,7 +6,7 @@ import { showRegion } from "./region.js";
 const ROLES = { supports: "Matches your photo", wrong_geotag: "Matches, but is geotagged elsewhere", lookalike: "Looks similar" };
 
 function drawMap(frame, { answer, hint }) {
-  const map = createMap(frame, { scrollWheelZoom: false, zoomSnap: 0.25 });
+  const map = createMap(frame, { scrollWheelZoom: false });
   const placed = answer.similar.filter((photo) => photo.position);
   const anchor = answer.location ?? answer.runners_up[0] ?? placed[0]?.position ?? answer.exif_location;
   const close = L.latLngBounds([]);
@@ -25,7 +26,7 @@ function drawMap(frame, { answer, hint }) {
     const picture = element("img", { src: photo.thumbnail_url, alt: "", loading: "lazy" });
     const link = element("a", { href: find(`#similar-${photo.id} .card-photo`).href }, picture, label);
     const look = photo.verified ? { size: 44, thumbnail: photo.thumbnail_url } : { size: 12, zIndexOffset: -500 };
-    add(photo.position, { kind: photo.role, label, ...look }, popup(link, element("span", {}, ROLES[photo.role])), photo.role === "supports");
+    add(photo.position, { kind: photo.role, label, ...look }, popup(link, element("span", {}, ROLES[photo.role]), credit(photo)), photo.role === "supports");
   }
   for (const place of answer.runners_up) {
     add(place, { kind: "runner-up", label: `Runner-up, ${Math.round(100 * place.confidence)}% confidence`, zIndexOffset: 800 }, null, true);
@@ -47,4 +48,5 @@ function drawMap(frame, { answer, hint }) {
 
 const result = pageData("result");
 showRegion(find(".region"), result.region);
+await Promise.allSettled([find(".framed img").decode()]); // the photo sets the height of the map beside it
 if (find(".map-frame")) drawMap(find(".map-frame"), result);

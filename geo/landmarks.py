@@ -1,0 +1,119 @@
+"""Landmarks as pages and the API show them, for one audience."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geo.bounds import Bounds
+from geo.explore import in_view
+from geo.models import Landmark, ViewCluster
+from geo.naming.landmarks import describe_landmark, labels_of, search_landmarks
+from geo.naming.names import Naming
+from search.geometry import Area, distance_m
+from search.models import Photo
+
+MOST_LISTED = 60
+MOST_VIEWS = 12
+MOST_ALIGNED = 24
+MOST_PHOTOS = 200
+MOST_NEIGHBOURS = 6
+NEIGHBOURHOOD_M = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Named:
+    landmark: Landmark
+    name: str = ""
+    wikipedia: str = ""
+    distance_m: float | None = None  # from the landmark that it is a neighbour of
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Aligned:
+    photo: Photo
+    inliers: int | None  # none for the centre
+    to_centre: NDArray[np.float64]  # (3, 3), between fractions of each photo's width and height
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scene:
+    centre: Photo
+    photo_count: int
+    photos: list[Aligned]  # the centre, then the best matches
+
+
+@dataclass(frozen=True, kw_only=True)
+class Portrait(Named):
+    naming: Naming
+    views: list[Scene]
+    photos: list[Photo]
+    neighbours: list[Named]
+
+
+def find_landmarks(*, text: str = "", view: Bounds | None = None, public_only: bool) -> list[Named]:
+    """The most photographed first. Text is searched for everywhere, whatever the view."""
+    if text:
+        return with_labels(search_landmarks(text, public_only=public_only)[:MOST_LISTED], public_only=public_only)
+    landmarks = Landmark.objects.visible(public_only)
+    if view:
+        landmarks = landmarks.filter(anchor__in=in_view(Photo.objects.all(), view))
+    return with_labels(landmarks[:MOST_LISTED], public_only=public_only)
+
+
+def landmarks_in(photo_ids: Iterable[int], *, public_only: bool) -> list[Named]:
+    """Those that hold any of these photos."""
+    holding = Landmark.photos.through.objects.filter(photo_id__in=photo_ids).values("landmark_id")
+    return with_labels(Landmark.objects.visible(public_only).filter(pk__in=holding), public_only=public_only)
+
+
+def with_labels(landmarks: Iterable[Landmark], *, public_only: bool) -> list[Named]:
+    """For landmarks from `Landmark.objects.visible(public_only)`."""
+    landmarks = list(landmarks)
+    labels = labels_of(landmarks, public_only=public_only)
+    return [
+        Named(landmark=landmark, name=label.name, wikipedia=label.wikipedia)
+        if (label := labels.get(landmark.pk))
+        else Named(landmark=landmark)
+        for landmark in landmarks
+    ]
+
+
+def portray(landmark: Landmark, *, public_only: bool) -> Portrait:
+    """Everything on its page. The landmark is from `Landmark.objects.visible(public_only)`."""
+    (named,) = with_labels([landmark], public_only=public_only)
+    views = ViewCluster.objects.visible(public_only).filter(landmark=landmark)[:MOST_VIEWS]
+    return Portrait(
+        **vars(named),
+        naming=describe_landmark(landmark, public_only=public_only),
+        views=[_scene(view) for view in views],
+        photos=list(landmark.visible_photos(public_only).order_by("-pk")[:MOST_PHOTOS]),
+        neighbours=_neighbours(landmark, public_only),
+    )
+
+
+def _scene(view: ViewCluster) -> Scene:
+    to_fractions = np.linalg.inv(_from_fractions(view.centre))
+    photos = []
+    for member in list(view.members.all())[:MOST_ALIGNED]:
+        to_centre = to_fractions @ np.linalg.pinv(member.matrix) @ _from_fractions(member.photo)
+        photos.append(Aligned(photo=member.photo, inliers=member.inliers, to_centre=to_centre))
+    return Scene(centre=view.centre, photo_count=view.photo_count, photos=photos)
+
+
+def _from_fractions(photo: Photo) -> NDArray[np.float64]:
+    longer = max(photo.width, photo.height)
+    return np.diag([photo.width / longer, photo.height / longer, 1])
+
+
+def _neighbours(landmark: Landmark, public_only: bool) -> list[Named]:
+    if not (here := landmark.position):
+        return []
+    around = in_view(Photo.objects.all(), Bounds.around(Area(here, NEIGHBOURHOOD_M)))
+    others = Landmark.objects.visible(public_only).filter(anchor__in=around).exclude(pk=landmark.pk)
+    away_m = {other: round(float(distance_m(here, other.position))) for other in others if other.position}
+    nearest = sorted(away_m, key=away_m.__getitem__)[:MOST_NEIGHBOURS]
+    return [
+        replace(named, distance_m=away_m[named.landmark]) for named in with_labels(nearest, public_only=public_only)
+    ]
