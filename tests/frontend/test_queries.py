@@ -61,7 +61,7 @@ def test_a_query_never_joins_the_collection(collection, photo, visitor, run_jobs
 
 def test_the_photos_own_position_is_reported_but_not_served(collection, photo, visitor):
     url = ask(visitor, photo)
-    assert "carries its own position, 51.50000, -1.00000" in visitor.get(url).text
+    assert "carries its own position (51.50000, -1.00000)" in visitor.get(url).text
     served = visitor.get(url + "photo.jpg")
     assert "no-store" in served["Cache-Control"]
     assert not Image.open(BytesIO(served.getvalue())).getexif()

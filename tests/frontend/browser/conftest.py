@@ -51,11 +51,11 @@ def tiles(tile_host):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        pytest.skip("Chromium is not on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
+        names = ("chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path)
+        if (path := next(filter(None, map(shutil.which, names)), None)) is None:
+            pytest.skip("Chromium is not installed")
         yield playwright.chromium.launch(executable_path=path)
 
 

@@ -153,6 +153,15 @@ def test_markup_in_a_title_stays_text_in_a_popup(site, open_page, town):
     expect(page.locator("b")).to_have_count(0)
 
 
+def test_the_estimate_is_in_the_middle_of_the_map(site, open_page, town):
+    page = open_page(site)
+    choose(page, town / "queries/query-2.jpg")
+    locate(page)
+    boxes = [page.locator(selector).bounding_box() for selector in (".map .pin.estimate", ".map")]
+    pin, frame = (box["y"] + box["height"] / 2 for box in boxes)
+    assert pin == pytest.approx(frame, abs=30)
+
+
 def test_details_draws_the_layers_that_are_ticked(site, open_page, town):
     page = open_page(site)
     choose(page, town / "queries/query-1.jpg")

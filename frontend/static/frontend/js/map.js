@@ -9,6 +9,7 @@ export function createMap(frame, options = {}) {
   L.control.scale({ imperial: false }).addTo(map);
   const Graticule = L.GridLayer.extend({ createTile: () => element("div", { className: "graticule" }) });
   new Graticule().addTo(map);
+  new ResizeObserver(() => map.invalidateSize()).observe(frame);
   if (frame.dataset.tiles) addTiles(map, frame);
   return map;
 }
@@ -45,7 +46,7 @@ export const area = (point, radius, kind = "") => L.circle(point, { radius, clas
 export const popup = (...children) => element("div", { className: "popup" }, ...children);
 
 export function fit(map, bounds, maxZoom = MAX_ZOOM) {
-  map.fitBounds(bounds, { padding: [44, 44], maxZoom, animate: false });
+  map.fitBounds(bounds, { padding: [32, 32], maxZoom, animate: false });
 }
 
 /** The hint fields for the smallest circle that holds the map's view. */
