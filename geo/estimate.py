@@ -18,6 +18,8 @@ OTHER_PLACE_M = 150.0  # further than this from a place, a photo speaks for anot
 MAX_PLACES = 4
 COPY_SIMILARITY = 0.975  # of global vectors
 COPY_SHIFT = 0.01  # in longer sides: photos that the query maps onto alike, within this, are copies
+MAX_CONFIDENCE = 0.99
+MAX_GUESS_CONFIDENCE = 0.7  # without geometry, appearance is a good guess and no more
 BASE_RADIUS_M = 30.0
 GUESS_RADIUS_M = 60.0  # added as the confidence falls to nothing
 SHARED_GEOTAG_PHOTOS = 4  # this many on one exact spot mark a building or a town, not a camera
@@ -25,13 +27,12 @@ SHARED_GEOTAG_M_PER_PHOTO = 25.0
 MAX_SHARED_GEOTAG_M = 2000.0
 
 # Log-odds that a place is right to 100 m, over Place.terms. benchmarks/fit_scoring.py fits them.
-COEFFICIENTS = np.array([0.93, 0.81, 0.76, -0.87, -3.07])
+COEFFICIENTS = np.array([0.67, 1.92, -1.11, -3.2])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Place:
     location: Location
-    lead: int  # its best hit
     terms: NDArray[np.float64]
 
 
@@ -59,17 +60,14 @@ def estimate_places(hits: Hits, positions: NDArray[np.float64], sharing: NDArray
     places = []
     for lead, strength in clusters[:MAX_PLACES]:
         rival = max((other for each, other in clusters if each != lead), default=0.0)
-        few_places = hits.cues[0, Cue.PLACES] ** -0.5
-        terms = np.array([1, odds[lead], np.log(strength + 1e-9), np.log(rival + 0.02), few_places])
+        terms = np.array([1, np.log(strength), np.log(rival + 0.02), hits.cues[0, Cue.PLACES] ** -0.5])
         weights = near[lead] * shares * np.exp(np.minimum(odds - odds[lead], 0))
-        location = _location(positions, weights, sharing, _confidence(terms, strength, rival))
-        places.append(Place(location=location, lead=int(voters[lead]), terms=terms))
+        ceiling = MAX_CONFIDENCE if hits.verified[voters[near[lead]]].any() else MAX_GUESS_CONFIDENCE
+        # However well two places match, only one of them can be right.
+        confidence = min(float(probability(terms @ COEFFICIENTS)), 1 / (1 + (rival / strength) ** 3), ceiling)
+        location = _location(positions, weights, sharing, confidence)
+        places.append(Place(location=location, terms=terms))
     return places
-
-
-def _confidence(terms: NDArray[np.float64], strength: float, rival: float) -> float:
-    """However well two places match, only one of them can be right."""
-    return min(float(probability(terms @ COEFFICIENTS)), strength**4 / (strength**4 + rival**4 + 1e-30), 0.99)
 
 
 def _location(

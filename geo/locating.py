@@ -7,15 +7,17 @@ import numpy as np
 from geo.answer import Answer, Reason, Role, Similar, Status
 from geo.estimate import Place, estimate_places
 from geo.naming.answers import with_names
+from geo.review.doubts import without_doubted_geotags
 from search.engine.searching import Found, Ranked, search
 from search.geometry import Area, Box, Position, distance_m
 from search.models import Photo
 from search.reading.decode import decode
 
 LOCATED_CONFIDENCE = 0.75
-LIKELY_CONFIDENCE = 0.35
+LIKELY_CONFIDENCE = 0.4
 RUNNER_UP_CONFIDENCE = 0.12
 WRONG_GEOTAG_M = 500.0  # a verified photo may be well down the street, but not this far
+WRONG_GEOTAG_ODDS = 3.0  # most geotags are right, so it takes a strong match to say that one is not
 WITNESSES = 20  # photos whose titles and tags are read, however few are asked for
 
 
@@ -32,6 +34,7 @@ def locate(
     """Raises UnreadableInput for a bad photo or box. `exclude` is a photo of the collection to leave out."""
     decoded = decode(data, box=box)
     found = search(decoded.pixels, top=max(top, WITNESSES), public_only=public_only, hint=hint, exclude=exclude)
+    found = without_doubted_geotags(found, public_only=public_only)
     places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
     status = _status(found, places)
     location = places[0].location if status != Status.UNKNOWN else None
@@ -55,14 +58,14 @@ def locate(
         title=next((photo.title for photo in verified if photo.title), None),
         similar=similar,
     )
-    return replace(with_names(answer), similar=similar[:top])
+    return replace(with_names(answer, public_only=public_only), similar=similar[:top])
 
 
 def _status(found: Found, places: list[Place]) -> Status:
     if not found.hits or not places:
         return Status.UNKNOWN
     best, verified = places[0], found.hits.verified
-    if best.location.confidence >= LOCATED_CONFIDENCE and verified[best.lead]:
+    if best.location.confidence >= LOCATED_CONFIDENCE:
         return Status.LOCATED
     # What is recognised in photos without a position is not to be placed by a mere look-alike.
     if verified.any() and np.isnan(found.positions[verified, 0]).all():
@@ -82,13 +85,16 @@ def _reason(found: Found, verified: list[Photo], *, hinted: bool) -> Reason:
 
 
 def _similar(ranked: Ranked, photo: Photo, place: Place | None) -> Similar:
-    role = Role.LOOKALIKE
+    role, verified = Role.LOOKALIKE, ranked.verified
     if ranked.verified and photo.position is None:
         role = Role.NO_POSITION
     elif ranked.verified and place:
         away_m = distance_m(photo.position, (place.location.latitude, place.location.longitude))
-        role = Role.WRONG_GEOTAG if away_m > WRONG_GEOTAG_M + place.location.radius_m else Role.SUPPORTS
+        if away_m <= WRONG_GEOTAG_M + place.location.radius_m:
+            role = Role.SUPPORTS
+        elif ranked.odds > WRONG_GEOTAG_ODDS:
+            role = Role.WRONG_GEOTAG
+        else:
+            verified = False
     score = round(ranked.score, 4)
-    return Similar(
-        photo=photo, score=score, inliers=ranked.inliers, verified=ranked.verified, role=role, via=ranked.via
-    )
+    return Similar(photo=photo, score=score, inliers=ranked.inliers, verified=verified, role=role, via=ranked.via)

@@ -3,6 +3,7 @@
 import os
 from importlib.resources import files
 from typing import Any
+from urllib.parse import quote
 
 import dj_database_url
 import platformdirs
@@ -19,6 +20,7 @@ VISEARCH_MODEL_CACHE = environment.folder("VISEARCH_MODEL_CACHE") or platformdir
 VISEARCH_WEIGHTS = environment.folder("VISEARCH_WEIGHTS")
 VISEARCH_OFFLINE = environment.flag("VISEARCH_OFFLINE")
 VISEARCH_QUALITY = environment.choice("VISEARCH_QUALITY", ["fast", "fine", "best"], "fast")
+VISEARCH_LEARN_DESCRIPTORS = environment.flag("VISEARCH_LEARN_DESCRIPTORS")
 VISEARCH_THREADS = environment.whole_number("VISEARCH_THREADS", min(VISEARCH_CORES, 4), minimum=1)
 VISEARCH_WORKERS = environment.whole_number("VISEARCH_WORKERS", VISEARCH_CORES, minimum=0)
 VISEARCH_TILE_URL = environment.text("VISEARCH_TILE_URL", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
@@ -136,7 +138,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
-CELERY_BROKER_URL = environment.text("REDIS_URL") or f"sqla+sqlite:///{VISEARCH_HOME / 'broker.sqlite3'}"
+CELERY_BROKER_URL = environment.text("REDIS_URL") or f"sqla+sqlite:///{quote(str(VISEARCH_HOME))}/broker.sqlite3"
 CELERY_TASK_DEFAULT_QUEUE = "visearch"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_CONCURRENCY = VISEARCH_WORKERS

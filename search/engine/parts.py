@@ -61,4 +61,4 @@ def _read(folder: Path, kind: Any, prefix: str) -> Any:
         return kind(**{name: _read(folder, hint, f"{prefix}{name}.") for name, hint in get_type_hints(kind).items()})
     # Copy-on-write, though never written: numba would compile every kernel again for read-only arrays.
     array = np.asarray(np.load(folder / f"{prefix}npy", mmap_mode="c"))
-    return array.item() if kind in (str, int) else array
+    return array.item() if kind in (str, int, bool) else array

@@ -10,16 +10,16 @@ from search.engine.matching import edges_of
 from search.engine.snapshot import Snapshot, current_snapshot
 from search.engine.turning import promising_turns
 from search.geometry import Area, distance_m
-from search.vision.catalogue import Catalogue, Hits
+from search.vision.catalogue import SHORTLIST, Catalogue, Hits
 from search.vision.features.description import Description
 from search.vision.ranking.comparison import weigh_query
 from search.vision.ranking.final import rank
 from search.vision.turns import Turn, turn_pixels
 
-SHORTLIST = 120
 RIVALS = 30  # from outside a hint: never shown, but they reveal which matches could be anywhere
 MIN_KEYPOINTS = 8
-SURE_ODDS = 2.0  # below this the photo may be turned; a second try must then beat the first by as much
+SURE_ODDS = 2.0  # without a match this good, the photo may be turned
+SECOND_TRY_LEAD = 1.0  # in log-odds, over the first try
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +27,7 @@ class Ranked:
     photo_id: int
     score: float
     inliers: int
+    odds: float  # of showing the same place; minus infinity for a photo that was not shortlisted
     verified: bool
     via: int | None
 
@@ -64,7 +65,7 @@ def search(
         for promising in promising_turns(pixels, catalogue, allowed, hits):
             turned = describe(turn_pixels(pixels, promising))
             second = _try(catalogue, turned, allowed, visible) if len(turned.sift) else hits
-            if len(second.rows) and _is_sure(second, hits.odds[0] + 1):
+            if len(second.rows) and _is_sure(second, hits.odds[0] + SECOND_TRY_LEAD):
                 photo, hits, turn = turned, second, promising
                 break
     positions = catalogue.positions[hits.rows]
@@ -104,12 +105,14 @@ def _ranking(snapshot: Snapshot, photo: Description, hits: Hits, allowed: NDArra
 
     ranking = rank(snapshot.catalogue, photo, hits, allowed, allowed_edges, top)
     inliers = dict(zip(hits.rows.tolist(), hits.inliers.tolist(), strict=True))
+    odds = dict(zip(hits.rows.tolist(), hits.odds.tolist(), strict=True))
     verified = set(hits.rows[hits.verified].tolist())
     return [
         Ranked(
             photo_id=int(ids[row]),
             score=score,
             inliers=inliers.get(row, 0),
+            odds=odds.get(row, -np.inf),
             verified=row in verified,
             via=int(ids[ranking.via[row]]) if row in ranking.via else None,
         )

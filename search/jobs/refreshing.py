@@ -48,7 +48,6 @@ def _describe_again(job: Job, photo_id: int) -> Callable[[], str | None] | None:
 
 
 def _refresh_index(job: Job, progress: Progress) -> None:
-    index_new_photos()
     refresh_index(progress)
 
 
@@ -74,5 +73,6 @@ REFRESH_STEPS: list[Step | Batches] = [
     Batches("Describing photos again", _plan_descriptions, _describe_again, size=32, after_batch=index_new_photos),
     Step("Building the index", _refresh_index),
     Batches("Matching photos with one another", _plan_links, _link, size=1),
+    Step("Learning from the matches", _refresh_index),
     Step("Tidying up", _tidy),
 ]

@@ -15,6 +15,7 @@ from search.vision.ranking.comparison import SAME_PLACE_M, Cue, Query, compare
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.fusion import MIN_INLIERS, PLAUSIBLE_ODDS, VERIFIED_ODDS, fuse_channels, log_odds, top
 
+SHORTLIST = 120  # photos verified for a query
 QUERY_ASSIGNMENTS = 3  # words that each query feature looks under
 CONFUSER_PHOTOS = 300
 CONFUSER_LOOKALIKES = 40

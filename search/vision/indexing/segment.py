@@ -14,6 +14,7 @@ from search.vision.indexing.vocabulary import Signature, Vocabulary
 MAX_SIFT_WORDS = 8192
 MAX_PATCH_WORDS = 4096
 CODES_PER_WORD = 24
+TRAINING_PHOTOS = 250  # enough to fill the largest vocabularies
 
 
 class Probe(NamedTuple):
@@ -30,17 +31,19 @@ class Codebook:
 
     model: str
     vector_length: int
+    is_learnt: bool  # whether SIFT is projected as learnt from matches
     sift: Vocabulary
     patches: Vocabulary
 
     @classmethod
-    def train(cls, photos: Sequence[Description], model: str) -> Self:
+    def train(cls, photos: Sequence[Description], model: str, learnt: NDArray[np.float32] | None = None) -> Self:
         sift = np.concatenate([photo.sift for photo in photos])
         patches = np.concatenate([photo.patches[: None if photo.model == model else 0] for photo in photos])
         return cls(
             model,
             max(len(photo.vector) if photo.model == model else 0 for photo in photos),
-            Vocabulary.train(sift, min(MAX_SIFT_WORDS, len(sift) // CODES_PER_WORD + 1)),
+            learnt is not None,
+            Vocabulary.train(sift, min(MAX_SIFT_WORDS, len(sift) // CODES_PER_WORD + 1), learnt),
             Vocabulary.train(patches, min(MAX_PATCH_WORDS, len(patches) // CODES_PER_WORD + 1)),
         )
 

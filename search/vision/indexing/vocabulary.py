@@ -25,11 +25,12 @@ class Signature(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
     centres: Codes  # (V, W)
+    projection: NDArray[np.float32]  # (64 W, RESIDUAL_BITS)
     means: NDArray[np.int8]  # (V, RESIDUAL_BITS): each word's mean after projection, in 32nds
 
     @classmethod
-    def train(cls, codes: Codes, size: int) -> Self:
-        """k-means in Hamming space. With no codes there is one word."""
+    def train(cls, codes: Codes, size: int, projection: NDArray[np.float32] | None = None) -> Self:
+        """k-means in Hamming space. With no codes there is one word; with no projection, a random one is used."""
         if not len(codes):
             codes = np.zeros((1, codes.shape[1]), np.uint64)
         generator = np.random.default_rng(0)
@@ -37,7 +38,8 @@ class Vocabulary:
         for _ in range(ITERATIONS):
             means = _mean_signs(codes.view(np.uint8), nearest(codes, centres, 1)[0][:, 0], len(centres))
             centres = pack_signs(means)
-        return cls(centres, np.clip(np.round(_project(means) * 32), -127, 127).astype(np.int8))
+        projection = rotation(means.shape[1], RESIDUAL_BITS) if projection is None else projection
+        return cls(centres, projection, np.clip(np.round(means @ projection * 32), -127, 127).astype(np.int8))
 
     def sign(self, codes: Codes, weights: NDArray[np.float32] | None = None, *, assignments: int = 1) -> Signature:
         """Features that share a word are summed into one residual, so a burst of like windows counts once."""
@@ -45,12 +47,10 @@ class Vocabulary:
         words, slots = np.unique(assigned, return_inverse=True)
         weights = np.ones(len(codes), np.float32) if weights is None else weights
         means = self.means[words].astype(np.float32) / np.float32(32)
-        sums, heaviest = _aggregate(_project(unpack_signs(codes)), weights, slots.reshape(assigned.shape), means)
+        sums, heaviest = _aggregate(
+            unpack_signs(codes) @ self.projection, weights, slots.reshape(assigned.shape), means
+        )
         return Signature(words, pack_signs(sums), heaviest)
-
-
-def _project(signs: NDArray[np.float32]) -> NDArray[np.float32]:
-    return signs @ rotation(signs.shape[1], RESIDUAL_BITS)
 
 
 @kernel

@@ -22,6 +22,7 @@ COVERAGE_CELLS = 6
 @dataclass(frozen=True, kw_only=True, eq=False)
 class KeypointMatch:
     nearest: NDArray[np.int32]  # (N,): from every query feature to its nearest in the photo, in bits
+    overlay_ids: NDArray[np.int32]  # query features that matched without moving, and were dropped
     query_ids: NDArray[np.int32]  # (T,): the tentative matches
     photo_ids: NDArray[np.int32]  # (T,)
     strengths: NDArray[np.float32]  # (T,): by Hough pyramid matching
@@ -33,7 +34,7 @@ def match_keypoints(query: Description, photo: Description) -> KeypointMatch:
     partners, nearest = mutual_neighbours(query.sift, photo.sift)
     query_ids = np.flatnonzero((partners >= 0) & (nearest <= MAX_DISTANCE_BITS)).astype(np.int32)
     overlay = _overlay(query, photo, query_ids, partners[query_ids])
-    query_ids = query_ids[~overlay]
+    overlay_ids, query_ids = query_ids[overlay], query_ids[~overlay]
     photo_ids = partners[query_ids]
     a, b = query.frames[query_ids], photo.frames[photo_ids]
     strengths = hough_pyramid(a, b, query_ids, photo_ids)
@@ -41,6 +42,7 @@ def match_keypoints(query: Description, photo: Description) -> KeypointMatch:
     homography, inliers = lo_ransac(a, b, seeds[strengths[seeds] >= MIN_SEED_STRENGTH], MAX_ERROR)
     return KeypointMatch(
         nearest=nearest,
+        overlay_ids=overlay_ids,
         query_ids=query_ids,
         photo_ids=photo_ids,
         strengths=strengths,

@@ -7,7 +7,9 @@ test, across photos. That silences what is common to the whole collection, whate
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,6 +23,8 @@ from search.vision.ranking.confusers import PhotoConfusers
 SAME_PLACE_M = 200.0
 SAME_PLACE_SIMILARITY = 0.7  # of global vectors; decides when a position is missing
 RIVAL_PLACES = 4  # that may match a feature as well, since geotags can be wrong and towers are seen from afar
+MIN_PLACES = 3  # for any of them to count as rivals
+MAX_UNLIKENESS = 0.7
 MAX_PATCH_DISTANCE_BITS = 200
 FULL_PATCH_LEAD_BITS = 25
 FULL_SIFT_LEAD_BITS = 12
@@ -28,6 +32,8 @@ FULL_SUPPORT = 8
 FULL_STRENGTH = 4.0
 BURST_BITS = 45  # features of one photo that are closer than this are repeats
 MAX_BURST = 6
+MIN_OVERLAY_MATCHES = 6
+LARGE_OVERLAY = 0.1  # of the patches
 
 
 class Cue(IntEnum):
@@ -37,6 +43,7 @@ class Cue(IntEnum):
     DISTINCTIVE_INLIERS = 3  # weighted against confusers, bursts and other places
     AGREEMENT = 4  # Hough pyramid score
     PLACES = 5  # on the shortlist; with few, a lead over other places says little
+    RIVAL_SIMILARITY = 6  # that other places on the shortlist reach
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +55,7 @@ class Query:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    cues: NDArray[np.float32]  # (K, len(Cue)); the first two are NaN for a pair with no model in common
+    cues: NDArray[np.float32]  # (K, len(Cue)); those of DINOv2 are NaN for a pair with no model in common
     matches: list[KeypointMatch]
 
 
@@ -73,14 +80,20 @@ def compare(
         vectors[k] = photos[k].vector
     places = group_places(positions, vectors)
 
+    matches = [match_keypoints(described, photo) for photo in photos]
     cues = np.full((len(photos), len(Cue)), np.nan, np.float32)
     cues[:, Cue.PLACES] = len(np.unique(places))
     if comparable.any():
         cues[comparable, Cue.SIMILARITY] = vectors[comparable] @ described.vector
+        unlikeness = 1 - cues[comparable, Cue.SIMILARITY, None]
+        cues[comparable, Cue.RIVAL_SIMILARITY] = 1 - _rivals(unlikeness, places[comparable], MAX_UNLIKENESS)
         chosen = [photos[k] for k in np.flatnonzero(comparable)]
-        cues[comparable, Cue.PATCHES] = _patch_scores(query, chosen, places[comparable], confusers)
+        covered = np.stack([overlaid_patches(described, matches[k]) for k in np.flatnonzero(comparable)])
+        cues[comparable, Cue.PATCHES] = _patch_scores(query, chosen, places[comparable], ~covered, confusers)
+        # The global vector cannot leave an overlay out, so under a large one it is no evidence.
+        doubtful = np.flatnonzero(comparable)[covered.mean(axis=1) > LARGE_OVERLAY]
+        cues[doubtful, Cue.SIMILARITY] = cues[doubtful][:, [Cue.SIMILARITY, Cue.RIVAL_SIMILARITY]].min(axis=1)
 
-    matches = [match_keypoints(described, photo) for photo in photos]
     leads = _leads(np.stack([match.nearest for match in matches]), places, MAX_DISTANCE_BITS, FULL_SIFT_LEAD_BITS)
     for k, match in enumerate(matches):
         inliers = match.query_ids[match.inliers]
@@ -91,30 +104,49 @@ def compare(
 
 
 def group_places(positions: NDArray[np.float64], vectors: NDArray[np.float32]) -> NDArray[np.intp]:
-    """Label each photo with the first one that it shares a place with."""
+    """Label each photo with the first one that it shares a place with. Photos with a position come first."""
     apart_m = distance_m(positions[:, None], positions[None])
     same = np.where(np.isnan(apart_m), vectors @ vectors.T > SAME_PLACE_SIMILARITY, apart_m < SAME_PLACE_M)
     np.fill_diagonal(same, True)
     places = np.full(len(positions), -1, np.intp)
-    for k in range(len(places)):
+    for k in np.argsort(np.isnan(positions[:, 0]), kind="stable"):
         if places[k] < 0:
             places[(places < 0) & same[k]] = k
     return places
 
 
+def overlaid_patches(query: Description, match: KeypointMatch) -> NDArray[np.bool_]:
+    """(P,): the query's patches on or beside a watermark, stamp or frame that it shares with the photo."""
+    covered = np.zeros(query.grid, np.uint8)
+    if len(match.overlay_ids) >= MIN_OVERLAY_MATCHES:
+        covered.flat[query.patch_under(query.frames[match.overlay_ids])] = 1
+        covered = np.asarray(cv2.dilate(covered, np.ones((3, 3), np.uint8)))
+    return covered.ravel() > 0
+
+
 def _patch_scores(
-    query: Query, photos: Sequence[Description], places: NDArray[np.intp], confusers: PhotoConfusers
+    query: Query,
+    photos: Sequence[Description],
+    places: NDArray[np.intp],
+    usable: NDArray[np.bool_],
+    confusers: PhotoConfusers,
 ) -> NDArray[np.float32]:
     matches = [match_patches(query.description, photo) for photo in photos]
     distances = np.stack([match.nearest for match in matches])
     worth = _leads(distances, places, MAX_PATCH_DISTANCE_BITS, FULL_PATCH_LEAD_BITS)
-    worth *= np.minimum(np.stack([match.support for match in matches]) / np.float32(FULL_SUPPORT), 1)
+    worth *= usable * np.minimum(np.stack([match.support for match in matches]) / np.float32(FULL_SUPPORT), 1)
     worth *= np.stack([confusers.weigh_patches(photo)[m.partners] for photo, m in zip(photos, matches, strict=True)])
     return np.asarray(worth @ query.patch_weights * (100 / worth.shape[1]), np.float32)
 
 
 def _leads(distances: NDArray[np.int32], places: NDArray[np.intp], ceiling: int, full: int) -> NDArray[np.float32]:
     """(K, N) distances give (K, N) from 0 to 1: how far each match is ahead of that feature's rivals."""
-    by_place = [distances[places == place].min(axis=0) for place in np.unique(places)]
-    rivals = np.minimum(np.sort(by_place, axis=0)[RIVAL_PLACES], ceiling) if len(by_place) > RIVAL_PLACES else ceiling
-    return np.clip((rivals - distances).astype(np.float32) / np.float32(full), 0, 1)
+    return np.clip((_rivals(distances, places, ceiling) - distances.astype(np.float32)) / np.float32(full), 0, 1)
+
+
+def _rivals(distances: NDArray[Any], places: NDArray[np.intp], ceiling: float) -> NDArray[np.float32]:
+    """(K, N) distances give the (N,) that the rival places reach, at most `ceiling`."""
+    by_place = np.sort([distances[places == place].min(axis=0) for place in np.unique(places)], axis=0)
+    if len(by_place) < MIN_PLACES:
+        return np.full(distances.shape[1], ceiling, np.float32)
+    return np.asarray(np.minimum(by_place[min(RIVAL_PLACES, len(by_place) // MIN_PLACES)], ceiling), np.float32)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from search.vision.catalogue import Catalogue, Hits
 from search.vision.features.description import Description
-from search.vision.ranking.diffusion import Diffusion, EdgeSource, diffuse
+from search.vision.ranking.diffusion import MAX_WEIGHT, Diffusion, EdgeSource, diffuse
 from search.vision.ranking.expansion import expand
-from search.vision.ranking.fusion import PLAUSIBLE_ODDS, VERIFIED_ODDS, probability, top
+from search.vision.ranking.fusion import VERIFIED_ODDS, probability, top
 
 SEED_MARGIN = 1.5  # with nothing verified, hits this close to the best one start the diffusion
 FLOOR_ODDS = -2.0  # below this, verification says no more than never having been tried
@@ -51,7 +51,7 @@ def _trace(spread: Diffusion, ranked: NDArray[np.intp], verified: NDArray[np.int
     """Link each photo to the better-ranked one that leads to it, along sure edges from a verified photo."""
     node_of = {row: node for node, row in enumerate(spread.rows.tolist())}
     reached = np.isin(spread.rows, verified)
-    sure = spread.weights * (spread.weights > VERIFIED_ODDS - PLAUSIBLE_ODDS)
+    sure = spread.weights * (spread.weights >= MAX_WEIGHT)
     via = {}
     for row in ranked.tolist():
         if (node := node_of.get(row)) is not None and not reached[node]:

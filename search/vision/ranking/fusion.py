@@ -9,8 +9,8 @@ CHANNEL_WEIGHTS = (1.0, 0.5, 1.0)  # global vector, SIFT, patches
 RANK_OFFSET = 20
 
 # Log-odds that two photos show one place, over the terms below. benchmarks/fit_scoring.py fits them.
-COEFFICIENTS = np.array([-2.74, -1.56, 2.83, 1.33, 0.83, -1.03, -1.43, 0.97])
-SIFT_ONLY_COEFFICIENTS = np.array([-7.84, 0.0, 0.0, 1.92, 1.54, 0.51, 0.0, 2.98])
+COEFFICIENTS = np.array([-3.48, 3.26, 1.2, 0.69, -0.94, -2.46, 0.22, 1.71, 7.01])
+SIFT_ONLY_COEFFICIENTS = np.array([-6.2, 0.0, 1.86, 1.72, -0.02, 0.0, 1.19, 0.0, 0.0])
 MIN_INLIERS = 6
 VERIFIED_ODDS = 0.5
 PLAUSIBLE_ODDS = -0.5
@@ -32,21 +32,23 @@ def top(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
     return best[np.argsort(-scores[best], kind="stable")]
 
 
-def terms(cues: NDArray[np.float32]) -> NDArray[np.float64]:
-    """(K, len(Cue)) cues give the (K, 8) terms of the log-odds.
+def pair_terms(cues: NDArray[np.float32]) -> NDArray[np.float64]:
+    """(K, len(Cue)) cues give the (K, 9) terms of the log-odds.
 
-    Unlikeness is squared: among tourist photos, which differ widely, the global vector decides a great deal, and
-    among street photos, which all look alike, it leaves the decision to geometry.
+    The global vector counts in proportion to how unlike the query other places are. Among tourist photos, which
+    differ widely, it decides a great deal; among street photos, which all look alike, it leaves that to geometry.
     """
+    patches = np.log1p(cues[:, Cue.PATCHES] / 1.25)
     counts = np.log1p(cues[:, [Cue.INLIERS, Cue.DISTINCTIVE_INLIERS, Cue.AGREEMENT]] / 3)
-    unlikeness, patches = (1 - cues[:, Cue.SIMILARITY]) ** 2, np.log1p(cues[:, Cue.PATCHES] / 1.25)
     few_places = cues[:, Cue.PLACES] ** -0.5
-    columns = np.ones(len(cues)), unlikeness, patches, counts, patches * few_places, few_places
+    variety = (1 - cues[:, Cue.RIVAL_SIMILARITY]) ** 2
+    lead = cues[:, Cue.SIMILARITY] - cues[:, Cue.RIVAL_SIMILARITY]
+    columns = np.ones(len(cues)), patches, counts, patches * few_places, few_places, variety, lead * variety
     return np.nan_to_num(np.column_stack(columns))
 
 
 def log_odds(cues: NDArray[np.float32]) -> NDArray[np.float64]:
-    table = terms(cues)
+    table = pair_terms(cues)
     return np.where(np.isnan(cues[:, Cue.SIMILARITY]), table @ SIFT_ONLY_COEFFICIENTS, table @ COEFFICIENTS)
 
 

@@ -1,0 +1,150 @@
+"""Fits the coefficients in search/vision/ranking/fusion.py and geo/estimate.py, and prints them.
+
+usage: python -m benchmarks.fit_scoring SET...
+
+Each query is tried against the whole set, by SIFT alone, and against a handful of photos from anywhere or from one
+neighbourhood, because confidence must hold in all of these. Sample towns, whose buildings are nearly alike, are
+added as hard negatives.
+"""
+
+import dataclasses
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, logsumexp
+
+from benchmarks.in_memory import DescribedSet, ask, set_up_engine, without_model
+from geo.evaluation.sets import read_set
+from search.geometry import distance_m
+from search.sample.town import render_town
+from search.vision.catalogue import SHORTLIST, Hits
+from search.vision.ranking.fusion import pair_terms
+
+RIGHT_M, WRONG_M = 25, 100
+TOWN_SEEDS = range(2, 8)  # not the seed of the product's own sample
+RANKING_WEIGHT = 10.0
+RANKING_SHARPNESS = 2.0
+
+
+@dataclasses.dataclass(frozen=True)
+class Trial:
+    kind: str
+    hits: Hits
+    positions: NDArray[np.float64]
+    truth: NDArray[np.float64]
+    weight: float  # so that a small set is not drowned by a large one
+
+    @property
+    def errors_m(self) -> NDArray[np.float64]:
+        return distance_m(self.truth, self.positions)
+
+
+def trials_of(described: DescribedSet, weight: float) -> Iterator[Trial]:
+    generator, positions = np.random.default_rng(0), described.catalogue.positions
+    rows = np.arange(len(positions))
+    for photo, query, errors_m in zip(described.queries, described.photo_set.queries, described.errors_m, strict=True):
+        anywhere = np.isin(rows, generator.permutation(rows)[: generator.choice([3, 10, 30])])
+        anywhere[np.nanargmin(errors_m)] |= generator.random() < 0.5
+        around = errors_m if generator.random() < 0.5 else distance_m(generator.choice(positions), positions)
+        nearby = np.isin(rows, np.argsort(around)[: generator.choice([10, 30, 80])])
+        cases = [
+            ("whole", described.catalogue, photo, described.everything),
+            ("sift", described.catalogue, without_model(photo), described.everything),
+            ("sift", described.plain_catalogue, without_model(photo), anywhere if generator.random() < 0.5 else nearby),
+            ("anywhere", described.plain_catalogue, photo, anywhere),
+            ("nearby", described.plain_catalogue, photo, nearby),
+        ]
+        for kind, catalogue, asked, allowed in cases:
+            hits = ask(catalogue, asked, allowed, SHORTLIST)
+            yield Trial(kind, hits, positions[hits.rows], np.array(query.position), weight)
+
+
+def town_trials() -> Iterator[Trial]:
+    for seed in TOWN_SEEDS:
+        with tempfile.TemporaryDirectory() as folder:
+            render_town(Path(folder), seed=seed)
+            for trial in trials_of(DescribedSet.of(read_set(Path(folder))), 1.0):
+                # The town's deliberately wrong geotag is no wrong match.
+                spoilt = (trial.errors_m > 2000) & (trial.hits.inliers > 100)
+                yield dataclasses.replace(trial, positions=np.where(spoilt[:, None], np.nan, trial.positions))
+
+
+def logistic_loss(
+    coefficients: NDArray[np.float64],
+    terms: NDArray[np.float64],
+    right: NDArray[np.bool_],
+    weights: NDArray[np.float64],
+) -> tuple[float, NDArray[np.float64]]:
+    odds = terms @ coefficients
+    loss = weights @ np.logaddexp(0, np.where(right, -odds, odds)) + 0.1 * coefficients @ coefficients
+    return loss, terms.T @ (weights * (expit(odds) - right)) + 0.2 * coefficients
+
+
+def fit_pairs(trials: Sequence[Trial]) -> NDArray[np.float64]:
+    """Calibrated log-odds for each pair, which also put a right photo first."""
+    terms = np.zeros((len(trials), SHORTLIST, pair_terms(trials[0].hits.cues).shape[1]))
+    errors_m = np.full(terms.shape[:2], np.nan)
+    for k, trial in enumerate(trials):
+        terms[k, : len(trial.positions)], errors_m[k, : len(trial.positions)] = (
+            pair_terms(trial.hits.cues),
+            trial.errors_m,
+        )
+    right, weights = errors_m <= RIGHT_M, np.array([trial.weight for trial in trials])
+    judged = right | (errors_m > WRONG_M)
+    pair_weights = np.broadcast_to(weights[:, None], judged.shape)[judged]
+    ranked = right.any(axis=1) & (judged.sum(axis=1) > SHORTLIST / 2)
+    lists, list_weights = terms[ranked], RANKING_WEIGHT * weights[ranked]
+
+    def loss(coefficients: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        value, gradient = logistic_loss(coefficients, terms[judged], right[judged], pair_weights)
+        for sign, among in ((1, judged[ranked]), (-1, right[ranked])):
+            odds = np.where(among, RANKING_SHARPNESS * lists @ coefficients, -np.inf)
+            total = logsumexp(odds, axis=1)
+            shares = np.exp(odds - total[:, None])
+            value += sign * list_weights @ total
+            gradient += sign * RANKING_SHARPNESS * np.einsum("q,qk,qkt->t", list_weights, shares, lists)
+        return value, gradient
+
+    return minimize(loss, np.zeros(terms.shape[2]), jac=True, method="L-BFGS-B").x
+
+
+def best_places(trials: Sequence[Trial], coefficients: NDArray[np.float64]) -> Iterator[tuple[Trial, NDArray, float]]:
+    """Each trial with the terms of its best place, and how far off that is."""
+    from geo.estimate import estimate_places
+
+    for trial in trials:
+        odds = pair_terms(trial.hits.cues) @ coefficients
+        order = np.argsort(-odds)
+        hits = dataclasses.replace(trial.hits, odds=odds).subset(order)
+        for place in estimate_places(hits, trial.positions[order], np.ones(len(order), np.intp))[:1]:
+            yield trial, place.terms, distance_m(trial.truth, (place.location.latitude, place.location.longitude))
+
+
+def fit_places(trials: Sequence[Trial], coefficients: NDArray[np.float64]) -> NDArray[np.float64]:
+    placed, terms, errors_m = zip(*best_places(trials, coefficients), strict=True)
+    weights = np.array([trial.weight * (3 if trial.kind == "whole" else 1) for trial in placed])
+    data = np.array(terms), np.array(errors_m) <= WRONG_M, weights
+    return minimize(logistic_loss, np.zeros(len(terms[0])), args=data, jac=True, method="L-BFGS-B").x
+
+
+def main() -> None:
+    set_up_engine()
+    sets = [read_set(Path(folder)) for folder in sys.argv[1:]]
+    most = max(len(photo_set.queries) for photo_set in sets)
+    trials = list(town_trials())
+    for photo_set in sets:
+        trials += trials_of(DescribedSet.of(photo_set), (most / len(photo_set.queries)) ** 0.5)
+    for name, sift_only in (("COEFFICIENTS", False), ("SIFT_ONLY_COEFFICIENTS", True)):
+        chosen = [trial for trial in trials if (trial.kind == "sift") == sift_only]
+        pairs = fit_pairs(chosen)
+        print(f"fusion.{name} = {pairs.round(2).tolist()}")
+        print(f"estimate.{name} = {fit_places(chosen, pairs).round(2).tolist()}")
+
+
+if __name__ == "__main__":
+    main()

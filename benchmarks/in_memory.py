@@ -1,0 +1,93 @@
+"""A set of photos described and indexed in memory, for scripts that study the engine's parts."""
+
+import dataclasses
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import django
+import numpy as np
+from numpy.typing import NDArray
+
+from geo.evaluation.sets import PhotoSet
+from search.geometry import distance_m
+from search.reading.decode import decode
+from search.vision.catalogue import Catalogue, Hits
+from search.vision.features.description import Description
+from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
+from search.vision.ranking.comparison import weigh_query
+from search.vision.ranking.confusers import PhotoConfusers
+
+NOWHERE = (np.nan, np.nan)
+
+
+def set_up_engine() -> None:
+    """Fetch the model without touching the user's data folder."""
+    os.environ.update(VISEARCH_HOME=tempfile.mkdtemp(), DJANGO_SETTINGS_MODULE="visearch_site.settings")
+    django.setup()
+    from search.engine.weights import fetch_weights
+
+    if not (state := fetch_weights()).ready:
+        raise SystemExit(state.message)
+
+
+def reference_pixels(photo_set: PhotoSet) -> Iterator[NDArray[np.uint8]]:
+    return (decode(path.read_bytes()).pixels for path in photo_set.references)
+
+
+def query_pixels(photo_set: PhotoSet) -> Iterator[NDArray[np.uint8]]:
+    return (decode(query.path.read_bytes(), box=query.box).pixels for query in photo_set.queries)
+
+
+@dataclass(frozen=True)
+class DescribedSet:
+    photo_set: PhotoSet
+    references: list[Description]
+    queries: list[Description]
+
+    @classmethod
+    def of(cls, photo_set: PhotoSet) -> "DescribedSet":
+        from search.engine.describing import describe
+
+        references, queries = reference_pixels(photo_set), query_pixels(photo_set)
+        return cls(photo_set, [describe(pixels) for pixels in references], [describe(pixels) for pixels in queries])
+
+    @cached_property
+    def plain_catalogue(self) -> Catalogue:
+        """Without confusers."""
+        photos, model = self.references, self.references[0].model
+        codebook = Codebook.train(photos[:: len(photos) // TRAINING_PHOTOS + 1], model)
+        return Catalogue(
+            codebook=codebook,
+            segments=[Segment.build(range(len(photos)), photos, codebook)],
+            confusers=PhotoConfusers.learn([], model),
+            positions=np.array([position or NOWHERE for position in self.photo_set.references.values()]),
+            fetch=lambda rows: {row: photos[row] for row in rows},
+        )
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        examples = self.plain_catalogue.confuser_examples(self.everything)
+        confusers = PhotoConfusers.learn(examples, self.references[0].model)
+        return dataclasses.replace(self.plain_catalogue, confusers=confusers)
+
+    @cached_property
+    def everything(self) -> NDArray[np.bool_]:
+        return np.ones(len(self.references), np.bool_)
+
+    @cached_property
+    def errors_m(self) -> NDArray[np.float64]:
+        """(Q, R) from each query to each reference."""
+        truth = np.array([query.position or NOWHERE for query in self.photo_set.queries])
+        return distance_m(truth[:, None], self.plain_catalogue.positions[None])
+
+
+def ask(catalogue: Catalogue, photo: Description, allowed: NDArray[np.bool_], count: int) -> Hits:
+    query = weigh_query(photo, catalogue.confusers)
+    return catalogue.verify(query, catalogue.shortlist(catalogue.probe(query), allowed, count))
+
+
+def without_model(photo: Description) -> Description:
+    return dataclasses.replace(photo, model="", vector=photo.vector[:0], grid=(0, 0), patches=photo.patches[:0])

@@ -1,0 +1,34 @@
+"""Descriptor learning (Philbin et al. 2010): a linear projection under which matched features lie close."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.vision.features.codes import rotation, unpack_signs
+from search.vision.features.description import Description
+from search.vision.indexing.vocabulary import RESIDUAL_BITS
+from search.vision.matching.keypoints import match_keypoints
+
+DIRECTIONS = 48
+MATCHES_EACH = 60  # so that a few near-copies do not decide everything
+RIDGE = 0.01
+
+
+def learn_projection(pairs: Iterable[tuple[Description, Description]]) -> NDArray[np.float32]:
+    """(SIFT_BITS, RESIDUAL_BITS), from the inliers of at least one pair of photos that match.
+
+    Keeps the directions in which features differ most from one another and least from their matches.
+    """
+    here, there = [], []
+    for a, b in pairs:
+        match = match_keypoints(a, b)
+        here.append(a.sift[match.query_ids[match.inliers][:MATCHES_EACH]])
+        there.append(b.sift[match.photo_ids[match.inliers][:MATCHES_EACH]])
+    signs = unpack_signs(np.concatenate(here))
+    differences = signs - unpack_signs(np.concatenate(there))
+    noise = differences.T @ differences / len(differences) + RIDGE * np.eye(signs.shape[1])
+    whiten = np.linalg.inv(np.linalg.cholesky(noise)).T
+    spreads, axes = np.linalg.eigh(whiten.T @ np.cov(signs.T) @ whiten)
+    best = whiten @ axes[:, -DIRECTIONS:] / spreads[-DIRECTIONS:] ** 0.25 @ rotation(DIRECTIONS, RESIDUAL_BITS)
+    return np.asarray(best / (signs @ best).std(), np.float32)

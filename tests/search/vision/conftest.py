@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from search.reading.decode import decode
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+@pytest.fixture
+def random_codes(rng):
+    return lambda count, words=4: rng.integers(0, 2**64, (count, words), dtype=np.uint64)
+
+
+@pytest.fixture
+def random_frames(rng):
+    return lambda count: rng.uniform([0, 0, 0.003], [1, 0.75, 0.02], (count, 3)).astype(np.float32)
+
+
+@pytest.fixture(scope="session")
+def facade(town):
+    return decode((town / "queries" / "query-1.jpg").read_bytes()).pixels
