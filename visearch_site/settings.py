@@ -23,6 +23,10 @@ VISEARCH_QUALITY = environment.choice("VISEARCH_QUALITY", ["fast", "fine", "best
 VISEARCH_LEARN_DESCRIPTORS = environment.flag("VISEARCH_LEARN_DESCRIPTORS")
 VISEARCH_THREADS = environment.whole_number("VISEARCH_THREADS", min(VISEARCH_CORES, 4), minimum=1)
 VISEARCH_WORKERS = environment.whole_number("VISEARCH_WORKERS", VISEARCH_CORES, minimum=0)
+VISEARCH_ALBUM_DAYS = environment.whole_number("VISEARCH_ALBUM_DAYS", 7, minimum=1)
+VISEARCH_ALBUM_PHOTOS = environment.whole_number("VISEARCH_ALBUM_PHOTOS", 500, minimum=1)
+VISEARCH_ALBUM_MB = environment.whole_number("VISEARCH_ALBUM_MB", 3000, minimum=1)
+VISEARCH_ALL_ALBUMS_MB = environment.whole_number("VISEARCH_ALL_ALBUMS_MB", 15_000, minimum=0)
 VISEARCH_TILE_URL = environment.text("VISEARCH_TILE_URL", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
 VISEARCH_LANGUAGE = (
     environment.matching("VISEARCH_LANGUAGE", r"[a-z]{2,10}(-[a-z]{1,9}){0,2}", "a code such as fr") or "en"

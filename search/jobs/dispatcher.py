@@ -91,7 +91,7 @@ class Dispatcher:
     def _exit(self, status: int) -> NoReturn:
         """There is no need to let tasks finish: all that they have done is in the database."""
         try:
-            living = [child.pid for child in active_children() if is_running(child.pid)]
+            living = [child.pid for child in active_children() if child.pid and is_running(child.pid)]
             for pid in living:
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)

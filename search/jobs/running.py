@@ -90,13 +90,13 @@ def _finish(held: QuerySet[Job], error: str) -> None:
 
 
 def _reporter(held: QuerySet[Job]) -> Progress:
-    reported_at = time.monotonic()
+    reported_at, reported_stage = 0.0, ""
 
     def report(stage: str, done: int, total: int) -> None:
-        nonlocal reported_at
-        if time.monotonic() - reported_at > _PROGRESS_EVERY_S:
+        nonlocal reported_at, reported_stage
+        if stage != reported_stage or time.monotonic() - reported_at > _PROGRESS_EVERY_S:
             held.update(stage=stage, done=done, total=total)
-            reported_at = time.monotonic()
+            reported_at, reported_stage = time.monotonic(), stage
 
     return report
 

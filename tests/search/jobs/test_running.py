@@ -9,6 +9,7 @@ from search.jobs import Batches, Later, Step, enqueue, register_job_kind, reques
 from search.jobs.claims import LEASE, MAX_CRASHES, claim, ready_jobs, release_abandoned
 from search.models import Job, JobItem, Source
 from search.reading.errors import UnreadableInput
+from tests.programs import wait_for
 
 pytestmark = pytest.mark.django_db
 
@@ -30,6 +31,14 @@ def expire_claims():
     for model in (Job, JobItem):
         model.objects.filter(token__isnull=False).update(heartbeat_at=timezone.now() - 2 * LEASE)
     release_abandoned()
+
+
+def run_through_crashes(run_jobs):
+    for _ in range(MAX_CRASHES):
+        with pytest.raises(Killed):
+            run_jobs()
+        expire_claims()
+    run_jobs()
 
 
 def test_steps_run_in_order_and_outcomes_are_counted(run_jobs):
@@ -78,11 +87,7 @@ def test_item_that_kills_workers_is_set_aside_and_its_neighbours_are_done_once(r
         seen.append(letter)
 
     job = start(each_of("abxcdefg", work))
-    for _ in range(MAX_CRASHES):
-        with pytest.raises(Killed):
-            run_jobs()
-        expire_claims()
-    run_jobs()
+    run_through_crashes(run_jobs)
     job.refresh_from_db()
     assert (job.state, "".join(seen)) == ("done", "abcdefg")
     assert str(job.notes.get()).startswith("x: It was set aside")
@@ -93,11 +98,7 @@ def test_step_that_keeps_killing_workers_fails_the_job(run_jobs):
         raise Killed
 
     job = start(Step("Dying", die))
-    for _ in range(MAX_CRASHES):
-        with pytest.raises(Killed):
-            run_jobs()
-        expire_claims()
-    run_jobs()
+    run_through_crashes(run_jobs)
     job.refresh_from_db()
     assert (job.state, "worker died" in job.error) == ("failed", True)
 
@@ -158,3 +159,19 @@ def test_waiting_job_is_reused_and_a_running_one_is_followed():
     claim(Job.objects.all(), state="running")
     assert request_refresh() != first
     assert not ready_jobs().exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_long_step_keeps_its_claim_by_heartbeat(run_jobs, monkeypatch):
+    monkeypatch.setattr("search.jobs.claims.HEARTBEAT_S", 0.01)
+
+    def linger(job, progress):
+        Job.objects.update(heartbeat_at=(long_ago := timezone.now() - 2 * LEASE))
+        wait_for(Job.objects.filter(heartbeat_at__gt=long_ago).exists, seconds=30)
+        release_abandoned()
+        assert Job.objects.get().token == job.token
+
+    job = start(Step("Lingering", linger))
+    run_jobs()
+    job.refresh_from_db()
+    assert (job.state, job.error) == ("done", "")

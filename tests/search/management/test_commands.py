@@ -37,6 +37,12 @@ def test_add_names_each_failure_and_says_by_its_status_that_there_were_some(cli,
     assert result.stdout == f"{tmp_path.name}: 1 added, 1 failed.\nPhotos in the collection: 1\n"
 
 
+def test_data_folder_may_have_any_name(cli, tmp_path):
+    cli.env["VISEARCH_HOME"] = str(home := tmp_path / "données ?#%41")
+    assert cli("refresh").returncode == 0
+    assert (list(tmp_path.iterdir()), (home / "broker.sqlite3").exists()) == ([home], True)
+
+
 def test_add_fails_when_nothing_could_be_added(cli, tmp_path):
     result = cli("add", tmp_path)
     assert (result.returncode, "No photos were found" in result.stderr) == (1, True)
