@@ -74,6 +74,16 @@ class Reference:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Outline:
+    """Where a recognised subject is in the photo."""
+
+    landmark_id: int | None  # none if the photos that it matches form no landmark
+    name: str
+    wikipedia: str | None
+    points: list[list[float]]  # x and y, in fractions of the whole upright photo's width and height
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     file: str
     status: Status
@@ -92,4 +102,5 @@ class Answer:
     articles: list[Reference] = field(default_factory=list)
     geonames: list[Reference] = field(default_factory=list)
     nearby: list[Reference] = field(default_factory=list)  # close by, though no caption mentions them
+    outlines: list[Outline] = field(default_factory=list)  # only when asked for
     similar: list[Similar] = field(default_factory=list)

@@ -89,7 +89,7 @@ def portray(landmark: Landmark, *, public_only: bool) -> Portrait:
         naming=describe_landmark(landmark, public_only=public_only),
         views=[_scene(view) for view in views],
         photos=list(landmark.visible_photos(public_only).order_by("-pk")[:MOST_PHOTOS]),
-        neighbours=_neighbours(landmark, public_only),
+        neighbours=neighbours_of(landmark, public_only=public_only),
     )
 
 
@@ -107,7 +107,7 @@ def _from_fractions(photo: Photo) -> NDArray[np.float64]:
     return np.diag([photo.width / longer, photo.height / longer, 1])
 
 
-def _neighbours(landmark: Landmark, public_only: bool) -> list[Named]:
+def neighbours_of(landmark: Landmark, *, public_only: bool) -> list[Named]:
     if not (here := landmark.position):
         return []
     around = in_view(Photo.objects.all(), Bounds.around(Area(here, NEIGHBOURHOOD_M)))

@@ -7,11 +7,12 @@ import numpy as np
 from geo.answer import Answer, Reason, Role, Similar, Status
 from geo.estimate import Place, estimate_places
 from geo.naming.answers import with_names
-from geo.review.doubts import without_doubted_geotags
+from geo.outlines import outline_landmarks
+from geo.review.doubts import with_doubts
 from search.engine.searching import Found, Ranked, search
 from search.geometry import Area, Box, Position, distance_m
 from search.models import Photo
-from search.reading.decode import decode
+from search.reading.decode import Decoded, decode
 
 LOCATED_CONFIDENCE = 0.75
 LIKELY_CONFIDENCE = 0.4
@@ -30,12 +31,19 @@ def locate(
     top: int = 20,
     hint: Area | None = None,
     exclude: int | None = None,
+    outlines: bool = False,
 ) -> Answer:
     """Raises UnreadableInput for a bad photo or box. `exclude` is a photo of the collection to leave out."""
     decoded = decode(data, box=box)
     found = search(decoded.pixels, top=max(top, WITNESSES), public_only=public_only, hint=hint, exclude=exclude)
-    found = without_doubted_geotags(found, public_only=public_only)
+    return answer_from(found, decoded, name=name, public_only=public_only, top=top, outlines=outlines)
+
+
+def answer_from(
+    found: Found, decoded: Decoded, *, name: str, public_only: bool, top: int, outlines: bool = False
+) -> Answer:
     places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
+    places = with_doubts(places, found, public_only=public_only)
     status = _status(found, places)
     location = places[0].location if status != Status.UNKNOWN else None
 
@@ -53,12 +61,14 @@ def locate(
         best_guess=Position(places[0].location.latitude, places[0].location.longitude) if places else None,
         exif_location=decoded.metadata.position,
         runners_up=runners_up,
-        reason=None if location else _reason(found, verified, hinted=hint is not None),
+        reason=None if location else _reason(found, verified),
         turned=found.turn,
         title=next((photo.title for photo in verified if photo.title), None),
         similar=similar,
     )
-    return replace(with_names(answer, public_only=public_only), similar=similar[:top])
+    answer = with_names(answer, public_only=public_only)
+    outlined = outline_landmarks(answer, found, decoded, public_only=public_only) if outlines else []
+    return replace(answer, outlines=outlined, similar=similar[:top])
 
 
 def _status(found: Found, places: list[Place]) -> Status:
@@ -73,9 +83,9 @@ def _status(found: Found, places: list[Place]) -> Status:
     return Status.LIKELY if best.location.confidence >= LIKELY_CONFIDENCE else Status.UNKNOWN
 
 
-def _reason(found: Found, verified: list[Photo], *, hinted: bool) -> Reason:
+def _reason(found: Found, verified: list[Photo]) -> Reason:
     if not found.searched:
-        return Reason.NOTHING_IN_HINT if hinted else Reason.EMPTY_COLLECTION
+        return Reason.NOTHING_IN_HINT if found.hinted else Reason.EMPTY_COLLECTION
     if found.too_little_detail:
         return Reason.TOO_LITTLE_DETAIL
     placed = sum(photo.position is not None for photo in verified)
@@ -85,16 +95,15 @@ def _reason(found: Found, verified: list[Photo], *, hinted: bool) -> Reason:
 
 
 def _similar(ranked: Ranked, photo: Photo, place: Place | None) -> Similar:
+    """Once the place is settled, being near it or far from it tips the doubtful matches."""
     role, verified = Role.LOOKALIKE, ranked.verified
-    if ranked.verified and photo.position is None:
-        role = Role.NO_POSITION
-    elif ranked.verified and place:
+    if photo.position is None:
+        role = Role.NO_POSITION if verified else role
+    elif place and ranked.aligned:
         away_m = distance_m(photo.position, (place.location.latitude, place.location.longitude))
-        if away_m <= WRONG_GEOTAG_M + place.location.radius_m:
-            role = Role.SUPPORTS
-        elif ranked.odds > WRONG_GEOTAG_ODDS:
-            role = Role.WRONG_GEOTAG
-        else:
-            verified = False
+        near = bool(away_m <= WRONG_GEOTAG_M + place.location.radius_m)
+        verified = near or ranked.odds > WRONG_GEOTAG_ODDS
+        role = Role.SUPPORTS if near else Role.WRONG_GEOTAG if verified else role
+    via = None if verified else ranked.via
     score = round(ranked.score, 4)
-    return Similar(photo=photo, score=score, inliers=ranked.inliers, verified=verified, role=role, via=ranked.via)
+    return Similar(photo=photo, score=score, inliers=ranked.inliers, verified=verified, role=role, via=via)

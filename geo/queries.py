@@ -126,7 +126,14 @@ def _work_out(query: Query, data: bytes, public_only: bool) -> None:
     # The revision is read first, so that a change made meanwhile leaves the answer marked as stale.
     query.revision, query.public_only = Revision.current(), public_only
     answer = locate(
-        data, name=query.name, box=query.box, top=TOP, hint=query.hint, public_only=public_only, exclude=query.photo_id
+        data,
+        name=query.name,
+        box=query.box,
+        top=TOP,
+        hint=query.hint,
+        public_only=public_only,
+        exclude=query.photo_id,
+        outlines=True,
     )
     query.answer = AnswerSerializer(answer, context={"public_only": public_only}).data
 

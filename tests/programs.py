@@ -55,7 +55,7 @@ class Cli:
         server = self.start("serve", "--port", "0", *arguments)
         wait_for(lambda: "Ctrl-C" in server.log.read_text() or server.poll() is not None)
         assert server.poll() is None, server.log.read_text()
-        links = re.findall(r"http://\S+", server.log.read_text())
+        links = re.findall(r"https?://\S+", server.log.read_text())
         server.url, server.setup_url = links[0], next((link for link in links if "/setup/" in link), None)
         return server
 

@@ -48,7 +48,9 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.words("VISEARCH
 SECURE_REFERRER_POLICY = "strict-origin-when-cross-origin"  # OpenStreetMap refuses tiles without a Referer
 if environment.flag("VISEARCH_HTTPS_PROXY"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = any(
+    map(environment.flag, ["VISEARCH_HTTPS_PROXY", "VISEARCH_SECURE_COOKIES"])
+)
 SESSION_COOKIE_NAME = "visearch_session"  # cookies are shared by every port of localhost
 
 INSTALLED_APPS = [

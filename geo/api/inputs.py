@@ -96,6 +96,7 @@ class PhotoInputSerializer(serializers.Serializer[Any]):
 
 class LocateInputSerializer(PhotoInputSerializer, HintSerializer):
     top = serializers.IntegerField(default=20, min_value=1, max_value=MAX_TOP, help_text="The length of `similar`.")
+    outlines = serializers.BooleanField(default=False, help_text="Also outline and label each recognised landmark.")
 
 
 class EvidenceInputSerializer(PhotoInputSerializer):

@@ -5,7 +5,7 @@ from typing import Any
 from django.urls import reverse
 from rest_framework import serializers
 
-from geo.answer import Answer, LandmarkName, Location, Reason, Reference, Role, Similar, Status
+from geo.answer import Answer, LandmarkName, Location, Outline, Reason, Reference, Role, Similar, Status
 from geo.api.sentences import ADVICE, EXPLANATIONS, TURNS
 from search.api.serializers import PositionSourceField
 from search.geometry import Position
@@ -64,6 +64,13 @@ class ReferenceSerializer(serializers.Serializer[Reference]):
     licence_url = WebLinkField()
 
 
+class OutlineSerializer(serializers.Serializer[Outline]):
+    landmark_id = serializers.IntegerField(allow_null=True, help_text="Null if the matching photos form no landmark.")
+    name = serializers.CharField(help_text="It may be empty.")
+    wikipedia = WebLinkField(allow_null=True)
+    points = rows_field("A polygon: x and y, in fractions of the whole upright photo's width and height.")
+
+
 class PhotoCardSerializer(serializers.Serializer[Photo]):
     """What is needed to show a photo and credit it."""
 
@@ -116,6 +123,7 @@ class AnswerSerializer(serializers.Serializer[Answer]):
     articles = ReferenceSerializer(many=True, help_text="Wikipedia articles that the matching photos mention.")
     geonames = ReferenceSerializer(many=True, help_text="GeoNames entries that the matching photos mention.")
     nearby = ReferenceSerializer(many=True, help_text="Close by, but mentioned by no matching photo.")
+    outlines = OutlineSerializer(many=True, help_text="Each recognised landmark in the photo, if asked for.")
     similar = SimilarSerializer(many=True)
 
     def get_explanation(self, answer: Answer) -> str | None:

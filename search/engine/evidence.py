@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from search.engine.describing import describe, load_descriptions
 from search.engine.snapshot import current_snapshot
 from search.geometry import Box
-from search.reading.decode import decode
+from search.reading.decode import Decoded, decode
 from search.vision.features.description import Description
 from search.vision.matching.keypoints import match_keypoints
-from search.vision.ranking.fusion import MIN_INLIERS
+from search.vision.scenes.outline import Points, hull
 from search.vision.turns import Turn, turn_back, turn_pixels
 
 IGNORED_WEIGHT = 0.5
-
-Points = NDArray[np.floating]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,10 +32,9 @@ class Evidence:
 def explain(data: bytes, photo_id: int, *, box: Box | None = None, turned: str | None = None) -> Evidence:
     decoded, turn = decode(data, box=box), Turn(turned) if turned else None
     query, photo = describe(turn_pixels(decoded.pixels, turn)), load_descriptions([photo_id])[photo_id]
-    start, end = np.reshape(decoded.region, (2, 2)) / (decoded.width, decoded.height)
 
     def in_query(points: Points) -> Points:
-        return np.asarray(start + turn_back(points / query.extent, turn) * (end - start))
+        return in_whole_photo(points / query.extent, decoded, turn)
 
     def in_photo(points: Points) -> Points:
         return np.asarray(points / photo.extent)
@@ -48,15 +44,17 @@ def explain(data: bytes, photo_id: int, *, box: Box | None = None, turned: str |
     return Evidence(
         tentative=np.hstack([here, there]),
         inlier=match.inliers,
-        query_region=_outline(here[match.inliers]),
-        photo_region=_outline(there[match.inliers]),
+        query_region=hull(here[match.inliers]),
+        photo_region=hull(there[match.inliers]),
         query_ignored=_rectangles(in_query(_ignored_corners(query))),
         photo_ignored=_rectangles(in_photo(_ignored_corners(photo))),
     )
 
 
-def _outline(points: Points) -> Points:
-    return points[:0] if len(points) < MIN_INLIERS else cv2.convexHull(points.astype(np.float32)).reshape(-1, 2)
+def in_whole_photo(points: Points, decoded: Decoded, turn: Turn | None) -> Points:
+    """From (N, 2) fractions of the pixels that were searched, cropped and turned, to fractions of the whole photo."""
+    start, end = np.reshape(decoded.region, (2, 2)) / (decoded.width, decoded.height)
+    return np.asarray(start + turn_back(points, turn) * (end - start))
 
 
 def _ignored_corners(photo: Description) -> Points:

@@ -28,6 +28,7 @@ class Ranked:
     score: float
     inliers: int
     odds: float  # of showing the same place; minus infinity for a photo that was not shortlisted
+    aligned: bool
     verified: bool
     via: int | None
 
@@ -35,8 +36,10 @@ class Ranked:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Found:
     searched: int  # photos that the asker may see, inside the hint
+    hinted: bool = False  # nothing was searched because of the hint
     too_little_detail: bool = False
     turn: Turn | None = None
+    query: Description | None = None  # as it matched, so after any turn
     hits: Hits | None = None  # direct evidence; never empty
     hit_ids: list[int] = field(default_factory=list)
     positions: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2)))  # of the hits; NaN for none
@@ -45,8 +48,15 @@ class Found:
 
 
 def search(
-    pixels: NDArray[np.uint8], *, top: int, public_only: bool, hint: Area | None = None, exclude: int | None = None
+    pixels: NDArray[np.uint8],
+    *,
+    top: int,
+    public_only: bool,
+    hint: Area | None = None,
+    exclude: int | None = None,
+    described: Description | None = None,
 ) -> Found:
+    """`described` spares the work for a caller that has described these pixels already."""
     snapshot = current_snapshot()
     if not snapshot:
         return Found(searched=0)
@@ -54,8 +64,8 @@ def search(
     visible = snapshot.visible(public_only) & (catalogue.ids != exclude)
     allowed = visible & (distance_m(hint.centre, catalogue.positions) <= hint.radius_m) if hint else visible
     if not allowed.any():
-        return Found(searched=0)
-    searched, photo, turn = int(allowed.sum()), describe(pixels), None
+        return Found(searched=0, hinted=bool(visible.any()))
+    searched, photo, turn = int(allowed.sum()), described or describe(pixels), None
     if len(photo.sift) < MIN_KEYPOINTS:
         return Found(searched=searched, too_little_detail=True)
     hits = _try(catalogue, photo, allowed, visible)
@@ -72,6 +82,7 @@ def search(
     return Found(
         searched=searched,
         turn=turn,
+        query=photo,
         hits=hits,
         hit_ids=catalogue.ids[hits.rows].tolist(),
         positions=positions,
@@ -106,13 +117,14 @@ def _ranking(snapshot: Snapshot, photo: Description, hits: Hits, allowed: NDArra
     ranking = rank(snapshot.catalogue, photo, hits, allowed, allowed_edges, top)
     inliers = dict(zip(hits.rows.tolist(), hits.inliers.tolist(), strict=True))
     odds = dict(zip(hits.rows.tolist(), hits.odds.tolist(), strict=True))
-    verified = set(hits.rows[hits.verified].tolist())
+    aligned, verified = set(hits.rows[hits.aligned].tolist()), set(hits.rows[hits.verified].tolist())
     return [
         Ranked(
             photo_id=int(ids[row]),
             score=score,
             inliers=inliers.get(row, 0),
             odds=odds.get(row, -np.inf),
+            aligned=row in aligned,
             verified=row in verified,
             via=int(ids[ranking.via[row]]) if row in ranking.via else None,
         )

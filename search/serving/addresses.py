@@ -1,8 +1,11 @@
 """Where the server listens, and the addresses by which it can be reached."""
 
 import socket
+import ssl
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -11,11 +14,17 @@ Address = IPv4Address | IPv6Address
 _VIRTUAL_INTERFACES = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "tun", "utun", "tailscale", "wg")
 
 
+class Tls(NamedTuple):
+    certificate: Path
+    key: Path
+
+
 @dataclass(frozen=True)
 class Listener:
     host: str  # as the user gave it
     address: Address
     port: int
+    tls: Tls | None = None
 
     @property
     def own_address(self) -> Address:
@@ -44,16 +53,22 @@ class Listener:
         return names if self.address.is_loopback else [*names, machine, f"{machine.partition('.')[0]}.local"]
 
     def url(self, address: Address) -> str:
-        return f"http://{_in_url(address)}:{self.port}/"
+        return f"{'https' if self.tls else 'http'}://{_in_url(address)}:{self.port}/"
 
 
-def check_listener(host: str, port: int) -> Listener:
+def check_tls(certificate: Path, key: Path) -> Tls:
+    """Raises OSError unless they are PEM files that belong together, and the key needs no password."""
+    ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    return Tls(certificate.absolute(), key.absolute())
+
+
+def check_listener(host: str, port: int, tls: Tls | None = None) -> Listener:
     """Raises OSError if the address cannot be used. Port 0 picks a free one."""
     found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     address = min((ip_address(entry[4][0]) for entry in found), key=lambda address: address.version)
     # The server itself would silently share a port with another copy of it.
     with socket.create_server((str(address), port), family=_family(address)) as trial:
-        return Listener(host, address, trial.getsockname()[1])
+        return Listener(host, address, trial.getsockname()[1], tls)
 
 
 def _family(address: Address) -> socket.AddressFamily:

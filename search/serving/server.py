@@ -19,10 +19,15 @@ from search.serving.addresses import Listener
 def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
     """Returns when told to stop by a signal. Raises WorkerError if the worker cannot be kept running."""
     os.environ["VISEARCH_ALLOWED_HOSTS"] = ",".join([*settings.ALLOWED_HOSTS, *listener.host_names])
+    if listener.tls:
+        os.environ["VISEARCH_SECURE_COOKIES"] = "1"
+    certificate, key = listener.tls or (None, None)
     server = Granian(
         "visearch_site.served:application",
         address=str(listener.address),
         port=listener.port,
+        ssl_cert=certificate,
+        ssl_key=key,
         interface=Interfaces.WSGI,
         blocking_threads=2 * settings.VISEARCH_CORES + 1,
         websockets=False,

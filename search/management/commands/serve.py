@@ -1,5 +1,6 @@
 from argparse import ArgumentParser
 from io import StringIO
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -9,7 +10,7 @@ from search.accounts import setup_token
 from search.jobs.supervisor import WorkerError
 from search.management.base import VisearchCommand
 from search.reading.files import printable_path
-from search.serving.addresses import Listener, check_listener
+from search.serving.addresses import Listener, Tls, check_listener, check_tls
 
 
 class Command(VisearchCommand):
@@ -18,12 +19,14 @@ class Command(VisearchCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets phones on your network in")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
+        parser.add_argument("--certificate", type=Path, metavar="FILE", help="serve HTTPS with this PEM certificate")
+        parser.add_argument("--key", type=Path, metavar="FILE", help="the certificate's private key")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from search.serving.server import serve
 
         try:
-            listener = check_listener(host, port)
+            listener = check_listener(host, port, _tls(options["certificate"], options["key"]))
         except (OSError, OverflowError, UnicodeError) as error:
             raise CommandError(
                 f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host."
@@ -33,6 +36,20 @@ class Command(VisearchCommand):
             serve(listener, on_ready=lambda: print(text, flush=True))
         except WorkerError as error:
             raise CommandError(str(error)) from error
+
+
+def _tls(certificate: Path | None, key: Path | None) -> Tls | None:
+    if not certificate and not key:
+        return None
+    if not certificate or not key:
+        raise CommandError("HTTPS needs both --certificate and --key.", returncode=2)
+    try:
+        return check_tls(certificate, key)
+    except OSError as error:
+        raise CommandError(
+            f"Cannot use {printable_path(certificate)} and {printable_path(key)}: {error.strerror}. "
+            "They must be a PEM certificate and its own key, with no password."
+        ) from error
 
 
 def greeting(listener: Listener) -> str:

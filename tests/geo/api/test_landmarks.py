@@ -35,7 +35,7 @@ def test_a_tag_finds_a_landmark_outside_the_view(library, visitor):
     assert names(visitor, q="lesesale", bbox="100,0,101,1") == ["Heron Library"]
 
 
-@pytest.mark.parametrize("field, value", [("bbox", "north"), ("q", "x" * 201), ("q", "a\0b")])
+@pytest.mark.parametrize(("field", "value"), [("bbox", "north"), ("q", "x" * 201), ("q", "a\0b")])
 def test_a_bad_parameter_is_refused_by_name(visitor, field, value):
     response = visitor.get(URL, {field: value})
     assert (response.status_code, list(response.json())) == (400, [field])

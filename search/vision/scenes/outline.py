@@ -1,0 +1,46 @@
+"""Outlining a scene's subject: what its photos agree on, which leaves out sky, crowds and traffic."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from search.vision.features.description import Description
+from search.vision.matching.keypoints import match_keypoints
+from search.vision.ranking.fusion import MIN_INLIERS
+
+WITNESSES = 2
+STRAY_SPACING = 3.0  # times the usual distance between points
+
+Points = NDArray[np.floating]
+
+
+def agreed_features(centre: Description, others: Sequence[Description]) -> NDArray[np.float32]:
+    """(N, 3) frames of the centre's features that two other photos share, or one if there are no more."""
+    votes = np.zeros(len(centre.sift), np.intp)
+    for other in others:
+        match = match_keypoints(centre, other)
+        votes[match.query_ids[match.inliers]] += 1
+    return centre.frames[votes >= (WITNESSES if len(others) > WITNESSES else 1)]
+
+
+def hull(points: Points) -> Points:
+    """(K, 2) corners round (N, 2) points; none if there are too few to mean anything."""
+    return points[:0] if len(points) < MIN_INLIERS else cv2.convexHull(points.astype(np.float32)).reshape(-1, 2)
+
+
+def without_strays(points: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Of (N, 2+) points. One chance match far from the rest would stretch a hull out to it."""
+    if len(points) < 2 * MIN_INLIERS:
+        return points
+    spacing = KDTree(points[:, :2]).query(points[:, :2], [MIN_INLIERS])[0][:, 0]
+    return points[spacing <= STRAY_SPACING * np.median(spacing)]
+
+
+def share_inside(points: Points, corners: Points) -> float:
+    """Of (N, 2) points, in a hull. Either may be empty."""
+    if not len(points) or not len(corners):
+        return 0.0
+    return float(np.mean([cv2.pointPolygonTest(corners, point, False) >= 0 for point in points.tolist()]))
