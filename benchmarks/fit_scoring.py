@@ -27,6 +27,7 @@ from search.vision.ranking.fusion import pair_terms
 
 RIGHT_M, WRONG_M = 25, 100
 TOWN_SEEDS = range(2, 8)  # not the seed of the product's own sample
+PLACE_WEIGHTS = {"whole": 3.0, "anywhere": 1.0, "nearby": 1.0, "sift": 0.3}
 RANKING_WEIGHT = 10.0
 RANKING_SHARPNESS = 2.0
 
@@ -113,23 +114,27 @@ def fit_pairs(trials: Sequence[Trial]) -> NDArray[np.float64]:
     return minimize(loss, np.zeros(terms.shape[2]), jac=True, method="L-BFGS-B").x
 
 
-def best_places(trials: Sequence[Trial], coefficients: NDArray[np.float64]) -> Iterator[tuple[Trial, NDArray, float]]:
-    """Each trial with the terms of its best place, and how far off that is."""
+def fit_places(trials: Sequence[Trial], pairs: dict[bool, NDArray[np.float64]]) -> NDArray[np.float64]:
+    """Calibrated log-odds for the best place, given the coefficients for pairs with and without the model."""
     from geo.estimate import estimate_places
 
+    rows = []
     for trial in trials:
-        odds = pair_terms(trial.hits.cues) @ coefficients
+        odds = pair_terms(trial.hits.cues) @ pairs[trial.kind != "sift"]
         order = np.argsort(-odds)
         hits = dataclasses.replace(trial.hits, odds=odds).subset(order)
         for place in estimate_places(hits, trial.positions[order], np.ones(len(order), np.intp))[:1]:
-            yield trial, place.terms, distance_m(trial.truth, (place.location.latitude, place.location.longitude))
+            error_m = distance_m(trial.truth, (place.location.latitude, place.location.longitude))
+            rows.append((place.terms, error_m <= WRONG_M, trial.weight * PLACE_WEIGHTS[trial.kind]))
+    data = tuple(map(np.array, zip(*rows, strict=True)))
+    return minimize(logistic_loss, np.zeros(data[0].shape[1]), args=data, jac=True, method="L-BFGS-B").x
 
 
-def fit_places(trials: Sequence[Trial], coefficients: NDArray[np.float64]) -> NDArray[np.float64]:
-    placed, terms, errors_m = zip(*best_places(trials, coefficients), strict=True)
-    weights = np.array([trial.weight * (3 if trial.kind == "whole" else 1) for trial in placed])
-    data = np.array(terms), np.array(errors_m) <= WRONG_M, weights
-    return minimize(logistic_loss, np.zeros(len(terms[0])), args=data, jac=True, method="L-BFGS-B").x
+def print_fit(trials: Sequence[Trial]) -> None:
+    pairs = {model: fit_pairs([each for each in trials if (each.kind != "sift") == model]) for model in (True, False)}
+    print(f"fusion.COEFFICIENTS = {pairs[True].round(2).tolist()}")
+    print(f"fusion.SIFT_ONLY_COEFFICIENTS = {pairs[False].round(2).tolist()}")
+    print(f"estimate.COEFFICIENTS = {fit_places(trials, pairs).round(2).tolist()}")
 
 
 def main() -> None:
@@ -139,11 +144,7 @@ def main() -> None:
     trials = list(town_trials())
     for photo_set in sets:
         trials += trials_of(DescribedSet.of(photo_set), (most / len(photo_set.queries)) ** 0.5)
-    for name, sift_only in (("COEFFICIENTS", False), ("SIFT_ONLY_COEFFICIENTS", True)):
-        chosen = [trial for trial in trials if (trial.kind == "sift") == sift_only]
-        pairs = fit_pairs(chosen)
-        print(f"fusion.{name} = {pairs.round(2).tolist()}")
-        print(f"estimate.{name} = {fit_places(chosen, pairs).round(2).tolist()}")
+    print_fit(trials)
 
 
 if __name__ == "__main__":

@@ -16,9 +16,9 @@ from search.geometry import distance_m
 from search.reading.decode import decode
 from search.vision.catalogue import Catalogue, Hits
 from search.vision.features.description import Description
-from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
 from search.vision.ranking.comparison import weigh_query
 from search.vision.ranking.confusers import PhotoConfusers
+from search.vision.ranking.lookalikes import far_lookalikes
 
 NOWHERE = (np.nan, np.nan)
 
@@ -57,19 +57,12 @@ class DescribedSet:
     @cached_property
     def plain_catalogue(self) -> Catalogue:
         """Without confusers."""
-        photos, model = self.references, self.references[0].model
-        codebook = Codebook.train(photos[:: len(photos) // TRAINING_PHOTOS + 1], model)
-        return Catalogue(
-            codebook=codebook,
-            segments=[Segment.build(range(len(photos)), photos, codebook)],
-            confusers=PhotoConfusers.learn([], model),
-            positions=np.array([position or NOWHERE for position in self.photo_set.references.values()]),
-            fetch=lambda rows: {row: photos[row] for row in rows},
-        )
+        positions = [position or NOWHERE for position in self.photo_set.references.values()]
+        return Catalogue.of(self.references, np.array(positions))
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        examples = self.plain_catalogue.confuser_examples(self.everything)
+        examples = far_lookalikes(self.plain_catalogue, self.everything)
         confusers = PhotoConfusers.learn(examples, self.references[0].model)
         return dataclasses.replace(self.plain_catalogue, confusers=confusers)
 

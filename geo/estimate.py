@@ -62,7 +62,7 @@ def estimate_places(hits: Hits, positions: NDArray[np.float64], sharing: NDArray
         rival = max((other for each, other in clusters if each != lead), default=0.0)
         terms = np.array([1, np.log(strength), np.log(rival + 0.02), hits.cues[0, Cue.PLACES] ** -0.5])
         weights = near[lead] * shares * np.exp(np.minimum(odds - odds[lead], 0))
-        ceiling = MAX_CONFIDENCE if hits.verified[voters[near[lead]]].any() else MAX_GUESS_CONFIDENCE
+        ceiling = MAX_CONFIDENCE if hits.aligned[voters[near[lead]]].any() else MAX_GUESS_CONFIDENCE
         # However well two places match, only one of them can be right.
         confidence = min(float(probability(terms @ COEFFICIENTS)), 1 / (1 + (rival / strength) ** 3), ceiling)
         location = _location(positions, weights, sharing, confidence)

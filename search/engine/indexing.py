@@ -19,6 +19,7 @@ from search.progress import Progress, no_progress
 from search.vision.indexing.learning import learn_projection
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
 from search.vision.ranking.confusers import PhotoConfusers
+from search.vision.ranking.lookalikes import far_lookalikes
 
 Kind = IndexPart.Kind
 RETRAIN_GROWTH = 2.0  # growing or shrinking by this factor outdates the vocabularies, so rebuilding is amortised
@@ -174,5 +175,5 @@ def _learn_confusers(progress: Progress) -> None:
     placed = int(np.count_nonzero(~np.isnan(catalogue.positions[:, 0])))
     if _has_drifted(old.photos, placed, RELEARN_GROWTH):
         progress("Learning what looks the same everywhere", 0, 0)
-        confusers = PhotoConfusers.learn(catalogue.confuser_examples(snapshot.live), catalogue.codebook.model)
+        confusers = PhotoConfusers.learn(far_lookalikes(catalogue, snapshot.live), catalogue.codebook.model)
         _swap([(write_part(Kind.CONFUSERS, confusers, placed), [])], remove=[old])

@@ -48,7 +48,7 @@ def match_photos(photo_id: int, among: Sequence[int] | None = None, *, top: int 
 def edges_of(photo_ids: Sequence[int]) -> NDArray[np.float64]:
     """(E, 3): the two ids and the log-odds of each edge that touches these photos."""
     edges = Edge.objects.filter(Q(a_id__in=photo_ids) | Q(b_id__in=photo_ids))
-    return np.array(edges.values_list("a_id", "b_id", "odds"), np.float64).reshape(-1, 3)
+    return np.array(list(edges.values_list("a_id", "b_id", "odds")), np.float64).reshape(-1, 3)
 
 
 def unlinked_photo_ids() -> list[int]:

@@ -1,24 +1,22 @@
 """A whole collection as one thing to search: shortlist, then verify."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from search.geometry import distance_m
 from search.vision.features.description import Description
-from search.vision.indexing.segment import Codebook, Probe, Segment
+from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Probe, Segment
 from search.vision.matching.keypoints import KeypointMatch
-from search.vision.ranking.comparison import SAME_PLACE_M, Cue, Query, compare
+from search.vision.ranking.comparison import Cue, Query, compare
 from search.vision.ranking.confusers import PhotoConfusers
-from search.vision.ranking.fusion import MIN_INLIERS, PLAUSIBLE_ODDS, VERIFIED_ODDS, fuse_channels, log_odds, top
+from search.vision.ranking.fusion import MIN_INLIERS, PLAUSIBLE_ODDS, VERIFIED_ODDS, fuse_channels, log_odds
 
 SHORTLIST = 120  # photos verified for a query
 QUERY_ASSIGNMENTS = 3  # words that each query feature looks under
-CONFUSER_PHOTOS = 300
-CONFUSER_LOOKALIKES = 40
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,11 +35,14 @@ class Hits:
 
     @property
     def verified(self) -> NDArray[np.bool_]:
-        return (self.odds > VERIFIED_ODDS) & (self.inliers >= MIN_INLIERS)
+        return self.aligned & (self.odds > VERIFIED_ODDS)
+
+    @property
+    def aligned(self) -> NDArray[np.bool_]:
+        return self.plausible & (self.inliers >= MIN_INLIERS)
 
     @property
     def plausible(self) -> NDArray[np.bool_]:
-        """Not sure enough to locate anything, but worth an edge in the matching graph."""
         return self.odds > PLAUSIBLE_ODDS
 
     def subset(self, chosen: NDArray[np.intp]) -> "Hits":
@@ -63,6 +64,19 @@ class Catalogue:
     confusers: PhotoConfusers
     positions: NDArray[np.float64]  # (R, 2), NaN where there is none
     fetch: Callable[[list[int]], dict[int, Description]]  # by id; leaves out photos that have just been removed
+
+    @classmethod
+    def of(cls, photos: Sequence[Description], positions: NDArray[np.float64]) -> Self:
+        """Index at least one photo in memory, without confusers. A photo's id is its place in the list."""
+        model = max(photo.model for photo in photos)
+        codebook = Codebook.train(photos[:: len(photos) // TRAINING_PHOTOS + 1], model)
+        return cls(
+            codebook=codebook,
+            segments=[Segment.build(range(len(photos)), photos, codebook)],
+            confusers=PhotoConfusers.learn([], model),
+            positions=positions,
+            fetch=lambda ids: {k: photos[k] for k in ids},
+        )
 
     @cached_property
     def ids(self) -> NDArray[np.int64]:
@@ -93,13 +107,3 @@ class Catalogue:
         odds = log_odds(comparison.cues)
         hits = Hits(rows=rows, odds=odds, cues=comparison.cues, matches=comparison.matches, photos=photos)
         return hits.subset(np.argsort(-odds, kind="stable"))
-
-    def confuser_examples(self, allowed: NDArray[np.bool_]) -> Iterator[tuple[Description, list[Description]]]:
-        """A sample of the photos that have a position, each with its look-alikes from other places."""
-        placed = np.flatnonzero(allowed & ~np.isnan(self.positions[:, 0]))
-        for row in np.random.default_rng(0).permutation(placed)[:CONFUSER_PHOTOS]:
-            far = placed[distance_m(self.positions[row], self.positions[placed]) > SAME_PLACE_M]
-            for photo in self.fetch([int(self.ids[row])] if len(far) else []).values():
-                by_vector, by_sift, _ = self.score(self.codebook.probe(photo))[:, far]
-                lookalikes = far[top(by_vector if by_vector.any() else by_sift, CONFUSER_LOOKALIKES)]
-                yield photo, list(self.fetch(self.ids[lookalikes].tolist()).values())

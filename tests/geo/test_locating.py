@@ -11,7 +11,7 @@ from geo.answer import Reason, Role, Status
 from geo.locating import locate
 from search.geometry import Area, Box, Position, distance_m
 from search.importing import add_paths, set_public
-from search.models import Edge, Photo
+from search.models import Edge
 from search.reading.decode import decode, encode_jpeg
 
 
@@ -145,21 +145,18 @@ def test_the_photos_own_gps_is_reported_and_not_used(collection, pixels_of, trut
     assert error_m(answer, truth[1]) < 25
 
 
-def test_a_photo_that_only_matches_a_match_is_reached_through_it(db, run_jobs, tmp_path, pixels_of):
-    street = np.hstack([pixels_of(number)[:, 160:480] for number in (1, 2, 3)])
-    for name, pixels in (("bridge", street[:, :640]), ("beyond", street[:, 320:]), ("other", pixels_of(8))):
+def test_a_photo_that_only_matches_a_match_is_reached_through_it(collection, run_jobs, tmp_path, pixels_of):
+    street = np.hstack([pixels_of(7), pixels_of(8)])
+    for name, pixels in (("bridge", street[:, 320:960]), ("beyond", street[:, 640:])):
         Image.fromarray(pixels).save(tmp_path / f"{name}.jpg", quality=90)
     add_paths([tmp_path], public=True)
     run_jobs()
 
-    similar = ask(street[:, :310]).similar
+    first, second, third = ask(street[:, :620], top=3).similar
 
-    bridge = Photo.objects.get(name="bridge.jpg").pk
-    assert [(s.photo.name, s.via) for s in similar] == [
-        ("bridge.jpg", None),
-        ("beyond.jpg", bridge),
-        ("other.jpg", None),
-    ]
+    assert (first.photo.name, first.verified) == ("bridge.jpg", True)
+    assert (second.photo.name, second.verified, second.via) == ("beyond.jpg", False, first.photo.pk)
+    assert third.via is None
 
 
 def watermark(pixels):

@@ -36,8 +36,8 @@ def extract_sift(pixels: NDArray[np.uint8], params: SiftParams) -> tuple[NDArray
     zoom = min(params.side_px / max(pixels.shape[:2]), params.max_enlargement)
     size = max(1, round(pixels.shape[1] * zoom)), max(1, round(pixels.shape[0] * zoom))
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) / np.float32(255)
-    grey = cv2.resize(grey, size, interpolation=cv2.INTER_LINEAR if zoom > 0.7 else cv2.INTER_AREA)
-    octaves = _scale_space(np.asarray(grey, np.float32), existing_sigma=0.5 * max(zoom, 1))
+    sized = cv2.resize(grey, size, interpolation=cv2.INTER_LINEAR if zoom > 0.7 else cv2.INTER_AREA)
+    octaves = _scale_space(np.asarray(sized, np.float32), existing_sigma=0.5 * max(zoom, 1))
     found = [_extrema(octave, params.min_contrast, params.max_edge_ratio) for octave in octaves]
     points = np.concatenate([np.empty((0, 4), np.float32), *found])
     octave_of = np.repeat(np.arange(len(found)), [len(rows) for rows in found])

@@ -63,7 +63,8 @@ def _mean_signs(codes: NDArray[np.uint8], words: NDArray[np.int32], size: int) -
             for bit in range(8):
                 total[8 * byte + bit] += ((codes[i, byte] >> (7 - bit)) & 1) * 2 - 1
     # One more than the count, so that a word of one code leaves that code a residual.
-    return sums / (counts + np.float32(1))
+    sums /= counts + np.float32(1)
+    return sums
 
 
 @kernel

@@ -74,32 +74,32 @@ def compare(
 ) -> Comparison:
     """`photos` is the shortlist, best first and not empty, at (K, 2) `positions` that may be NaN."""
     described = query.description
-    comparable = np.array([bool(photo.model) and photo.model == described.model for photo in photos])
+    matches = [match_keypoints(described, photo) for photo in photos]
+    comparable = [k for k, photo in enumerate(photos) if photo.model and photo.model == described.model]
     vectors = np.zeros((len(photos), len(described.vector)), np.float32)
-    for k in np.flatnonzero(comparable):
+    for k in comparable:
         vectors[k] = photos[k].vector
     places = group_places(positions, vectors)
 
-    matches = [match_keypoints(described, photo) for photo in photos]
     cues = np.full((len(photos), len(Cue)), np.nan, np.float32)
     cues[:, Cue.PLACES] = len(np.unique(places))
-    if comparable.any():
-        cues[comparable, Cue.SIMILARITY] = vectors[comparable] @ described.vector
-        unlikeness = 1 - cues[comparable, Cue.SIMILARITY, None]
-        cues[comparable, Cue.RIVAL_SIMILARITY] = 1 - _rivals(unlikeness, places[comparable], MAX_UNLIKENESS)
-        chosen = [photos[k] for k in np.flatnonzero(comparable)]
-        covered = np.stack([overlaid_patches(described, matches[k]) for k in np.flatnonzero(comparable)])
-        cues[comparable, Cue.PATCHES] = _patch_scores(query, chosen, places[comparable], ~covered, confusers)
-        # The global vector cannot leave an overlay out, so under a large one it is no evidence.
-        doubtful = np.flatnonzero(comparable)[covered.mean(axis=1) > LARGE_OVERLAY]
-        cues[doubtful, Cue.SIMILARITY] = cues[doubtful][:, [Cue.SIMILARITY, Cue.RIVAL_SIMILARITY]].min(axis=1)
-
     leads = _leads(np.stack([match.nearest for match in matches]), places, MAX_DISTANCE_BITS, FULL_SIFT_LEAD_BITS)
     for k, match in enumerate(matches):
         inliers = match.query_ids[match.inliers]
         cues[k, Cue.INLIERS] = len(inliers)
         cues[k, Cue.DISTINCTIVE_INLIERS] = leads[k, inliers] @ query.sift_weights[inliers]
         cues[k, Cue.AGREEMENT] = np.minimum(match.strengths / FULL_STRENGTH, 1).sum()
+    if comparable:
+        places, similarity = places[comparable], vectors[comparable] @ described.vector
+        rival = 1 - _rivals(1 - similarity[:, None], places, MAX_UNLIKENESS)
+        covered = np.stack([overlaid_patches(described, matches[k]) for k in comparable])
+        # The global vector cannot leave an overlay out, so under a large one it is no evidence.
+        doubtful = covered.mean(axis=1) > LARGE_OVERLAY
+        cues[comparable, Cue.SIMILARITY] = np.where(doubtful, np.minimum(similarity, rival), similarity)
+        cues[comparable, Cue.RIVAL_SIMILARITY] = rival
+        cues[comparable, Cue.PATCHES] = _patch_scores(
+            query, [photos[k] for k in comparable], places, ~covered, confusers
+        )
     return Comparison(cues, matches)
 
 
@@ -141,7 +141,8 @@ def _patch_scores(
 
 def _leads(distances: NDArray[np.int32], places: NDArray[np.intp], ceiling: int, full: int) -> NDArray[np.float32]:
     """(K, N) distances give (K, N) from 0 to 1: how far each match is ahead of that feature's rivals."""
-    return np.clip((_rivals(distances, places, ceiling) - distances.astype(np.float32)) / np.float32(full), 0, 1)
+    ahead = _rivals(distances, places, ceiling) - distances.astype(np.float32)
+    return np.asarray(np.clip(ahead / np.float32(full), 0, 1))
 
 
 def _rivals(distances: NDArray[Any], places: NDArray[np.intp], ceiling: float) -> NDArray[np.float32]:

@@ -11,9 +11,9 @@ RANK_OFFSET = 20
 # Log-odds that two photos show one place, over the terms below. benchmarks/fit_scoring.py fits them.
 COEFFICIENTS = np.array([-3.48, 3.26, 1.2, 0.69, -0.94, -2.46, 0.22, 1.71, 7.01])
 SIFT_ONLY_COEFFICIENTS = np.array([-6.2, 0.0, 1.86, 1.72, -0.02, 0.0, 1.19, 0.0, 0.0])
-MIN_INLIERS = 6
-VERIFIED_ODDS = 0.5
-PLAUSIBLE_ODDS = -0.5
+MIN_INLIERS = 5
+VERIFIED_ODDS = 0.5  # enough for one photo by itself
+PLAUSIBLE_ODDS = -0.5  # enough for an edge of the graph, or for a photo that its neighbours bear out
 
 
 def fuse_channels(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
@@ -44,7 +44,7 @@ def pair_terms(cues: NDArray[np.float32]) -> NDArray[np.float64]:
     variety = (1 - cues[:, Cue.RIVAL_SIMILARITY]) ** 2
     lead = cues[:, Cue.SIMILARITY] - cues[:, Cue.RIVAL_SIMILARITY]
     columns = np.ones(len(cues)), patches, counts, patches * few_places, few_places, variety, lead * variety
-    return np.nan_to_num(np.column_stack(columns))
+    return np.asarray(np.nan_to_num(np.column_stack(columns)))
 
 
 def log_odds(cues: NDArray[np.float32]) -> NDArray[np.float64]:
