@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from frontend.views import accounts, contributing, curating, guide, landmarks, photos, queries, review
+from frontend.views import accounts, albums, contributing, curating, guide, landmarks, photos, queries, review
 
 urlpatterns = [
     path("", queries.query_page, name="query"),
@@ -17,6 +17,8 @@ urlpatterns = [
     path("manifest.webmanifest", guide.manifest, name="manifest"),
     path("service-worker.js", guide.service_worker, name="service-worker"),
     path("offline/", guide.offline_page, name="offline"),
+    path("albums/", albums.albums_page, name="albums"),
+    path("albums/<uuid:pk>/", albums.album_page, name="album"),
     path("explore/", photos.explore_page, name="explore"),
     path("landmarks/<int:pk>/", landmarks.landmark_page, name="landmark"),
     path("photos/<int:pk>/", photos.photo_page, name="photo"),

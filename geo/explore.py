@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Avg, Count, F, IntegerField, Max, Min, Q, QuerySet
-from django.db.models.functions import Cast
+from django.db.models import Q, QuerySet
+from numpy.typing import NDArray
 
 from geo.bounds import DEGREE_M, Bounds
+from search.caching import remembered
 from search.geometry import distance_m, mean_position
 from search.models import Photo
 
@@ -25,6 +27,42 @@ class Cluster:
     photo: Photo
 
 
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Photos as columns, oldest first. A photo with no position has NaN."""
+
+    ids: NDArray[np.int64]
+    latitudes: NDArray[np.float64]
+    longitudes: NDArray[np.float64]
+
+    def within(self, view: Bounds | None) -> "Places":
+        """With no view, all of them."""
+        if view is None:
+            return self
+        inside = (view.west <= self.longitudes) & (self.longitudes <= view.east) | (self.longitudes <= view.east - 360)
+        inside &= (view.south <= self.latitudes) & (self.latitudes <= view.north)
+        if inside.all():
+            return self
+        return Places(self.ids[inside], self.latitudes[inside], self.longitudes[inside])
+
+    @cached_property
+    def unplaced_ids(self) -> NDArray[np.int64]:
+        return self.ids[np.isnan(self.latitudes)]
+
+    @cached_property
+    def extent(self) -> Bounds | None:
+        """The view that holds every position, going across longitude 180 if that is the shorter way."""
+        if len(self.unplaced_ids) == len(self.ids):
+            return None
+        south, north = float(np.nanmin(self.latitudes)), float(np.nanmax(self.latitudes))
+        plain = Bounds(float(np.nanmin(self.longitudes)), south, float(np.nanmax(self.longitudes)), north)
+        if not plain.west < 0 <= plain.east:
+            return plain
+        eastern, western = self.longitudes[self.longitudes >= 0], self.longitudes[self.longitudes < 0]
+        across = plain._replace(west=float(eastern.min()), east=float(western.max()) + 360)
+        return across if across.east - across.west < plain.east - plain.west else plain
+
+
 class _Cell(NamedTuple):
     latitude: float
     longitude: float
@@ -39,44 +77,46 @@ def in_view(photos: QuerySet[Photo], view: Bounds) -> QuerySet[Photo]:
     return photos.filter(longitudes, latitude__range=(view.south, view.north))
 
 
-def extent(photos: QuerySet[Photo]) -> Bounds | None:
-    """The view that holds every position, going across longitude 180 if that is the shorter way."""
-    edges = photos.aggregate(
-        west=Min("longitude"),
-        south=Min("latitude"),
-        east=Max("longitude"),
-        north=Max("latitude"),
-        first_eastern=Min("longitude", filter=Q(longitude__gte=0), default=0.0),
-        last_western=Max("longitude", filter=Q(longitude__lt=0), default=0.0),
-    )
-    if edges["west"] is None:
-        return None
-    plain = Bounds(*(edges[side] for side in Bounds._fields))
-    across = plain._replace(west=edges["first_eastern"], east=edges["last_western"] + 360)
-    return across if plain.west < 0 <= plain.east and across.east - across.west < plain.east - plain.west else plain
+def places_of(photos: QuerySet[Photo]) -> Places:
+    """Read once for each change to the collection, so that a view of the whole world costs no pass over the table."""
+
+    def read() -> Places:
+        table = np.array(list(photos.order_by("pk").values_list("pk", "latitude", "longitude")), np.float64)
+        ids, latitudes, longitudes = np.ascontiguousarray(table.reshape(-1, 3).T)
+        return Places(ids.astype(np.int64), latitudes, longitudes)
+
+    return remembered(("places", photos.query.sql_with_params()), read)
 
 
-def cluster_view(photos: QuerySet[Photo], view: Bounds, zoom: float) -> list[Cluster]:
+def cluster_view(places: Places, view: Bounds, zoom: float) -> list[Cluster]:
     """Clusters about a marker apart at a web map's zoom, largest first. Each photo in the view is in exactly one."""
     width, height = _cell_size(view, zoom)
-    rows = (
-        in_view(photos, view)
-        # Casting is a floor or a rounding, depending on the database; either makes a grid that stays put on panning.
-        .annotate(
-            cell=Cast((F("latitude") + 90) / height, IntegerField()),
-            column=Cast((F("longitude") + 180) / width, IntegerField()),
-        )
-        .values("cell", "column")
-        .annotate(y=Avg("latitude"), x=Avg("longitude"), size=Count("*"), photo_id=Min("pk"))
-        .order_by()
-        .values_list("y", "x", "size", "photo_id")
-    )
-    cells = _merge_neighbours([_Cell(*row) for row in rows], width)
-    shown = photos.in_bulk([cell.photo_id for cell in cells])
+    cells = _merge_neighbours(_cells(places.within(view), width, height), width)
+    shown = Photo.objects.only("name", "title").in_bulk([cell.photo_id for cell in cells])
     return [
         Cluster(latitude=cell.latitude, longitude=cell.longitude, count=cell.size, photo=shown[cell.photo_id])
         for cell in cells
-        if cell.photo_id in shown  # unless it was removed between the two queries
+        if cell.photo_id in shown  # unless it has just been removed
+    ]
+
+
+def _cells(places: Places, width: float, height: float) -> list[_Cell]:
+    """Those that hold a photo, of a grid that stays put on panning."""
+    if not len(places.ids):
+        return []
+    rows = ((places.latitudes + 90) / height).astype(np.int64)
+    columns = ((places.longitudes + 180) / width).astype(np.int64)
+    rows -= rows.min()
+    columns -= columns.min()
+    if columns.max() > 2 * MOST_CELLS_ACROSS:  # the view crosses longitude 180
+        columns = np.unique(columns, return_inverse=True)[1]
+    cell_of = rows * (columns.max() + 1) + columns
+    sizes = np.bincount(cell_of)
+    oldest = np.full(len(sizes), places.ids[-1])
+    np.minimum.at(oldest, cell_of, places.ids)
+    north, east = np.bincount(cell_of, places.latitudes), np.bincount(cell_of, places.longitudes)
+    return [
+        _Cell(north[k] / sizes[k], east[k] / sizes[k], int(sizes[k]), int(oldest[k])) for k in np.flatnonzero(sizes)
     ]
 
 

@@ -9,12 +9,16 @@ from django.db.models import QuerySet
 
 from geo.streaming import csv_lines, geojson_lines
 from search.geometry import Position
-from search.models import PhotoFile, Source
+from search.models import PhotoFile, PositionSource, Source
 from search.reading.cells import join_tags, path_to_cell
+from search.reading.manifest import CONFIRMED_ESTIMATE
 from search.reading.tables import COLUMNS, plain_heading
 
 MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "geojson": "application/geo+json"}
-_FIELDS = ("latitude", "longitude", "heading", "taken", "title", "tags", "author", "licence", "source_url", "extra")
+_FIELDS = (
+    *("latitude", "longitude", "heading", "taken", "title", "tags", "author", "licence"),
+    *("source_url", "position_source", "extra"),
+)
 _LINES_PER_PIECE = 500
 
 
@@ -58,6 +62,8 @@ def _photos() -> Iterator[tuple[dict[str, Any], dict[str, str]]]:
         if photo_id != previous:
             values: dict[str, Any] = dict(zip(COLUMNS, (path_to_cell(str(path)), *fields), strict=True))
             values["taken"] = values["taken"] and values["taken"].isoformat()
+            if values["position_source"] == PositionSource.ESTIMATE:
+                values["position_source"] = CONFIRMED_ESTIMATE
             yield values, extra
         previous = photo_id
 

@@ -1,14 +1,21 @@
 """This app's background work."""
 
+from geo.albums import job as album_job
+from geo.albums.keeping import JOB_KIND, purge_albums
 from geo.clusters.refreshing import refresh_clusters
 from geo.commons import importing as commons
 from geo.gazetteer.upkeep import fill_in_background
 from geo.naming.landmarks import name_landmarks
 from geo.queries import purge_expired
+from geo.review import upkeep as review
 from search.jobs import Step, register_job_kind, register_periodic, register_refresh_step
 
 register_job_kind(commons.KIND, commons.STEPS)
+register_job_kind(JOB_KIND, album_job.STEPS)
+register_periodic(purge_albums)
 register_periodic(fill_in_background)
 register_periodic(purge_expired)
 register_refresh_step(Step("Finding landmarks", lambda job, progress: refresh_clusters(progress)))
 register_refresh_step(Step("Naming landmarks", lambda job, progress: name_landmarks(progress)))
+register_refresh_step(review.EXAMINE_PHOTOS)
+register_refresh_step(review.FINISH)

@@ -1,15 +1,20 @@
-"""Curators: the first one, lost passwords and API tokens."""
+"""Curators: the first one, invitations, lost passwords and API tokens."""
 
 import hashlib
 import secrets
+from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from search.models import ApiToken, Revision
+from search.models import ApiToken, Invitation, Revision
+
+INVITATION_DAYS = 7
 
 
 def setup_token() -> str | None:
@@ -27,9 +32,38 @@ def create_first_curator(token: str, username: str, password: str) -> User:
         Revision.take_turn()
         if not is_setup_token(token):
             raise PermissionDenied("This link is wrong or has been used.")
-        user = User(username=username, is_staff=True, is_superuser=True)
-        user.full_clean(exclude=["password"])
-        set_password(user, password)
+        return _enrol(User(username=username, is_staff=True, is_superuser=True), password)
+
+
+def invite(inviter: User, name: str = "") -> tuple[Invitation, str]:
+    """The record, and the secret for its link, which cannot be shown again."""
+    Invitation.objects.filter(expires__lte=timezone.now()).delete()
+    secret, expires = secrets.token_urlsafe(32), timezone.now() + timedelta(days=INVITATION_DAYS)
+    return Invitation.objects.create(inviter=inviter, name=name, digest=_digest(secret), expires=expires), secret
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    waiting = Invitation.objects.filter(expires__gt=timezone.now(), inviter__is_active=True)
+    return waiting.select_related("inviter").order_by("pk")
+
+
+def find_invitation(token: str) -> Invitation:
+    if (invitation := open_invitations().filter(digest=_digest(token)).first()) is None:
+        raise PermissionDenied("This invitation is wrong, has expired, or has been used or withdrawn.")
+    return invitation
+
+
+def accept_invitation(token: str, username: str, password: str) -> User:
+    """Raises as create_first_curator does."""
+    with transaction.atomic():
+        Revision.take_turn()
+        find_invitation(token).delete()
+        return _enrol(User(username=username), password)
+
+
+def _enrol(user: User, password: str) -> User:
+    user.full_clean(exclude=["password"])
+    set_password(user, password)
     return user
 
 

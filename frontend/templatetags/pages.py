@@ -8,6 +8,7 @@ from django.utils.html import format_html
 
 from search.engine.weights import weights_state
 from search.geometry import distance_m
+from search.models import PositionSource
 from search.reading.files import printable_path
 
 register = template.Library()
@@ -25,8 +26,28 @@ def icon(name: str) -> str:
 @register.simple_tag(takes_context=True)
 def tab(context: RequestContext, view_name: str, icon_name: str, label: str) -> str:
     url = reverse(view_name)
-    current = format_html(' aria-current="{}"', "page") if context.request.path == url else ""
+    current = _current(context.request.path == url or (url != "/" and context.request.path.startswith(url)))
     return format_html('<a href="{}"{}>{}{}</a>', url, current, icon(icon_name), label)
+
+
+@register.simple_tag(takes_context=True)
+def section(context: RequestContext, view_name: str, label: str) -> str:
+    url = reverse(view_name)
+    return format_html('<a href="{}"{}>{}</a>', url, _current(context.request.path == url), label)
+
+
+def _current(is_current: bool) -> str:
+    return format_html(' aria-current="{}"', "page") if is_current else ""
+
+
+@register.simple_tag
+def origins() -> dict[str, str]:
+    return {"": "No position", **dict(PositionSource.choices)}
+
+
+@register.filter
+def origin(position_source: str) -> str:
+    return origins()[position_source]
 
 
 @register.simple_tag(takes_context=True)

@@ -1,14 +1,20 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib.auth import login
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
+from frontend.views.curating import render_live
 from search import accounts
+from search.models import ApiToken
 
 
 class SetupForm(forms.Form):
@@ -26,14 +32,35 @@ class SetupForm(forms.Form):
 def setup_page(request: HttpRequest, token: str) -> HttpResponse:
     if not accounts.is_setup_token(token):
         raise PermissionDenied
+    return _sign_up(request, partial(accounts.create_first_curator, token), then="collection")
+
+
+@never_cache
+def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
+    inviter = accounts.find_invitation(token).inviter
+    return _sign_up(request, partial(accounts.accept_invitation, token), then="review", inviter=inviter)
+
+
+@login_required
+@never_cache
+def access_page(request: HttpRequest) -> HttpResponse:
+    context = {
+        "curators": User.objects.filter(is_active=True).order_by("username").values_list("username", flat=True),
+        "invitations": accounts.open_invitations(),
+        "tokens": ApiToken.objects.filter(user=request.user.pk).order_by("pk"),
+    }
+    return render_live(request, "frontend/review/access.html", "frontend/review/access_lists.html", context)
+
+
+def _sign_up(request: HttpRequest, create: Callable[..., User], *, then: str, **context: Any) -> HttpResponse:
     form = SetupForm(request.POST or None)
     if form.is_valid():
         try:
-            login(request, accounts.create_first_curator(token, **form.cleaned_data))
-            return redirect("collection")
+            login(request, create(**form.cleaned_data))
+            return redirect(then)
         except ValidationError as error:
             form.add_error(None, ValidationError(error.messages))
-    return render(request, "frontend/setup.html", {"form": form})
+    return render(request, "frontend/setup.html", {"form": form, **context})
 
 
 class SignInPage(LoginView):

@@ -39,7 +39,7 @@ def collection_page(request: HttpRequest) -> HttpResponse:
             "maxBytes": MAX_BYTES,
         },
     }
-    return _render_live(request, "frontend/collection.html", "frontend/parts/sources.html", context)
+    return render_live(request, "frontend/collection.html", "frontend/parts/sources.html", context)
 
 
 @login_required
@@ -60,7 +60,7 @@ def jobs_page(request: HttpRequest) -> HttpResponse:
     first_notes = Prefetch("notes", JobNote.objects.order_by(*WORST_FIRST)[:NOTES_IN_LIST], to_attr="first_notes")
     jobs = Job.objects.listed().defer("params").annotate(note_count=Count("notes")).prefetch_related(first_notes)
     page = Paginator(jobs, JOBS_PER_PAGE).get_page(request.GET.get("page"))
-    return _render_live(request, "frontend/jobs.html", "frontend/parts/jobs.html", {"page": page})
+    return render_live(request, "frontend/jobs.html", "frontend/parts/jobs.html", {"page": page})
 
 
 @login_required
@@ -68,10 +68,10 @@ def jobs_page(request: HttpRequest) -> HttpResponse:
 def job_page(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(Job, pk=pk)
     page = Paginator(job.notes.order_by(*WORST_FIRST), NOTES_PER_PAGE).get_page(request.GET.get("page"))
-    return _render_live(request, "frontend/jobs.html", "frontend/parts/job_notes.html", {"job": job, "page": page})
+    return render_live(request, "frontend/jobs.html", "frontend/parts/job_notes.html", {"job": job, "page": page})
 
 
-def _render_live(request: HttpRequest, template: str, live_template: str, context: dict[str, Any]) -> HttpResponse:
+def render_live(request: HttpRequest, template: str, live_template: str, context: dict[str, Any]) -> HttpResponse:
     """The page, or only its changing part when live.js asks for that."""
     chosen = live_template if request.headers.get("X-Part") == "live" else template
     return render(request, chosen, context | {"live_template": live_template})

@@ -4,16 +4,19 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from geo.api.serializers import PhotoCardSerializer
-from geo.explore import extent
+from geo.explore import places_of
 from geo.landmarks import landmarks_in
+from geo.review.decisions import latest_decision
 from search.models import Photo
 
 
 @require_safe
 def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
+    seen = latest_decision() if request.user.is_authenticated else None
     photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
     public_only = not request.user.is_authenticated
     context = {
+        "seen": seen,
         "record": photo,
         "photo": PhotoCardSerializer(photo, context={"public_only": public_only}).data,
         "extra": list(photo.extra.items()),
@@ -24,7 +27,7 @@ def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def explore_page(request: HttpRequest) -> HttpResponse:
-    photos = Photo.objects.visible_to(request.user)
+    places = places_of(Photo.objects.visible_to(request.user))
     urls = {
         "clusters": reverse("api-explore-clusters"),
         "photos": reverse("api-explore-photos"),
@@ -33,7 +36,7 @@ def explore_page(request: HttpRequest) -> HttpResponse:
         "landmark": reverse("landmark", args=[0]),
     }
     context = {
-        "script_data": {"extent": extent(photos), "urls": urls},
-        "unplaced_count": photos.filter(latitude=None).count(),
+        "script_data": {"extent": places.extent, "urls": urls},
+        "unplaced_count": len(places.unplaced_ids),
     }
     return render(request, "frontend/explore.html", context)

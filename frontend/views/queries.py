@@ -45,7 +45,7 @@ def query_page(request: HttpRequest) -> HttpResponse:
     context = {
         "photo_count": Photo.objects.visible_to(request.user).count(),
         "samples": _sample_names(_samples(request).first()),
-        "recent": _own_queries(request).only("name")[:RECENT],
+        "recent": own_queries(request).only("name")[:RECENT],
         "hint": {name.removeprefix("hint_"): value for name, value in _hint_in(request).items()},
         "accept": ",".join(["image/*", *sorted(PHOTO_SUFFIXES)]),
         "formats": FORMAT_NAMES,
@@ -57,7 +57,7 @@ def query_page(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 def refine_page(request: HttpRequest, pk: UUID) -> HttpResponse:
-    query = get_object_or_404(_own_queries(request), pk=pk)
+    query = get_object_or_404(own_queries(request), pk=pk)
 
     def refine(**options: Any) -> Query:
         queries.refine(query, **options, public_only=_public_only(request))
@@ -89,7 +89,7 @@ def sample_query(request: HttpRequest, name: str) -> HttpResponse | FileResponse
 @never_cache
 @require_safe
 def result_page(request: HttpRequest, pk: UUID) -> HttpResponse:
-    query = get_object_or_404(_own_queries(request), pk=pk)
+    query = get_object_or_404(own_queries(request), pk=pk)
     answer = queries.current_answer(query, public_only=_public_only(request))
     context = {
         "query": query,
@@ -109,7 +109,7 @@ def result_page(request: HttpRequest, pk: UUID) -> HttpResponse:
 def details_page(request: HttpRequest, pk: UUID, photo_id: int) -> HttpResponse:
     from search.engine.evidence import explain
 
-    query = get_object_or_404(_own_queries(request), pk=pk)
+    query = get_object_or_404(own_queries(request), pk=pk)
     answer = queries.current_answer(query, public_only=_public_only(request))
     photo = next((similar for similar in answer["similar"] if similar["id"] == photo_id), None)
     if photo is None:
@@ -128,13 +128,13 @@ def details_page(request: HttpRequest, pk: UUID, photo_id: int) -> HttpResponse:
 @never_cache
 @require_safe
 def query_photo(request: HttpRequest, pk: UUID) -> FileResponse:
-    query = get_object_or_404(_own_queries(request).defer("answer"), pk=pk)
+    query = get_object_or_404(own_queries(request).defer("answer"), pk=pk)
     return FileResponse(queries.picture_path(query).open("rb"), content_type="image/jpeg")
 
 
 @require_POST
 def delete_query(request: HttpRequest, pk: UUID) -> HttpResponse:
-    queries.discard([get_object_or_404(_own_queries(request), pk=pk).pk])
+    queries.discard([get_object_or_404(own_queries(request), pk=pk).pk])
     messages.success(request, "That search has been deleted.")
     return redirect("query")
 
@@ -147,7 +147,7 @@ def _owner(request: HttpRequest) -> str:
     return str(request.session.setdefault(OWNER_KEY, secrets.token_urlsafe()))
 
 
-def _own_queries(request: HttpRequest) -> QuerySet[Query]:
+def own_queries(request: HttpRequest) -> QuerySet[Query]:
     return queries.owned_by(request.session.get(OWNER_KEY, ""), public_only=_public_only(request))
 
 

@@ -1,7 +1,9 @@
 from typing import Any
 
+import numpy as np
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
+from numpy.typing import NDArray
 from rest_framework import serializers
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
@@ -10,7 +12,8 @@ from rest_framework.views import APIView
 
 from geo.api.inputs import ClustersInputSerializer, ListingInputSerializer
 from geo.api.serializers import PhotoCardSerializer, PhotoLinkField, PositionSerializer
-from geo.explore import cluster_view, extent, in_view
+from geo.bounds import Bounds
+from geo.explore import Places, cluster_view, places_of
 from search.models import Photo
 
 PAGE_SIZE = 48
@@ -46,6 +49,21 @@ class ExtentSerializer(serializers.Serializer[Any]):
     )
 
 
+def clusters_reply(places: Places, view: Bounds, zoom: float) -> Any:
+    clusters = cluster_view(places, view, zoom)
+    return MapClustersSerializer({"count": sum(cluster.count for cluster in clusters), "clusters": clusters}).data
+
+
+def listing_reply(ids: NDArray[np.int64], before: int | None, *, public_only: bool) -> Any:
+    """One page of these ascending ids, from the top down."""
+    left = ids if before is None else ids[: np.searchsorted(ids, before)]
+    page = {
+        "photos": Photo.objects.visible(public_only).filter(pk__in=left[-PAGE_SIZE:].tolist()).order_by("-pk"),
+        "next_before": left[-PAGE_SIZE] if len(left) > PAGE_SIZE else None,
+    }
+    return PhotoListingSerializer(page, context={"public_only": public_only}).data
+
+
 class ExploreView(APIView):
     permission_classes = (AllowAny,)
 
@@ -66,9 +84,7 @@ class ClustersView(ExploreView):
     )
     def get(self, request: Request) -> Response:
         asked = self.read(ClustersInputSerializer)
-        clusters = cluster_view(self.photos(), asked["bbox"], asked["zoom"])
-        count = sum(cluster.count for cluster in clusters)
-        return Response(MapClustersSerializer({"count": count, "clusters": clusters}).data)
+        return Response(clusters_reply(places_of(self.photos()), asked["bbox"], asked["zoom"]))
 
 
 class ListingView(ExploreView):
@@ -79,19 +95,12 @@ class ListingView(ExploreView):
     )
     def get(self, request: Request) -> Response:
         asked = self.read(ListingInputSerializer)
-        photos = in_view(self.photos(), asked["bbox"]) if asked["bbox"] else self.photos().filter(latitude=None)
-        if asked["before"] is not None:
-            photos = photos.filter(pk__lt=asked["before"])
-        # Sorting ids alone lets the database stay within its index of positions.
-        ids = list(photos.order_by("-pk").values_list("pk", flat=True)[: PAGE_SIZE + 1])
-        page = {
-            "photos": Photo.objects.filter(pk__in=ids[:PAGE_SIZE]).order_by("-pk"),
-            "next_before": ids[PAGE_SIZE - 1] if len(ids) > PAGE_SIZE else None,
-        }
-        return Response(PhotoListingSerializer(page, context={"public_only": not request.user.is_authenticated}).data)
+        places = places_of(self.photos())
+        ids = places.within(asked["bbox"]).ids if asked["bbox"] else places.unplaced_ids
+        return Response(listing_reply(ids, asked["before"], public_only=not request.user.is_authenticated))
 
 
 class ExtentView(ExploreView):
     @extend_schema(summary="The map view that holds the whole collection", responses=ExtentSerializer)
     def get(self, request: Request) -> Response:
-        return Response(ExtentSerializer({"extent": extent(self.photos())}).data)
+        return Response(ExtentSerializer({"extent": places_of(self.photos()).extent}).data)

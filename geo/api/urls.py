@@ -1,4 +1,4 @@
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 
 from geo.api import commons, explore, export, landmarks, locating
 
@@ -10,8 +10,10 @@ urlpatterns = [
     path("explore/extent/", explore.ExtentView.as_view(), name="api-explore-extent"),
     path("landmarks/", landmarks.LandmarksView.as_view(), name="api-landmarks"),
     path("landmarks/<int:pk>/", landmarks.LandmarkView.as_view(), name="api-landmark"),
+    path("albums/", include("geo.api.albums.urls")),
     path("commons/places/", commons.PlacesView.as_view(), name="api-commons-places"),
     path("commons/count/", commons.CountView.as_view(), name="api-commons-count"),
     path("commons/import/", commons.ImportView.as_view(), name="api-commons-import"),
     re_path(r"^export/(?P<kind>csv|geojson)/$", export.ExportView.as_view(), name="api-export"),
+    path("", include("geo.api.review.urls")),
 ]

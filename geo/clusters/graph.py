@@ -46,16 +46,21 @@ def is_strong(match: PhotoMatch) -> bool:
     return match.inliers >= MIN_INLIERS and match.odds > MIN_ODDS
 
 
+def unlinked_graph(photos: QuerySet[Photo]) -> Graph:
+    rows = photos.order_by("pk").values_list("pk", "latitude", "longitude", "public")
+    table = np.array(list(rows), np.float64).reshape(-1, 4)
+    return Graph(table[:, 0].astype(np.int64), table[:, 1:3], table[:, 3] > 0, csr_array((len(table), len(table))))
+
+
 def load_graph() -> Graph:
-    rows = Photo.objects.order_by("pk").values_list("pk", "latitude", "longitude", "public")
-    photos = np.array(list(rows), np.float64).reshape(-1, 4)
-    ids = photos[:, 0].astype(np.int64)
+    photos = unlinked_graph(Photo.objects.all())
+    ids = photos.ids
     strong = strong_edges().values_list("a_id", "b_id", "inliers")
     edges = np.fromiter(chain.from_iterable(strong.iterator()), np.int64).reshape(-1, 3)
     ends = _find(ids, edges[:, :2])
     known = (ends >= 0).all(axis=1)  # a photo may have been linked between the two reads
     one_way = csr_array((edges[known, 2], (ends[known, 0], ends[known, 1])), shape=(len(ids), len(ids)))
-    return Graph(ids, photos[:, 1:3], photos[:, 3] > 0, csr_array(one_way + one_way.T))
+    return Graph(ids, photos.positions, photos.public, csr_array(one_way + one_way.T))
 
 
 def _find(ascending: Indices, wanted: NDArray[np.integer]) -> Indices:

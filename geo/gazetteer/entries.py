@@ -24,3 +24,7 @@ class Entry(NamedTuple):
     def wikipedia_url(self) -> str | None:
         page = quote(self.title.replace(" ", "_"), safe=";@$!*(),/~:'")
         return f"https://{self.wiki}.wikipedia.org/wiki/{page}" if self.wiki else None
+
+    @property
+    def geonames_url(self) -> str | None:
+        return f"https://www.geonames.org/{self.geonames_id}" if self.geonames_id else None

@@ -16,7 +16,7 @@ from search.models import Photo
 class LandmarkQuerySet(models.QuerySet["Landmark"]):
     def visible(self, public_only: bool) -> "LandmarkQuerySet":
         """Most photographed first, each with its `photo_count` for this audience."""
-        shown = self.filter(iconic__isnull=False).select_related("iconic", "anchor")
+        shown = self.filter(iconic__isnull=False).exclude(edit__hidden=True).select_related("iconic", "anchor")
         if public_only:
             shown = shown.filter(Q(anchor=None) | Q(anchor__public=True), public=True, iconic__public=True)
         count = Count("photos", filter=Q(photos__public=True) if public_only else None, distinct=True)
@@ -58,13 +58,17 @@ class ViewClusterQuerySet(models.QuerySet["ViewCluster"]):
         members = ViewMember.objects.select_related("photo").order_by(
             models.F("inliers").desc(nulls_first=True), "photo"
         )
-        shown = self.select_related("centre")
+        # A curator may have taken a photo out of the landmark, though it still matches the centre.
+        members = members.filter(photo__landmarks=models.F("view__landmark"))
+        shown = self.select_related("centre").filter(centre__landmarks=models.F("landmark"))
         if public_only:
             members = members.filter(photo__public=True)
             shown = shown.filter(public=True, centre__public=True)
-        count = Count("members", filter=Q(members__photo__public=True) if public_only else None, distinct=True)
-        shown = shown.annotate(photo_count=count).filter(photo_count__gte=2).order_by("-photo_count", "centre")
-        return shown.prefetch_related(Prefetch("members", members))
+        count = models.Subquery(
+            members.filter(view=models.OuterRef("pk")).order_by().values("view").annotate(n=Count("*")).values("n")
+        )
+        shown = shown.prefetch_related(Prefetch("members", members))
+        return shown.annotate(photo_count=count).filter(photo_count__gte=2).order_by("-photo_count", "centre")
 
 
 class ViewCluster(models.Model):

@@ -15,6 +15,7 @@ class Query(models.Model):
     name = models.TextField()
     photo = models.ForeignKey("search.Photo", models.CASCADE, null=True, related_name="+")  # "search with this one"
     sample = models.ForeignKey("search.Source", models.CASCADE, null=True, related_name="+")  # holds the file `name`
+    contribution = models.ForeignKey("geo.Contribution", models.SET_NULL, null=True, related_name="+")
     size_bytes = models.BigIntegerField(default=0)
     width = models.IntegerField()
     height = models.IntegerField()

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from geo.answer import Answer, Similar
+from geo.naming.edits import as_edited, edit_shown_by
 from geo.naming.names import name_place
 from geo.naming.voting import Witness, panel
 from search.geometry import Position, distance_m
@@ -12,7 +13,7 @@ MOST_HINTS = 8
 SAME_SPOT_M = 75
 
 
-def with_names(answer: Answer) -> Answer:
+def with_names(answer: Answer, *, public_only: bool = True) -> Answer:
     """Only the photos in `answer.similar` speak, so a visitor's answer owes nothing to a private one."""
     place = Position(answer.location.latitude, answer.location.longitude) if answer.location else None
     if place is None and not answer.recognised:
@@ -23,7 +24,8 @@ def with_names(answer: Answer) -> Answer:
     speaking, hinting = (verified, here) if verified else (here, [])
     witnesses = panel([_witness(similar, hint=False) for similar in speaking], MOST_WITNESSES)
     witnesses += panel([_witness(similar, hint=True) for similar in hinting], MOST_HINTS)
-    return replace(answer, **vars(name_place(witnesses, place)))
+    naming = as_edited(name_place(witnesses, place), edit_shown_by(speaking, public_only=public_only), place)
+    return replace(answer, **vars(naming))
 
 
 def _taken_at(place: Position, similar: list[Similar]) -> list[Similar]:

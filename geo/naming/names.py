@@ -96,14 +96,14 @@ def _landmark_name(subject: Subject) -> LandmarkName:
 
 
 def _references(entries: Iterable[Entry | None]) -> list[Reference]:
-    return [_reference(entry) for entry in [entry for entry in entries if entry][:MOST_RELATED]]
+    return [reference_to(entry) for entry in [entry for entry in entries if entry][:MOST_RELATED]]
 
 
-def _reference(entry: Entry) -> Reference:
+def reference_to(entry: Entry) -> Reference:
     licence = "by-sa" if entry.wiki else "by"
     return Reference(
         name=entry.title,
-        url=entry.wikipedia_url or f"https://www.geonames.org/{entry.geonames_id}",
+        url=entry.wikipedia_url or entry.geonames_url or "",
         extract=entry.extract or None,
         position=Position(entry.latitude, entry.longitude),
         distance_m=round(entry.distance_m),

@@ -3,7 +3,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from search.models import ApiToken, Job, JobNote, Photo, Source
+from search.models import ApiToken, Job, JobNote, Photo, PositionSource, Source
 from search.reading.files import printable_path
 
 
@@ -86,7 +86,15 @@ class UploadReplySerializer(serializers.Serializer[Any]):
     job = JobSerializer(allow_null=True)
 
 
+class PositionSourceField(serializers.ChoiceField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            PositionSource.choices, allow_blank=True, help_text="Empty if there is no position.", **options
+        )
+
+
 class PhotoSerializer(serializers.ModelSerializer[Photo]):
+    position_source = PositionSourceField()
     tags = serializers.ListField(child=serializers.CharField())
     extra = serializers.DictField(child=serializers.CharField(), help_text="The other columns of its CSV row.")
 

@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
 
 from search.api.about import DocsView, StatusView
+from search.api.invitations import InvitationViewSet
 from search.api.jobs import JobViewSet
 from search.api.photos import PhotoViewSet
 from search.api.sources import SourceViewSet
@@ -13,6 +14,7 @@ router.register("sources", SourceViewSet, basename="source")
 router.register("photos", PhotoViewSet, basename="photo")
 router.register("jobs", JobViewSet, basename="job")
 router.register("tokens", TokenViewSet, basename="token")
+router.register("invitations", InvitationViewSet, basename="invitation")
 
 urlpatterns = [
     *router.urls,

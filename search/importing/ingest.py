@@ -71,14 +71,15 @@ class IncomingFile:
             PhotoFile.objects.filter(pk=self._previous.pk).update(missing=True)
         if earlier is None:
             return outcome, self._create_photo()
-        file.photo_id = earlier.photo_id
+        file.photo_id, file.binned_id = earlier.photo_id, earlier.binned_id
         if earlier == self._previous:
             file.pk = earlier.pk
         elif outcome == "moved":
             earlier.delete()
         if file.photo is None:
-            file.embedded = file.notes = {}
             outcome = "removed"
+            if file.binned_id is None:
+                file.embedded = file.notes = {}
         file.save()
         if file.photo and not (outcome == "duplicate" and _adds_nothing(file, earlier, file.photo)):
             update_photos([file.photo_id])

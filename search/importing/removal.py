@@ -6,28 +6,22 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import QuerySet
 
+from search.importing.bin import bin_photos, erase_binned
 from search.importing.effective import CHUNK, in_chunks, update_photos
 from search.importing.sources import source_folder
 from search.jobs import request_refresh
-from search.models import Job, Photo, PhotoFile, Revision, Source
+from search.models import BinnedPhoto, Job, Photo, PhotoFile, Revision, Source
 from search.previews import delete_previews
 from search.storage import erase_deleted_rows
 
 
 def remove_photos(photo_ids: Iterable[int]) -> Job:
-    """Their paths are remembered, so that a rescan leaves them out. Gives the refresh that purges the index."""
+    """For good. Their paths are remembered, so that a rescan leaves them out. Gives the refresh that purges them."""
     for chunk in in_chunks(photo_ids):
         with transaction.atomic():
             Revision.bump()
-            files = PhotoFile.objects.filter(photo__in=chunk)
-            copies = files.filter(source__kind__in=[Source.Kind.UPLOAD, Source.Kind.COMMONS]).select_related("source")
-            own = [file.path for file in copies if file.path.is_relative_to(source_folder(file.source))]
-            files.filter(source__kind=Source.Kind.UPLOAD).delete()
-            files.update(embedded={}, notes={})
-            Photo.objects.filter(pk__in=chunk).delete()
-        delete_previews(chunk)
-        for path in own:
-            path.unlink(missing_ok=True)
+            bin_photos(chunk)
+        erase_binned(BinnedPhoto.objects.filter(pk__in=chunk))
     erase_deleted_rows()
     return request_refresh()
 
@@ -43,6 +37,7 @@ def remove_source(source: Source) -> Job:
             if not source.files.exists():  # unless a download slipped one in
                 Source.objects.filter(pk=source.pk).delete()
                 break
+    erase_binned(BinnedPhoto.objects.filter(files=None))
     shutil.rmtree(folder, ignore_errors=True)
     erase_deleted_rows()
     return request_refresh()

@@ -62,6 +62,8 @@ def add_sample() -> Job:
 def rescan(source: Source, params: dict[str, Any] | None = None) -> Job:
     if source.kind == Source.Kind.COMMONS:
         raise UnreadableInput("Downloaded photos have no folder to scan. Import the area again instead.")
+    if source.kind == Source.Kind.CONTRIBUTED:
+        raise UnreadableInput("Contributed photos come through the review queue, and have no folder to scan.")
     return enqueue(IMPORT, title=source.name, source=source, params=params)
 
 

@@ -29,9 +29,15 @@ def store_uploads(source: Source, files: Iterable["UploadedFile[bytes]"]) -> Non
     folder = source_folder(source)
     folder.mkdir(parents=True, exist_ok=True)
     for file in files:
-        write_atomically(_reserve(folder, _file_name(file)), file.chunks(), durable=True)
+        store_upload(source, file)
     folder.touch()
     Source.objects.filter(pk=source.pk).update(scanned_at=None)
+
+
+def store_upload(source: Source, file: "UploadedFile[bytes]") -> Path:
+    path = _reserve(source_folder(source), upload_name(file))
+    write_atomically(path, file.chunks(), durable=True)
+    return path
 
 
 def import_abandoned_uploads() -> None:
@@ -45,7 +51,7 @@ def import_abandoned_uploads() -> None:
                 rescan(source)
 
 
-def _file_name(file: "UploadedFile[bytes]") -> str:
+def upload_name(file: "UploadedFile[bytes]") -> str:
     """Django has already dropped any folders from the name. A pasted photo may have only its type."""
     stem, suffix = os.path.splitext(file.name or "photo")
     suffix = suffix[:12] or mimetypes.guess_extension(file.content_type or "") or ""
@@ -57,7 +63,7 @@ def _reserve(folder: Path, name: str) -> Path:
     numbers = count(1)
     while True:
         path = folder / str(next(numbers)) / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
             path.touch(exist_ok=False)
             return path

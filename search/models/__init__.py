@@ -1,19 +1,22 @@
-from search.models.accounts import ApiToken
+from search.models.accounts import ApiToken, Invitation
 from search.models.index import Edge, Features, IndexEntry, IndexPart
 from search.models.jobs import Job, JobItem, JobNote
-from search.models.photos import Photo, PhotoFile, Revision, Source
+from search.models.photos import BinnedPhoto, Photo, PhotoFile, PositionSource, Revision, Source
 
 __all__ = [
     "ApiToken",
+    "BinnedPhoto",
     "Edge",
     "Features",
     "IndexEntry",
     "IndexPart",
+    "Invitation",
     "Job",
     "JobItem",
     "JobNote",
     "Photo",
     "PhotoFile",
+    "PositionSource",
     "Revision",
     "Source",
 ]

@@ -43,6 +43,7 @@ class Source(models.Model):
         UPLOAD = "upload"
         SAMPLE = "sample"
         COMMONS = "commons"
+        CONTRIBUTED = "contributed"
 
     name = models.TextField()
     kind = models.CharField(max_length=16, choices=Kind)
@@ -59,8 +60,16 @@ class Source(models.Model):
         return self.name
 
 
+class PositionSource(models.TextChoices):
+    CAMERA = "camera", "From the camera"
+    FILE = "file", "From a file"
+    TRACK = "track", "From a track"
+    CURATOR = "curator", "Set by a curator"
+    ESTIMATE = "estimate", "A confirmed estimate"  # until it is confirmed, an estimate is no photo's position
+
+
 class Photo(models.Model):
-    """These are the effective values. What each file says is in PhotoFile."""
+    """These are the effective values. What each file says is in PhotoFile, and `corrections` wins over that."""
 
     name = models.TextField()
     width = models.PositiveIntegerField()
@@ -77,6 +86,7 @@ class Photo(models.Model):
     source_url = models.TextField(default="")
     extra = models.JSONField(default=dict)
     public = models.BooleanField(default=False)
+    corrections = models.JSONField(default=dict)  # search.importing.effective.Corrections
 
     objects = PhotoQuerySet.as_manager()
 
@@ -91,11 +101,28 @@ class Photo(models.Model):
         return None if self.latitude is None or self.longitude is None else Position(self.latitude, self.longitude)
 
 
+class BinnedPhoto(models.Model):
+    """A removed photo, under its own id, with all that cannot be read again from its files. Nothing searches here."""
+
+    id = models.BigIntegerField(primary_key=True)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    corrections = models.JSONField()
+    features = models.BinaryField()
+    model = models.CharField(max_length=32)
+    quality = models.CharField(max_length=16)
+    binned_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Removed photo {self.pk}"
+
+
 class PhotoFile(models.Model):
     """One path in one source. A row with no photo remembers that a curator removed it."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="files")
     photo = models.ForeignKey(Photo, models.SET_NULL, null=True, related_name="files")
+    binned = models.ForeignKey(BinnedPhoto, models.SET_NULL, null=True, related_name="files")
     path = PathField()
     size = models.BigIntegerField(default=0)
     mtime_ns = models.BigIntegerField(default=0)

@@ -11,7 +11,7 @@ from search.reading.cells import cell_to_path, split_tags
 from search.reading.coordinates import heading_or_none, number_or_nan, parse_position, split_pair
 from search.reading.errors import UnreadableInput
 from search.reading.files import file_status, printable_name, read_limited
-from search.reading.metadata import Metadata
+from search.reading.metadata import Metadata, Origin
 from search.reading.tables import Row, read_rows
 from search.reading.text import tidy, to_text
 from search.reading.times import is_day_first, typed_time
@@ -19,6 +19,13 @@ from search.reading.times import is_day_first, typed_time
 T = TypeVar("T")
 
 MAX_MANIFEST_BYTES = 250_000_000
+CONFIRMED_ESTIMATE = "estimate (confirmed)"
+_ORIGINS: dict[str, Origin] = {
+    "camera": "camera",
+    "track": "track",
+    "curator": "curator",
+    CONFIRMED_ESTIMATE: "estimate",
+}
 _NO_VALUE = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "\\n", "none", "unknown"}
 _COMPASS_POINTS = ["N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW"]
 
@@ -88,9 +95,13 @@ def _metadata(row: Row, day_first: bool | None, report: Callable[[str], None]) -
             return None
 
     position = read("position", parse_position, "latitude", "longitude") or read("position", _pair, "coordinates")
+    origin = row.known.get("position_source", "").casefold()
+    if position and origin.startswith("estimate") and origin != CONFIRMED_ESTIMATE:
+        report(f"The position is left out: it is an estimate. To use it, mark it “{CONFIRMED_ESTIMATE}”.")
+        position = None
     return Metadata(
         position=position,
-        position_source="file" if position else "",
+        position_source=_ORIGINS.get(origin, "file") if position else "",
         heading=read("heading", _heading, "heading"),
         taken=read("time", lambda text: typed_time(text, day_first=day_first), "taken"),
         title=tidy(row.known.get("title", "")),

@@ -6,11 +6,14 @@ from typing import Any, Literal, Self
 
 from search.geometry import Position
 
+# EXIF GPS; XMP, a sidecar or a CSV; three that only a CSV's own column can name; no position
+Origin = Literal["camera", "file", "track", "curator", "estimate", ""]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Metadata:
     position: Position | None = None
-    position_source: Literal["camera", "file", ""] = ""  # EXIF GPS; XMP, a sidecar or a CSV; no position
+    position_source: Origin = ""
     heading: float | None = None  # degrees clockwise from north, from 0 up to 360
     taken: datetime | None = None  # always aware; a time without a zone is taken as UTC
     title: str = ""

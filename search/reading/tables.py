@@ -24,6 +24,7 @@ _NAMES: Names = {
     "author": ("author", "photographer", "artist", "creator"),
     "licence": ("licence", "license"),
     "source": ("source", "sourceurl", "url"),
+    "position_source": ("positionsource",),
 }
 COLUMNS = tuple(_NAMES)
 _PAIR_NAMES = ("coordinates", "coords", "latlon", "latlng", "latlong")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from geo.bounds import Bounds, parse_bounds
-from geo.explore import MOST_CELLS_ACROSS, cluster_view, extent
+from geo.explore import MOST_CELLS_ACROSS, cluster_view, places_of
 from search.models import Photo
 
 pytestmark = pytest.mark.django_db
@@ -14,7 +14,7 @@ def place(*positions):
         Photo(name="a.jpg", width=4, height=3, latitude=latitude, longitude=longitude)
         for latitude, longitude in positions
     )
-    return Photo.objects.all()
+    return places_of(Photo.objects.all())
 
 
 def scatter(count):
@@ -59,7 +59,7 @@ def test_every_photo_in_the_view_is_counted_once(seed):
 
 def test_the_reply_is_bounded_whatever_zoom_is_claimed(django_assert_num_queries):
     photos = place(*scatter(3000))
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(1):
         assert 50 < len(cluster_view(photos, WORLD, zoom=22)) <= (MOST_CELLS_ACROSS + 1) ** 2
 
 
@@ -74,4 +74,4 @@ def test_the_reply_is_bounded_whatever_zoom_is_claimed(django_assert_num_queries
     ],
 )
 def test_the_extent_goes_the_shorter_way_round(positions, expected):
-    assert extent(place(*positions)) == expected
+    assert place(*positions).extent == expected

@@ -95,7 +95,9 @@ def test_geopandas_reads_the_geojson(tmp_path):
 
 
 def test_an_empty_collection_gives_valid_files():
-    assert exported("csv") == "file,latitude,longitude,heading,taken,title,tags,author,licence,source\r\n"
+    assert (
+        exported("csv") == "file,latitude,longitude,heading,taken,title,tags,author,licence,source,position_source\r\n"
+    )
     assert json.loads(exported("geojson")) == {"type": "FeatureCollection", "features": []}
 
 

@@ -57,7 +57,7 @@ def test_new_entries_link_it(landmark):
 
 
 def test_nothing_is_written_when_nothing_changed(landmark, django_assert_num_queries):
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(7):
         name_landmarks()
 
 

@@ -2,7 +2,7 @@ import { attempt, handleActions } from "./actions.js";
 import { counted, element, find, onDrop, pageData } from "./dom.js";
 import { send } from "./http.js";
 import { refresh } from "./live.js";
-import { droppedFolders, upload } from "./upload.js";
+import { droppedFolders, endsWithAny, refusal, upload } from "./upload.js";
 
 const { url, photoSuffixes, sidecarSuffixes, maxBytes } = pageData("upload-rules");
 const folderForm = find("#add-folder");
@@ -16,20 +16,14 @@ async function showWork() {
   find("#live").scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
-const endsWithAny = (file, suffixes) => suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix));
-
-function refusal(file) {
-  if (!endsWithAny(file, [...photoSuffixes, ...sidecarSuffixes])) return "This kind of file is not read.";
-  if (file.size === 0) return "The file is empty.";
-  return file.size > maxBytes ? `The file is larger than the limit of ${maxBytes / 1e6} MB.` : null;
-}
+const fault = (file) => refusal(file, [...photoSuffixes, ...sidecarSuffixes], maxBytes);
 
 /** A folder with sidecars is a source of its own, or they could be paired with another folder's IMG_0001.jpg. */
 function sourcesOf(folders) {
   const together = { name: "", files: [] };
   const sources = [together];
   for (const folder of folders) {
-    const files = folder.files.filter((file) => !refusal(file));
+    const files = folder.files.filter((file) => !fault(file));
     if (files.some((file) => endsWithAny(file, sidecarSuffixes))) sources.push({ name: folder.name, files });
     else together.files = together.files.concat(files);
   }
@@ -38,7 +32,7 @@ function sourcesOf(folders) {
 
 async function uploadAll(folders) {
   const chosen = folders.flatMap((folder) => folder.files);
-  const failures = chosen.filter(refusal).map((file) => ({ files: [file], cause: refusal(file) }));
+  const failures = chosen.filter(fault).map((file) => ({ files: [file], cause: fault(file) }));
   const total = chosen.length - failures.length;
   const [progress, status, problems] = ["#upload-progress", "#upload-status", "#upload-problems"].map(find);
   Object.assign(progress, { hidden: false, max: total || 1, value: 0 });

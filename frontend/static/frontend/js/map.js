@@ -9,7 +9,9 @@ export function createMap(frame, options = {}) {
   L.control.scale({ imperial: false }).addTo(map);
   const Graticule = L.GridLayer.extend({ createTile: () => element("div", { className: "graticule" }) });
   new Graticule().addTo(map);
-  new ResizeObserver(() => map.invalidateSize()).observe(frame);
+  const resizing = new ResizeObserver(() => map.invalidateSize());
+  resizing.observe(frame);
+  map.on("unload", () => resizing.disconnect());
   if (frame.dataset.tiles) addTiles(map, frame);
   return map;
 }

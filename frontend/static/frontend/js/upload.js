@@ -24,11 +24,11 @@ async function foldersUnder(folder) {
   return [{ name: folder.name, files }, ...nested.flat()];
 }
 
-function batchesOf(files) {
+export function batchesOf(files, most = BATCH_FILES) {
   const batches = [];
   let bytes = Infinity;
   for (const file of files) {
-    if (bytes + file.size > BATCH_BYTES || batches.at(-1).length === BATCH_FILES) {
+    if (bytes + file.size > BATCH_BYTES || batches.at(-1).length === most) {
       batches.push([]);
       bytes = 0;
     }
@@ -36,6 +36,27 @@ function batchesOf(files) {
     bytes += file.size;
   }
   return batches;
+}
+
+/** Tries again after a broken connection or a server's fault, but not after a refusal. */
+export async function persistently(request) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await request();
+    } catch (error) {
+      if (tries === TRIES || error.status < 500) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 1000 * tries));
+    }
+  }
+}
+
+export const endsWithAny = (file, suffixes) => suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix));
+
+/** Why a file is not worth sending, or null. */
+export function refusal(file, suffixes, maxBytes) {
+  if (!endsWithAny(file, suffixes)) return "This kind of file is not read.";
+  if (file.size === 0) return "The file is empty.";
+  return file.size > maxBytes ? `The file is larger than the limit of ${maxBytes / 1e6} MB.` : null;
 }
 
 /** Sends the files into one new source. Resolves to the batches that failed, each as { files, cause }. */
@@ -50,14 +71,7 @@ export async function upload(url, { name, files }, onProgress) {
     if (source) body.set("source", source);
     body.set("name", name.slice(0, 200));
     body.set("finish", finish);
-    for (let tries = 1; ; tries++) {
-      try {
-        return ({ source } = await send("POST", url, body, (share) => onProgress(sent + share * batch.length)));
-      } catch (error) {
-        if (tries === TRIES) throw error;
-        await new Promise((resolve) => setTimeout(resolve, 1000 * tries));
-      }
-    }
+    ({ source } = await persistently(() => send("POST", url, body, (share) => onProgress(sent + share * batch.length))));
   }
 
   for (const batch of batchesOf(files)) {

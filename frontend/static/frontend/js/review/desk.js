@@ -1,0 +1,67 @@
+import { attempt } from "../actions.js";
+import { find } from "../dom.js";
+import { get, send } from "../http.js";
+
+export const api = (path) => new URL(find("#desk").dataset.api + path, location).pathname;
+
+/** Redraws #live from the server. Focus goes back to the same control, or else to the heading. */
+export async function redraw() {
+  const response = await get(location.href, { headers: { "X-Part": "live" } });
+  if (response.redirected) return location.reload(); // signed out meanwhile
+  const focused = document.activeElement.id;
+  find("#live").innerHTML = await response.text();
+  (document.getElementById(focused) ?? find("h1")).focus({ preventScroll: true });
+}
+
+/** Presses the visible button that has the key as its aria-keyshortcuts. */
+function pressByKey(event) {
+  const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
+  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/i.test(event.key)) return;
+  const button = find(`[aria-keyshortcuts="${event.key.toUpperCase()}"]`);
+  if (!button?.offsetParent) return;
+  event.preventDefault();
+  button.click();
+}
+
+/** Gives `decide(button, path, body)`, and offers to undo what it did. `reload` follows each, also when it is refused. */
+export function openDesk(reload) {
+  const undoable = [];
+  let busy = false;
+
+  async function decide(button, path, body) {
+    if (busy) return null; // or a second key would answer an item that has not been seen
+    busy = true;
+    let decision = null;
+    await attempt(button, async () => {
+      try {
+        decision = await send("POST", api(path), body);
+      } catch (error) {
+        if (error.status === 409) await reload();
+        throw error;
+      }
+      await reload();
+      if (decision) announce(decision);
+    });
+    busy = false;
+    return decision;
+  }
+
+  function announce({ id, summary, undoes }) {
+    if (undoes) undoable.pop();
+    else undoable.push(id);
+    find("#outcome").hidden = false;
+    find("#done").textContent = summary;
+    find("#undo").hidden = !undoable.length;
+  }
+
+  find("#undo").addEventListener("click", () => decide(find("#undo"), `decisions/${undoable.at(-1)}/undo/`, {}));
+  document.addEventListener("keydown", pressByKey);
+  return decide;
+}
+
+/** The fields of name_fields.html, as the API takes them. */
+export const namingIn = ({ elements: { name, wikipedia, geonames_id } }) => ({
+  name: name.value,
+  wikipedia: wikipedia.value || null,
+  geonames_id: Number(geonames_id.value) || null,
+});

@@ -1,0 +1,4 @@
+import { handleActions } from "../actions.js";
+import { redraw } from "./desk.js";
+
+handleActions(redraw);

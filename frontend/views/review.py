@@ -1,0 +1,76 @@
+"""The review desk's pages. They only show; their scripts decide through the API."""
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+
+from frontend.views.curating import render_live
+from geo.api.review.landmarks import read_landmark
+from geo.api.review.photos import POSITION_CHOICES
+from geo.api.review.queue import read_queue
+from geo.explore import places_of
+from geo.landmarks import neighbours_of
+from geo.models import Landmark, Proposal
+from geo.review.decisions import history
+from geo.review.landmarks import hidden_landmarks
+from geo.review.selecting import State
+from search.models import Photo, Source
+
+DECISIONS_PER_PAGE = 50
+HIDDEN_PER_PAGE = 48
+
+
+@login_required
+@never_cache
+def queue_page(request: HttpRequest) -> HttpResponse:
+    kind = request.GET.get("kind") if request.GET.get("kind") in Proposal.Kind.values else None
+    queue = read_queue(kind, limit=1, offset=0)
+    item = next(iter(queue["items"]), None)
+    context = {
+        "kind": kind,
+        "kinds": [(value, label, queue["counts"][value]) for value, label in Proposal.Kind.choices],
+        "total": sum(queue["counts"].values()),
+        "item": item,
+        "script_data": {"seen": queue["seen"], "item": item},
+    }
+    return render_live(request, "frontend/review/queue.html", "frontend/review/item.html", context)
+
+
+@login_required
+@never_cache
+def photos_page(request: HttpRequest) -> HttpResponse:
+    context = {
+        "positions": POSITION_CHOICES,
+        "sources": Source.objects.order_by("name").values_list("pk", "name"),
+        "states": State.choices,
+        "extent": places_of(Photo.objects.all()).extent,
+    }
+    return render(request, "frontend/review/photos.html", context)
+
+
+@login_required
+@never_cache
+def landmark_page(request: HttpRequest, pk: int) -> HttpResponse:
+    landmark = read_landmark(pk)
+    context = {
+        "landmark": landmark,
+        "photos": Photo.objects.filter(landmarks=pk).only("name", "position_source").order_by("pk"),
+        "neighbours": neighbours_of(Landmark.objects.select_related("anchor").get(pk=pk), public_only=False),
+    }
+    return render_live(request, "frontend/review/landmark.html", "frontend/review/landmark_forms.html", context)
+
+
+@login_required
+@never_cache
+def hidden_page(request: HttpRequest) -> HttpResponse:
+    page = Paginator(hidden_landmarks(), HIDDEN_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "frontend/review/hidden.html", {"page": page})
+
+
+@login_required
+@never_cache
+def history_page(request: HttpRequest) -> HttpResponse:
+    page = Paginator(history(), DECISIONS_PER_PAGE).get_page(request.GET.get("page"))
+    return render_live(request, "frontend/review/history.html", "frontend/review/decisions.html", {"page": page})

@@ -1,0 +1,133 @@
+"""The review desk. Proposals and examinations are derived; everything else here is a person's word, and is kept."""
+
+import uuid
+
+from django.conf import settings
+from django.db import models
+
+from geo.models.landmark import Landmark
+from search.models import IndexEntry, Photo
+
+
+class Decision(models.Model):
+    curator = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    username = models.CharField(max_length=150)  # outlives the account
+    made_at = models.DateTimeField(auto_now_add=True)
+    summary = models.TextField()
+    undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone_by")
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+class Change(models.Model):
+    """One thing that a decision touched, and how it stood before. It is no foreign key, as the thing may be gone."""
+
+    class Subject(models.TextChoices):  # in the order that they are put back
+        PHOTO = "photo"
+        LANDMARK = "landmark"
+        PROPOSAL = "proposal"
+
+    decision = models.ForeignKey(Decision, models.CASCADE, related_name="changes")
+    subject = models.CharField(max_length=8, choices=Subject)
+    key = models.BigIntegerField()
+    before = models.JSONField(null=True)  # none if the decision created it
+
+    class Meta:
+        indexes = [models.Index(fields=["subject", "key"], name="change_subject")]
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.key}"
+
+
+class LandmarkEdit(models.Model):
+    """What curators have said of a landmark. It names photos by id, so clustering can build the landmark again."""
+
+    landmark = models.OneToOneField(
+        Landmark, models.DO_NOTHING, primary_key=True, db_constraint=False, related_name="edit"
+    )
+    parts = models.JSONField()  # lists of photo ids: one for each landmark that was merged into it
+    excluded = models.JSONField(default=list)
+    public = models.BooleanField()  # as clustering had it
+    hidden = models.BooleanField(default=False)
+    cover_id = models.BigIntegerField(null=True)
+    name = models.TextField(null=True)  # none leaves it to the captions; empty says that it has no name
+    wikipedia = models.TextField(default="")
+    geonames_id = models.BigIntegerField(null=True)
+    former_names = models.JSONField(default=list)  # which answers no longer give
+
+    def __str__(self) -> str:
+        return f"Edit of landmark {self.pk}"
+
+    @property
+    def pinned(self) -> set[int]:
+        return {photo_id for part in self.parts for photo_id in part}
+
+
+class Contribution(models.Model):
+    """A photo that a visitor offers. It is no part of the collection; accepting it imports a copy."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)  # whoever knows it can withdraw the photo
+    name = models.TextField()
+    digest = models.CharField(max_length=32, unique=True)
+    size_bytes = models.BigIntegerField()
+    title = models.TextField()
+    author = models.TextField()
+    decided_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Proposal(models.Model):
+    """An open item of the queue."""
+
+    class Kind(models.TextChoices):
+        GEOTAG = "geotag", "Wrong geotags"
+        CONTRIBUTION = "contribution", "Contributions"
+        NAME = "name", "Doubtful names"
+        POSITION = "position", "Missing positions"
+        LANDMARK = "landmark", "New landmarks"
+        DUPLICATE = "duplicate", "Duplicates"
+
+    kind = models.CharField(max_length=16, choices=Kind)
+    question = models.CharField(max_length=100, unique=True)  # the same whenever the same thing is proposed
+    value = models.FloatField()
+    skips = models.PositiveIntegerField(default=0)
+    photo = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")
+    lead = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")  # its best match
+    landmark = models.ForeignKey(Landmark, models.CASCADE, null=True, related_name="+")
+    contribution = models.OneToOneField(Contribution, models.CASCADE, null=True, related_name="+")
+    details = models.JSONField()  # what is proposed, and the photos that speak for it
+
+    class Meta:
+        ordering = ["skips", "-value", "pk"]
+        indexes = [
+            models.Index(fields=["skips", "-value", "id"], name="proposal_order"),
+            models.Index(fields=["kind", "skips", "-value", "id"], name="proposal_order_in_kind"),
+        ]
+
+    def __str__(self) -> str:
+        return self.question
+
+
+class Settled(models.Model):
+    """A question that a curator has answered, and that is not asked again."""
+
+    question = models.CharField(primary_key=True, max_length=100)
+
+    def __str__(self) -> str:
+        return self.question
+
+
+class Examination(models.Model):
+    """What a photo's proposals were worked out from. It goes when the photo's features or best matches do."""
+
+    entry = models.OneToOneField(IndexEntry, models.CASCADE, primary_key=True, related_name="examination")
+    latitude = models.FloatField(null=True)
+    longitude = models.FloatField(null=True)
+    lead = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")
+    twin = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Examination of index entry {self.pk}"

@@ -1,0 +1,42 @@
+"""Until a curator has spoken, a geotag that the queue doubts cannot settle an answer by itself."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from geo.estimate import MAX_GUESS_CONFIDENCE, OTHER_PLACE_M, Place, estimate_places
+from geo.models import Proposal
+from search.engine.searching import Found
+from search.geometry import distance_m
+
+
+def with_doubts(places: list[Place], found: Found, *, public_only: bool) -> list[Place]:
+    """If the best place wins only by such geotags, the others' choice goes before it, and both are mere guesses.
+
+    A doubt may be unfounded, as for a replica or a tower seen from afar, so it never makes an answer surer.
+    """
+    if not places or not found.hits:
+        return places
+    doubted = Proposal.objects.filter(kind=Proposal.Kind.GEOTAG, photo__in=found.hit_ids).order_by()
+    if public_only:  # what visitors are told owes nothing to a private photo
+        doubted = doubted.filter(lead__public=True)
+    silent = np.isin(found.hit_ids, list(doubted.values_list("photo", flat=True)))
+    if not silent.any():
+        return places
+    others = estimate_places(found.hits, np.where(silent[:, None], np.nan, found.positions), found.sharing)[:1]
+    if others and _same(others[0], places[0]):
+        return places
+    rest = [place for place in places if not any(_same(place, other) for other in others)]
+    return [_as_guess(place) for place in others + rest]
+
+
+def _same(one: Place, other: Place) -> bool:
+    return bool(
+        distance_m(*((each.location.latitude, each.location.longitude) for each in (one, other))) < OTHER_PLACE_M
+    )
+
+
+def _as_guess(place: Place) -> Place:
+    return replace(
+        place, location=replace(place.location, confidence=min(place.location.confidence, MAX_GUESS_CONFIDENCE))
+    )

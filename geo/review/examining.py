@@ -1,0 +1,131 @@
+"""Proposals about single photos: a wrong geotag, a position for one that has none, a duplicate."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q, Value
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import Exact
+
+from geo.models import Examination, Proposal
+from geo.review.duplicates import find_twin
+from geo.review.evidence import MOST_MATCHES, match, place
+from geo.review.opinions import NEAR_M, Opinion, second_opinion
+from geo.review.proposals import propose
+from search.geometry import distance_m
+from search.importing.effective import in_chunks
+from search.models import Edge, IndexEntry, Photo, Revision
+from search.vision.ranking.fusion import VERIFIED_ODDS
+
+Kind = Proposal.Kind
+VALUES = {Kind.GEOTAG: 4.0, Kind.POSITION: 1.5, Kind.DUPLICATE: 0.5}  # a wrong geotag misleads; a copy does no harm
+MIN_POSITION_CONFIDENCE = 0.5
+NOWHERE = Value(1000.0)  # lets a missing coordinate be compared
+
+
+class Neighbour(NamedTuple):
+    photo: Photo
+    edge: Edge
+
+
+def photos_to_examine() -> list[int]:
+    """Those that are new, described again or moved, and the photos that they match."""
+    same = [
+        Exact(Coalesce(f"photo__{axis}", NOWHERE), Coalesce(f"examination__{axis}", NOWHERE))
+        for axis in ("latitude", "longitude")
+    ]
+    moved = IndexEntry.objects.filter(Q(examination__isnull=True) | ~Q(*same), linked=True)
+    changed = set(moved.values_list("photo", flat=True))
+    stale = set(changed)
+    for chunk in in_chunks(changed):
+        stale.update(*Edge.objects.filter(Q(a__in=chunk) | Q(b__in=chunk)).values_list("a", "b"))
+        stale.update(Examination.objects.filter(lead__in=chunk).values_list("entry__photo", flat=True))
+    return sorted(stale)
+
+
+def examine(photo_ids: Sequence[int]) -> None:
+    edges = list(Edge.objects.filter(Q(a__in=photo_ids) | Q(b__in=photo_ids)))
+    columns = "width", "height", "latitude", "longitude", "public", "corrections"
+    photos = Photo.objects.only(*columns).in_bulk({*photo_ids, *(end for e in edges for end in (e.a_id, e.b_id))})
+    neighbours = defaultdict(list)
+    for edge in edges:
+        if edge.a_id in photos and edge.b_id in photos:
+            neighbours[edge.a_id].append(Neighbour(photos[edge.b_id], edge))
+            neighbours[edge.b_id].append(Neighbour(photos[edge.a_id], edge))
+    examined = [photos[pk] for pk in photo_ids if pk in photos]
+    found = [
+        proposal
+        for photo in examined
+        for proposal in (_about_position(photo, neighbours[photo.pk]), _about_twin(photo, neighbours[photo.pk]))
+        if proposal
+    ]
+    _save(examined, found)
+
+
+def _about_position(photo: Photo, neighbours: list[Neighbour]) -> Proposal | None:
+    placed = [(position, edge.odds) for other, edge in neighbours if (position := other.position)]
+    if photo.position is None:
+        opinion = second_opinion(photo) if placed else None
+        sure = opinion and opinion.verified and opinion.location.confidence >= MIN_POSITION_CONFIDENCE
+        return _placing(Kind.POSITION, photo, opinion) if opinion and sure else None
+    if "position" in photo.corrections:
+        return None
+    if placed:  # most photos are vouched for by the stored graph, and need no search
+        positions, odds = map(np.array, zip(*placed, strict=True))
+        best = odds.argmax()
+        if odds[best] > VERIFIED_ODDS and distance_m(positions[best], photo.position) < NEAR_M:
+            return None
+    opinion = second_opinion(photo)
+    return _placing(Kind.GEOTAG, photo, opinion) if opinion and opinion.contradicts_geotag else None
+
+
+def _placing(kind: Kind, photo: Photo, opinion: Opinion) -> Proposal:
+    tagged = photo.position and list(photo.position)
+    return Proposal(
+        kind=kind,
+        question=f"{kind} {photo.pk}" + (" at {:.6f},{:.6f}".format(*tagged) if tagged else ""),
+        value=VALUES[kind] + opinion.location.confidence,
+        photo=photo,
+        lead_id=opinion.witnesses[0].photo_id,
+        details=place(opinion.location)
+        | {"tagged": tagged, "matches": [match(*witness) for witness in opinion.witnesses[:MOST_MATCHES]]},
+    )
+
+
+def _about_twin(photo: Photo, neighbours: list[Neighbour]) -> Proposal | None:
+    if (found := find_twin(photo, neighbours)) is None:
+        return None
+    twin, edge = found
+    return Proposal(
+        kind=Kind.DUPLICATE,
+        question=f"duplicate {edge.a_id} {edge.b_id}",
+        value=VALUES[Kind.DUPLICATE],
+        photo=photo,
+        lead=twin,
+        details={"matches": [match(twin.pk, edge.inliers, True)]},
+    )
+
+
+@transaction.atomic
+def _save(examined: list[Photo], found: list[Proposal]) -> None:
+    """Whatever was moved or removed meanwhile is left for the refresh that its change has asked for."""
+    Revision.take_turn()
+    ids = {photo.pk for photo in examined} | {proposal.lead_id for proposal in found}
+    rows = IndexEntry.objects.filter(photo__in=ids).values_list("photo", "pk", "photo__latitude", "photo__longitude")
+    now = {photo_id: (entry_id, position) for photo_id, entry_id, *position in rows}
+    orphans = {proposal.photo_id for proposal in found if proposal.lead_id not in now}
+    records = {
+        photo.pk: Examination(entry_id=now[photo.pk][0], latitude=photo.latitude, longitude=photo.longitude)
+        for photo in examined
+        if photo.pk in now and photo.pk not in orphans and now[photo.pk][1] == [photo.latitude, photo.longitude]
+    }
+    found = [proposal for proposal in found if proposal.photo_id in records]
+    for proposal in found:
+        link = "twin_id" if proposal.kind == Kind.DUPLICATE else "lead_id"
+        setattr(records[proposal.photo_id or 0], link, proposal.lead_id)
+    Examination.objects.filter(entry__photo__in=list(records)).delete()
+    Examination.objects.bulk_create(records.values())
+    propose(found, replacing=Proposal.objects.filter(photo__in=list(records)))

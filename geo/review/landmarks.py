@@ -1,0 +1,190 @@
+"""Editing landmarks. Each edit takes effect at once, and geo.clusters.groups repeats it after every clustering."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.db.models import QuerySet
+from django.forms import model_to_dict
+
+from geo.answer import LandmarkName
+from geo.models import Landmark, LandmarkEdit, LandmarkLabel, Proposal, ViewCluster
+from geo.naming.landmarks import name_landmarks
+from geo.review.decisions import Conflict, Draft, Subject
+from geo.review.proposals import close
+from search.models import Photo
+from search.reading.errors import UnreadableInput
+
+
+def current_name(landmark: Landmark) -> LandmarkName:
+    """A curator's, or else the captions'. A public landmark's is from public captions, since visitors will see it."""
+    edit = LandmarkEdit.objects.filter(pk=landmark.pk, name__isnull=False).first()
+    said = edit or LandmarkLabel.objects.filter(landmark=landmark, public_only=landmark.public).first()
+    if said is None:
+        return LandmarkName(name="")
+    return LandmarkName(name=said.name or "", wikipedia=said.wikipedia or None, geonames_id=said.geonames_id)
+
+
+def hidden_landmarks() -> QuerySet[LandmarkEdit]:
+    return (
+        LandmarkEdit.objects.filter(hidden=True).select_related("landmark").defer("parts", "excluded").order_by("-pk")
+    )
+
+
+def confirm(draft: Draft, pk: int) -> str:
+    landmark, edit = _open(draft, pk)
+    if (name := current_name(landmark)).name:
+        _set_name(landmark, edit, name)
+    _apply(landmark, edit)
+    return f"Confirmed {_called(landmark)}"
+
+
+def rename(draft: Draft, pk: int, **given: Any) -> str:
+    """`given` is any of name, wikipedia and geonames_id. An empty name says that the landmark has none."""
+    landmark, edit = _open(draft, pk)
+    called, old = _called(landmark), current_name(landmark)
+    new = LandmarkName(**vars(old) | given)
+    if not new.name and (given.get("wikipedia") or given.get("geonames_id")):
+        raise UnreadableInput("Give the landmark a name before linking it.")
+    _set_name(landmark, edit, new if new.name else LandmarkName(name=""))
+    _apply(landmark, edit)
+    if not new.name:
+        return f"Took away the name of {called}"
+    return f"Set the links of {called}" if new.name == old.name else f"Renamed {called} to “{new.name}”"
+
+
+def hide(draft: Draft, pk: int, hidden: bool) -> str:
+    landmark, edit = _open(draft, pk)
+    called, edit.hidden = _called(landmark), hidden
+    _apply(landmark, edit)
+    return f"Hid {called}" if hidden else f"Showed {called} again"
+
+
+def choose_cover(draft: Draft, pk: int, photo_id: int) -> str:
+    landmark, edit = _open(draft, pk, members=[photo_id])
+    if landmark.public and not Photo.objects.filter(pk=photo_id, public=True).exists():
+        raise UnreadableInput("Visitors see this landmark, so its cover must be a public photo.")
+    edit.cover_id = photo_id
+    _apply(landmark, edit)
+    return f"Chose the cover of {_called(landmark)}"
+
+
+def take_out(draft: Draft, pk: int, photo_ids: Collection[int]) -> str:
+    landmark, edit = _open(draft, pk, members=photo_ids)
+    _exclude(landmark, edit, photo_ids)
+    return f"Took {_counted(photo_ids)} out of {_called(landmark)}"
+
+
+def split(draft: Draft, pk: int, photo_ids: Collection[int]) -> str:
+    """The photos become a landmark of their own."""
+    landmark, edit = _open(draft, pk, members=photo_ids)
+    if len(photo_ids) < 2:
+        raise UnreadableInput("A landmark needs two photos. Choose more to split off.")
+    part = Landmark.objects.create(public=landmark.public)
+    draft.touch(Subject.LANDMARK, {part.pk: None})
+    _exclude(landmark, edit, photo_ids)
+    ViewCluster.objects.filter(landmark=landmark, centre__in=photo_ids).update(landmark=part)
+    rest = sorted(edit.pinned)
+    _apply(part, LandmarkEdit(landmark=part, parts=[sorted(photo_ids)], excluded=rest, public=edit.public))
+    return f"Split {_counted(photo_ids)} off {_called(landmark)}, as landmark {part.pk}"
+
+
+def merge(draft: Draft, pk: int, other_id: int) -> str:
+    """The other one goes. Its name is kept only if this one has none."""
+    if pk == other_id:
+        raise UnreadableInput("A landmark cannot be merged with itself.")
+    (landmark, edit), (other, other_edit) = _open(draft, pk), _open(draft, other_id)
+    summary = f"Merged {_called(other)} into {_called(landmark)}"
+    name, other_name = current_name(landmark), current_name(other)
+    # A private landmark's name is not published by the way.
+    sayable = [
+        each
+        for each, of in ((name, landmark), (other_name, other))
+        if of.public or not (landmark.public or other.public)
+    ]
+    edit.parts, edit.public = edit.parts + other_edit.parts, edit.public or other_edit.public
+    edit.excluded = sorted({*edit.excluded, *other_edit.excluded} - edit.pinned)
+    edit.name = None
+    for kept in [each for each in sayable if each.name][:1]:
+        edit.former_names = [*edit.former_names, *other_edit.former_names, other_name.name]
+        _set_name(landmark, edit, kept)
+    ViewCluster.objects.filter(landmark=other).update(landmark=landmark)
+    _forget(other_id)
+    _apply(landmark, edit)
+    return summary
+
+
+def put_back(befores: Mapping[int, Any]) -> None:
+    for pk, before in befores.items():
+        if before is None:
+            _forget(pk)
+            continue
+        landmark = Landmark.objects.filter(pk=pk).first() or Landmark.objects.create(pk=pk, public=False)
+        ViewCluster.objects.filter(pk__in=before["views"]).update(landmark=landmark)
+        _apply(landmark, LandmarkEdit(pk=pk, **before["edit"]), before["iconic"], keep_edit=before["edited"])
+
+
+def _open(draft: Draft, pk: int, *, members: Collection[int] = ()) -> tuple[Landmark, LandmarkEdit]:
+    """The landmark, and its edit with today's photos pinned."""
+    draft.check(Subject.LANDMARK, [pk])
+    if (landmark := Landmark.objects.filter(pk=pk).first()) is None:
+        raise Conflict(f"There is no landmark {pk}. It may have been merged into another.")
+    photos = set(landmark.photos.values_list("pk", flat=True))
+    if strangers := set(members) - photos:
+        raise Conflict(f"Photo {min(strangers)} is not in this landmark.")
+    stored = LandmarkEdit.objects.filter(pk=pk).first()
+    edit = stored or LandmarkEdit(landmark=landmark, parts=[[]], public=False)
+    edit.public = edit.public or landmark.public
+    edit.parts = [sorted(photos - edit.pinned | set(edit.parts[0])), *edit.parts[1:]]
+    before = {
+        "edited": stored is not None,
+        "edit": model_to_dict(edit, exclude=["landmark"]),
+        "iconic": landmark.iconic_id,
+        "views": list(landmark.views.values_list("pk", flat=True)),
+    }
+    draft.touch(Subject.LANDMARK, {pk: before})
+    close(draft, Proposal.objects.filter(landmark=landmark))
+    return landmark, edit
+
+
+def _apply(landmark: Landmark, edit: LandmarkEdit, cover: int | None = None, *, keep_edit: bool = True) -> None:
+    from geo.clusters.graph import unlinked_graph
+    from geo.clusters.groups import edited_group
+    from geo.clusters.landmarks import save_landmark
+
+    if keep_edit:
+        edit.save()
+    else:
+        LandmarkEdit.objects.filter(pk=edit.pk).delete()
+    graph = unlinked_graph(Photo.objects.filter(pk__in=edit.pinned))
+    covers = [cover, landmark.iconic_id, *landmark.views.values_list("centre", flat=True)]
+    group = edited_group(edit, graph, views=[], covers=covers)
+    save_landmark(landmark, group, set(landmark.photos.values_list("pk", flat=True)))
+    name_landmarks(only=[landmark.pk])
+
+
+def _set_name(landmark: Landmark, edit: LandmarkEdit, new: LandmarkName) -> None:
+    former = {*edit.former_names, *landmark.labels.values_list("name", flat=True)}
+    edit.former_names = sorted(former - {new.name, ""})
+    edit.name, edit.wikipedia, edit.geonames_id = new.name, new.wikipedia or "", new.geonames_id
+
+
+def _exclude(landmark: Landmark, edit: LandmarkEdit, photo_ids: Collection[int]) -> None:
+    leaving = set(photo_ids)
+    if landmark.photos.count() - len(leaving) < 2:
+        raise UnreadableInput("A landmark needs two photos. Leave it more, or hide it instead.")
+    edit.parts = [[pk for pk in part if pk not in leaving] for part in edit.parts]
+    edit.excluded = sorted(leaving.union(edit.excluded))
+    _apply(landmark, edit)
+
+
+def _forget(pk: int) -> None:
+    LandmarkEdit.objects.filter(pk=pk).delete()
+    Landmark.objects.filter(pk=pk).delete()
+
+
+def _called(landmark: Landmark) -> str:
+    return f"“{name}”" if (name := current_name(landmark).name) else f"landmark {landmark.pk}"
+
+
+def _counted(photo_ids: Collection[int]) -> str:
+    return "a photo" if len(photo_ids) == 1 else f"{len(photo_ids):,} photos"

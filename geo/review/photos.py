@@ -1,0 +1,86 @@
+"""Moving, tagging and removing photos. A correction is stored apart from what the files say, so rescans leave it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+
+from geo.models import Proposal
+from geo.review.decisions import Conflict, Draft, Subject
+from geo.review.proposals import close_about_photos
+from search.geometry import Position
+from search.importing.bin import KEPT_DAYS, bin_photos, erase_binned, restore_photos
+from search.importing.effective import Corrections, in_chunks, update_photos
+from search.models import BinnedPhoto, Photo, PositionSource
+
+
+def move(
+    draft: Draft, photo_ids: Sequence[int], position: Position | None, origin: str = PositionSource.CURATOR
+) -> str:
+    """With no position, the photos lose theirs. Like every action here, it gives its own summary."""
+    moved: Corrections = {
+        "position": list(position) if position else None,
+        "position_source": origin if position else "",
+    }
+    which = _correct(draft, photo_ids, lambda before: before | moved)
+    close_about_photos(draft, photo_ids, [Proposal.Kind.GEOTAG, *([Proposal.Kind.POSITION] if position else [])])
+    return f"Moved {which} to {position[0]:.5f}, {position[1]:.5f}" if position else f"Cleared the position of {which}"
+
+
+def tag(draft: Draft, photo_ids: Sequence[int], *, add: Sequence[str], remove: Sequence[str]) -> str:
+    spoken = {each.casefold() for each in (*add, *remove)}
+
+    def change(before: Corrections) -> Corrections:
+        return before | {
+            "added_tags": [each for each in before.get("added_tags", []) if each.casefold() not in spoken] + [*add],
+            "dropped_tags": [each for each in before.get("dropped_tags", []) if each.casefold() not in spoken]
+            + [*remove],
+        }
+
+    changes = [f"{verb} {', '.join(tags)}" for verb, tags in (("added", add), ("removed", remove)) if tags]
+    return f"Tagged {_correct(draft, photo_ids, change)}: {'; '.join(changes)}"
+
+
+def remove(draft: Draft, photo_ids: Sequence[int]) -> str:
+    photos = _touch(draft, photo_ids)
+    bin_photos(photo_ids)
+    return f"Removed {_in_words(photos)}"
+
+
+def put_back(befores: Mapping[int, Any]) -> None:
+    """Each is a photo's earlier corrections, or None for a photo that was not in the collection."""
+    newcomers = [pk for pk, before in befores.items() if before is None]
+    bin_photos(newcomers)
+    transaction.on_commit(lambda: erase_binned(BinnedPhoto.objects.filter(pk__in=newcomers)))
+    kept = {pk: before for pk, before in befores.items() if before is not None}
+    restore_photos(kept)
+    if kept and not _store(kept):
+        raise Conflict(f"The photos are gone for good. A removed photo is kept for {KEPT_DAYS} days, with its source.")
+
+
+def _touch(draft: Draft, photo_ids: Sequence[int]) -> list[Photo]:
+    photos = list(Photo.objects.only("name", "corrections").in_bulk(photo_ids).values())
+    if gone := set(photo_ids) - {photo.pk for photo in photos}:
+        draft.check(Subject.PHOTO, gone)
+        raise Conflict(f"Photo {min(gone)} is not in the collection.")
+    draft.touch(Subject.PHOTO, {photo.pk: photo.corrections for photo in photos})
+    return photos
+
+
+def _correct(draft: Draft, photo_ids: Sequence[int], change: Callable[[Corrections], Corrections]) -> str:
+    photos = _touch(draft, photo_ids)
+    _store({photo.pk: change(photo.corrections) for photo in photos})
+    return _in_words(photos)
+
+
+def _store(corrections: Mapping[int, Corrections]) -> int:
+    stored = sum(
+        Photo.objects.bulk_update([Photo(pk=pk, corrections=corrections[pk]) for pk in chunk], ["corrections"])
+        for chunk in in_chunks(corrections)
+    )
+    update_photos(corrections)
+    return stored
+
+
+def _in_words(photos: Sequence[Photo]) -> str:
+    return photos[0].name if len(photos) == 1 else f"{len(photos):,} photos"

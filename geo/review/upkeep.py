@@ -1,0 +1,46 @@
+"""The review desk's part in every refresh."""
+
+from collections.abc import Iterator
+
+from django.db import transaction
+
+from geo.models import Landmark, LandmarkEdit
+from geo.review import contributions
+from geo.review.examining import examine, photos_to_examine
+from geo.review.naming import propose_landmarks
+from search.importing.bin import empty_old_bin
+from search.jobs import Batches, Step
+from search.models import BinnedPhoto, Job, Photo, Revision
+from search.progress import Progress
+
+TOGETHER = 64
+
+
+def _plan(job: Job, progress: Progress) -> Iterator[tuple[str, list[int]]]:
+    if ids := photos_to_examine():
+        job.params["examined"] = True
+        job.save(update_fields=["params"])
+    for start in range(0, len(ids), TOGETHER):
+        group = ids[start : start + TOGETHER]
+        yield f"Photos {group[0]} to {group[-1]}", group
+
+
+def _finish(job: Job, progress: Progress) -> None:
+    empty_old_bin()
+    contributions.discard_old()
+    _forget_vanished_landmarks()
+    # Once, and not after each batch, since every process then loads the index again.
+    if propose_landmarks() or job.params.get("examined"):
+        Revision.bump()
+
+
+@transaction.atomic
+def _forget_vanished_landmarks() -> None:
+    for edit in LandmarkEdit.objects.filter(landmark__iconic=None):
+        if not any(model.objects.filter(pk__in=edit.pinned).exists() for model in (Photo, BinnedPhoto)):
+            Landmark.objects.filter(pk=edit.pk).delete()
+            edit.delete()
+
+
+EXAMINE_PHOTOS = Batches("Checking positions", _plan, lambda job, ids: examine(ids), size=1)
+FINISH = Step("Filling the review queue", _finish)

@@ -1,0 +1,83 @@
+"""Removal that can be undone. The Photo row goes, with all that refers to it, so nothing can show it by mistake."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from search.importing.effective import effective_values, in_chunks
+from search.importing.sources import source_folder
+from search.models import BinnedPhoto, Features, IndexEntry, Photo, PhotoFile, Revision, Source
+from search.previews import delete_previews
+
+KEPT_DAYS = 30
+_SENT = (Source.Kind.UPLOAD, Source.Kind.CONTRIBUTED)
+_COLUMNS = {
+    "id": "pk",
+    "width": "width",
+    "height": "height",
+    "corrections": "corrections",
+    "features": "features__data",
+    "model": "entry__model",
+    "quality": "entry__quality",
+}
+
+
+def bin_photos(photo_ids: Iterable[int]) -> None:
+    """Call this in a transaction that has bumped the revision."""
+    undescribed = {"features": b"", "model": "", "quality": ""}
+    for chunk in in_chunks(photo_ids):
+        photos = Photo.objects.filter(pk__in=chunk)
+        rows = (zip(_COLUMNS, row, strict=True) for row in photos.values_list(*_COLUMNS.values()))
+        BinnedPhoto.objects.bulk_create(
+            BinnedPhoto(**undescribed | {name: value for name, value in row if value is not None}) for row in rows
+        )
+        PhotoFile.objects.filter(photo__in=chunk).update(binned=F("photo"))
+        photos.delete()
+
+
+def restore_photos(photo_ids: Iterable[int]) -> None:
+    """Those in the bin come back, and the next refresh indexes them. Call it as you would bin_photos."""
+    for chunk in in_chunks(photo_ids):
+        files: dict[Any, list[PhotoFile]] = defaultdict(list)
+        for file in PhotoFile.objects.filter(binned__in=chunk).select_related("source"):
+            files[file.binned_id].append(file)
+        binned = BinnedPhoto.objects.filter(pk__in=list(files))
+        Photo.objects.bulk_create(_photo(row, files[row.pk]) for row in binned)
+        described = [row for row in binned if row.features]
+        Features.objects.bulk_create(Features(photo_id=row.pk, data=row.features) for row in described)
+        IndexEntry.objects.bulk_create(
+            IndexEntry(photo_id=row.pk, model=row.model, quality=row.quality) for row in described
+        )
+        PhotoFile.objects.filter(binned__in=chunk).update(photo=F("binned"))
+        binned.delete()
+
+
+def erase_binned(binned: QuerySet[BinnedPhoto]) -> None:
+    """Previews and the server's own copies go too. Files in the user's folders are never touched."""
+    for chunk in in_chunks(binned.values_list("pk", flat=True)):
+        with transaction.atomic():
+            Revision.take_turn()
+            erased = list(binned.filter(pk__in=chunk).values_list("pk", flat=True))  # unless restored meanwhile
+            files = PhotoFile.objects.filter(binned__in=erased)
+            copies = files.filter(source__kind__in=[*_SENT, Source.Kind.COMMONS]).select_related("source")
+            own = [file.path for file in copies if file.path.is_relative_to(source_folder(file.source))]
+            files.filter(source__kind__in=_SENT).delete()
+            files.update(embedded={}, notes={})
+            BinnedPhoto.objects.filter(pk__in=erased).only("pk").delete()
+        delete_previews(erased)
+        for path in own:
+            path.unlink(missing_ok=True)
+
+
+def empty_old_bin() -> None:
+    erase_binned(BinnedPhoto.objects.filter(binned_at__lt=timezone.now() - timedelta(days=KEPT_DAYS)))
+
+
+def _photo(row: BinnedPhoto, files: list[PhotoFile]) -> Photo:
+    values = effective_values(files, row.corrections)
+    return Photo(pk=row.pk, width=row.width, height=row.height, corrections=row.corrections, **values)
