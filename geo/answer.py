@@ -94,7 +94,7 @@ class Answer:
     runners_up: list[Location] = field(default_factory=list)
     reason: Reason | None = None
     error: str | None = None
-    turned: str | None = None  # "left", "right", "upside_down" or "mirrored", when only a second try matched
+    turned: str | None = None  # a search.vision.turns.Turn, when only a second try matched
     title: str | None = None  # of the best verified photo that has one
     tags: list[str] = field(default_factory=list)  # frequent among the verified photos
     landmarks: list[LandmarkName] = field(default_factory=list)

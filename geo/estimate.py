@@ -20,6 +20,7 @@ COPY_SIMILARITY = 0.975  # of global vectors
 COPY_SHIFT = 0.01  # in longer sides: photos that the query maps onto alike, within this, are copies
 MAX_CONFIDENCE = 0.99
 MAX_GUESS_CONFIDENCE = 0.7  # without geometry, appearance is a good guess and no more
+GUESS_PLACES = 12  # and the likest of fewer places than this is a poorer guess
 BASE_RADIUS_M = 30.0
 GUESS_RADIUS_M = 60.0  # added as the confidence falls to nothing
 SHARED_GEOTAG_PHOTOS = 4  # this many on one exact spot mark a building or a town, not a camera
@@ -27,7 +28,7 @@ SHARED_GEOTAG_M_PER_PHOTO = 25.0
 MAX_SHARED_GEOTAG_M = 2000.0
 
 # Log-odds that a place is right to 100 m, over Place.terms. benchmarks/fit_scoring.py fits them.
-COEFFICIENTS = np.array([0.67, 1.92, -1.11, -3.2])
+COEFFICIENTS = np.array([0.76, 1.88, -1.06, -3.28])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,12 +58,14 @@ def estimate_places(hits: Hits, positions: NDArray[np.float64], sharing: NDArray
         clusters.append((lead, float(np.sqrt(support.max()))))
         free &= apart_m[lead] > OTHER_PLACE_M
 
+    compared = hits.cues[0, Cue.PLACES]
+    guess_ceiling = MAX_GUESS_CONFIDENCE * min(float(compared) / GUESS_PLACES, 1)
     places = []
     for lead, strength in clusters[:MAX_PLACES]:
         rival = max((other for each, other in clusters if each != lead), default=0.0)
-        terms = np.array([1, np.log(strength), np.log(rival + 0.02), hits.cues[0, Cue.PLACES] ** -0.5])
+        terms = np.array([1, np.log(strength), np.log(rival + 0.02), compared**-0.5])
         weights = near[lead] * shares * np.exp(np.minimum(odds - odds[lead], 0))
-        ceiling = MAX_CONFIDENCE if hits.aligned[voters[near[lead]]].any() else MAX_GUESS_CONFIDENCE
+        ceiling = MAX_CONFIDENCE if hits.aligned[voters[near[lead]]].any() else guess_ceiling
         # However well two places match, only one of them can be right.
         confidence = min(float(probability(terms @ COEFFICIENTS)), 1 / (1 + (rival / strength) ** 3), ceiling)
         location = _location(positions, weights, sharing, confidence)

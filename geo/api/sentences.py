@@ -21,6 +21,7 @@ ADVICE = {
 TURNS = {
     "left": "It matched only after a quarter turn to the left.",
     "right": "It matched only after a quarter turn to the right.",
+    "straightened": "It matched only after being straightened.",
     "upside_down": "It matched only after being turned upside down.",
     "mirrored": "It matched only as a mirror image, which is how many phones save selfies.",
 }

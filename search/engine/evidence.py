@@ -11,6 +11,7 @@ from search.geometry import Box
 from search.reading.decode import Decoded, decode
 from search.vision.features.description import Description
 from search.vision.matching.keypoints import match_keypoints
+from search.vision.ranking.comparison import overlaid_patches
 from search.vision.scenes.outline import Points, hull
 from search.vision.turns import Turn, turn_back, turn_pixels
 
@@ -41,28 +42,29 @@ def explain(data: bytes, photo_id: int, *, box: Box | None = None, turned: str |
 
     match = match_keypoints(query, photo)
     here, there = in_query(query.frames[match.query_ids, :2]), in_photo(photo.frames[match.photo_ids, :2])
+    query_ignored, photo_ignored = _ignored_corners(query, overlaid_patches(query, match)), _ignored_corners(photo)
     return Evidence(
         tentative=np.hstack([here, there]),
         inlier=match.inliers,
         query_region=hull(here[match.inliers]),
         photo_region=hull(there[match.inliers]),
-        query_ignored=_rectangles(in_query(_ignored_corners(query))),
-        photo_ignored=_rectangles(in_photo(_ignored_corners(photo))),
+        query_ignored=_rectangles(in_query(query_ignored)),
+        photo_ignored=_rectangles(in_photo(photo_ignored)),
     )
 
 
 def in_whole_photo(points: Points, decoded: Decoded, turn: Turn | None) -> Points:
     """From (N, 2) fractions of the pixels that were searched, cropped and turned, to fractions of the whole photo."""
     start, end = np.reshape(decoded.region, (2, 2)) / (decoded.width, decoded.height)
-    return np.asarray(start + turn_back(points, turn) * (end - start))
+    return np.asarray(start + turn_back(points, decoded.pixels, turn) * (end - start))
 
 
-def _ignored_corners(photo: Description) -> Points:
-    """(2 M, 2): two opposite corners of each confuser patch."""
+def _ignored_corners(photo: Description, overlaid: NDArray[np.bool_] | bool = False) -> Points:
+    """(2 M, 2): two opposite corners of each patch that is a confuser or overlaid."""
     snapshot = current_snapshot()
     if not snapshot or not photo.model:
         return np.empty((0, 2))
-    centres = photo.patch_centres()[snapshot.catalogue.confusers.weigh_patches(photo) < IGNORED_WEIGHT]
+    centres = photo.patch_centres()[(snapshot.catalogue.confusers.weigh_patches(photo) < IGNORED_WEIGHT) | overlaid]
     half = np.divide(photo.extent, photo.grid[::-1]) / 2
     return np.stack([centres - half, centres + half], axis=1).reshape(-1, 2)
 

@@ -1,4 +1,4 @@
-"""Guesses cheaply whether a photo that matched nothing is on its side or mirrored, before a full second try."""
+"""Guesses cheaply whether a photo that matched nothing is on its side, tilted or mirrored, before a full second try."""
 
 from collections.abc import Iterator
 
@@ -9,9 +9,10 @@ from search.engine.describing import current_dino, describe
 from search.vision.catalogue import Catalogue, Hits
 from search.vision.matching.keypoints import match_keypoints
 from search.vision.ranking.fusion import top
-from search.vision.turns import QUARTERS, Turn, turn_pixels
+from search.vision.turns import QUARTERS, Turn, tilt_degrees, turn_pixels
 
-GLANCE_PATCHES = 48
+MIN_TILT_DEGREES = 17  # upright SIFT copes with less
+GLANCE_PATCHES = 64
 GLANCE_PHOTOS = 12
 MIN_GLANCE_INLIERS = 9
 
@@ -19,7 +20,7 @@ MIN_GLANCE_INLIERS = 9
 def promising_turns(
     pixels: NDArray[np.uint8], catalogue: Catalogue, allowed: NDArray[np.bool_], first_try: Hits
 ) -> Iterator[Turn]:
-    dino, by_keypoints = current_dino(), list(Turn)
+    dino, by_keypoints = current_dino(), [*QUARTERS, Turn.MIRRORED]
     if dino and dino.name == catalogue.codebook.model:
         # A photo resembles the collection most when it is upright. Mirroring barely changes the global vector.
         by_keypoints = [Turn.MIRRORED]
@@ -27,8 +28,9 @@ def promising_turns(
             turn: catalogue.similarity(dino(turn_pixels(pixels, turn), GLANCE_PATCHES)[0])[allowed].max()
             for turn in (None, *QUARTERS)
         }
-        if best := max(likeness, key=likeness.__getitem__):
-            yield best
+        yield from sorted((turn for turn in QUARTERS if likeness[turn] > likeness[None]), key=lambda t: -likeness[t])
+    if abs(tilt_degrees(pixels)) > MIN_TILT_DEGREES:
+        by_keypoints.append(Turn.STRAIGHTENED)
     for turn in by_keypoints:
         turned = describe(turn_pixels(pixels, turn), sift_only=True)
         by_sift = catalogue.score(catalogue.codebook.probe(turned))[1]

@@ -91,4 +91,4 @@ def test_photos_without_a_position_do_not_vote():
 
 
 def test_appearance_alone_is_never_confident():
-    assert places_of(*[(0.4, north(metres)) for metres in range(40)])[0].confidence <= 0.7
+    assert places_of(*[(-0.6, north(metres)) for metres in range(40)])[0].confidence <= 0.7

@@ -93,6 +93,12 @@ def test_a_photo_on_its_side_is_located(collection, pixels_of, truth, spoil, tur
     assert error_m(answer, truth[2]) < 25
 
 
+def test_a_tilted_photo_is_located(collection, pixels_of, truth):
+    answer = ask(cv2.warpAffine(pixels_of(3), cv2.getRotationMatrix2D((320, 240), 38, 1.6), (640, 480)))
+    assert (answer.status, answer.turned) == (Status.LOCATED, "straightened")
+    assert error_m(answer, truth[2]) < 25
+
+
 def test_a_mirrored_photo_is_located(collection, pixels_of, truth):
     answer = ask(pixels_of(1)[:, 330:][:, ::-1])
     assert (answer.status, answer.turned) == (Status.LOCATED, "mirrored")

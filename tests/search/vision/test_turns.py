@@ -1,15 +1,25 @@
+import cv2
 import numpy as np
 import pytest
 
-from search.vision.turns import Turn, turn_back, turn_pixels
+from search.vision.turns import Turn, tilt_degrees, turn_back, turn_pixels
+
+
+def tilted(pixels, degrees):
+    return cv2.warpAffine(pixels, cv2.getRotationMatrix2D((320, 240), -degrees, 1.7), (640, 480))
 
 
 @pytest.mark.parametrize("turn", [None, *Turn])
-def test_a_point_turned_back_is_where_it_was(turn):
-    pixels = np.zeros((4, 10, 3), np.uint8)
-    pixels[1, 2] = 255
+def test_a_point_turned_back_is_where_it_was(facade, turn):
+    pixels = tilted(facade, 30) // 2
+    pixels[177:183, 237:243] = 255
     turned = turn_pixels(pixels, turn)[..., 0]
 
-    found = (np.argwhere(turned)[:, ::-1] + 0.5) / turned.shape[::-1]
+    found = (np.argwhere(turned > 200).mean(axis=0, keepdims=True)[:, ::-1] + 0.5) / turned.shape[::-1]
 
-    np.testing.assert_allclose(turn_back(found, turn), [[0.25, 0.375]])
+    np.testing.assert_allclose(turn_back(found, pixels, turn), [[0.375, 0.375]], atol=0.002)
+
+
+@pytest.mark.parametrize("degrees", [-35, -20, 0, 25, 40])
+def test_the_tilt_of_a_street_is_measured(facade, degrees):
+    assert tilt_degrees(tilted(facade, degrees)) == pytest.approx(degrees, abs=4)
