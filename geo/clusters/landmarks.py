@@ -1,41 +1,38 @@
 """Keeps a Landmark for each group of views, writing only what differs."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 
 import numpy as np
 from django.db import transaction
 
 from geo.clusters.graph import Graph
+from geo.clusters.groups import Group, anchor_of, apply_edits
 from geo.clusters.subjects import group_views
-from geo.clusters.views import Indices, View
-from geo.models import Landmark, ViewCluster, ViewMember
-from search.geometry import to_unit_vectors
+from geo.clusters.views import View
+from geo.models import Landmark, LandmarkEdit, ViewCluster, ViewMember
+from search.models import Revision
 
 LandmarkPhoto = Landmark.photos.through
 
 
-@dataclass(frozen=True, kw_only=True)
-class Group:
-    views: list[ViewCluster]
-    photo_ids: set[int]
-    witness_ids: list[int]  # the photos that decide its identity and place: the public ones, if it is public
-    iconic_id: int
-    anchor_id: int | None
-    public: bool
-
-
 def refresh_landmarks(graph: Graph) -> None:
-    groups = _group(graph)
-    before: dict[int, set[int]] = defaultdict(set)
-    for landmark_id, photo_id in LandmarkPhoto.objects.values_list("landmark_id", "photo_id").iterator():
-        before[landmark_id].add(photo_id)
-    stored = Landmark.objects.in_bulk()
-    heirs = inherit([group.witness_ids for group in groups], [group.public for group in groups], before)
+    members = defaultdict(list)
+    for view_id, photo_id in ViewMember.objects.order_by("photo_id").values_list("view_id", "photo_id").iterator():
+        members[view_id].append(photo_id)
+    found = _group(graph, members)
     with transaction.atomic():
+        Revision.take_turn()  # or a curator's edit could be overwritten
+        before: dict[int, set[int]] = defaultdict(set)
+        for landmark_id, photo_id in LandmarkPhoto.objects.values_list("landmark_id", "photo_id").iterator():
+            before[landmark_id].add(photo_id)
+        stored = Landmark.objects.in_bulk()
+        groups, edited = apply_edits(found, members, list(LandmarkEdit.objects.all()), graph)
+        for pk, group in edited.items():
+            save_landmark(stored.pop(pk, Landmark(pk=pk)), group, before.pop(pk, set()))
+        heirs = inherit([group.witness_ids for group in groups], [group.public for group in groups], before)
         for number, group in enumerate(groups):
             landmark = stored.pop(heirs[number]) if number in heirs else Landmark()
-            _save(landmark, group, before.get(landmark.pk, set()))
+            save_landmark(landmark, group, before.get(landmark.pk, set()))
         for landmark in stored.values():
             landmark.delete()
 
@@ -60,10 +57,7 @@ def inherit(groups: list[list[int]], public: list[bool], before: dict[int, set[i
     return heirs
 
 
-def _group(graph: Graph) -> list[Group]:
-    members = defaultdict(list)
-    for view_id, photo_id in ViewMember.objects.order_by("photo_id").values_list("view_id", "photo_id").iterator():
-        members[view_id].append(photo_id)
+def _group(graph: Graph, members: dict[int, list[int]]) -> list[Group]:
     rows = list(ViewCluster.objects.order_by("centre_id", "public"))
     views = [View(int(graph.indices(row.centre_id)), graph.indices(members[row.pk]), row.public) for row in rows]
     groups = []
@@ -80,23 +74,14 @@ def _group(graph: Graph) -> list[Group]:
                 photo_ids=set(graph.ids[photos].tolist()),
                 witness_ids=graph.ids[witnesses].tolist(),
                 iconic_id=int(graph.ids[largest.centre]),
-                anchor_id=_anchor(graph, witnesses),
+                anchor_id=anchor_of(graph, witnesses),
                 public=public,
             )
         )
     return groups
 
 
-def _anchor(graph: Graph, photos: Indices) -> int | None:
-    """The photo nearest the median of the positions, which a stray geotag does not move."""
-    placed = photos[~np.isnan(graph.positions[photos, 0])]
-    if not len(placed):
-        return None
-    points = to_unit_vectors(graph.positions[placed])
-    return int(graph.ids[placed[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()]])
-
-
-def _save(landmark: Landmark, group: Group, photos_before: set[int]) -> None:
+def save_landmark(landmark: Landmark, group: Group, photos_before: set[int]) -> None:
     values = group.iconic_id, group.anchor_id, group.public
     if (landmark.iconic_id, landmark.anchor_id, landmark.public) != values:
         landmark.iconic_id, landmark.anchor_id, landmark.public = values

@@ -1,12 +1,14 @@
 """Names for the collection's landmarks: one for curators, and one for visitors from public photos alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from hashlib import blake2b
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from geo.models import Landmark, LandmarkLabel
+from geo.models import Landmark, LandmarkEdit, LandmarkLabel
+from geo.naming.edits import as_edited
 from geo.naming.names import Naming, name_place
 from geo.naming.voting import Witness, panel
 from geo.naming.words import run_together, words
@@ -21,7 +23,8 @@ MOST_FOUND = 200
 def describe_landmark(landmark: Landmark, *, public_only: bool) -> Naming:
     """Its names, tags, articles and neighbours, as they are now."""
     captions = landmark.visible_photos(public_only).order_by("pk").values_list("title", "tags", "author")
-    return _name(landmark, [_witness(*caption) for caption in captions])
+    edit = _edits().filter(pk=landmark.pk).first()
+    return _name(landmark, [_witness(*caption) for caption in captions], edit)
 
 
 def labels_of(landmarks: Iterable[Landmark], *, public_only: bool) -> dict[int, LandmarkLabel]:
@@ -37,28 +40,39 @@ def search_landmarks(text: str, *, public_only: bool) -> list[Landmark]:
     labels = LandmarkLabel.objects.filter(public_only=public_only)
     for word in [word for word in words(text) if word.is_content][:MOST_SEARCH_WORDS]:
         labels = labels.filter(search_text__contains=word.plain)
-    found = list(Landmark.objects.visible(public_only).filter(pk__in=labels.values("landmark"))[:MOST_FOUND])
+    largest = labels.order_by("-photo_count", "landmark").values("landmark")[:MOST_FOUND]
+    found = list(Landmark.objects.visible(public_only).filter(pk__in=largest))
     current = labels_of(found, public_only=public_only)
     return [landmark for landmark in found if landmark.pk in current]
 
 
-def name_landmarks(progress: Progress = no_progress, *, gazetteer_changed: bool = False) -> None:
-    """Brings the stored labels up to date."""
+def name_landmarks(
+    progress: Progress = no_progress, *, gazetteer_changed: bool = False, only: Collection[int] | None = None
+) -> None:
+    """Brings the stored labels up to date: all, or those of `only` these landmarks."""
+    chosen = Landmark.objects.all() if only is None else Landmark.objects.filter(pk__in=only)
+    edits = {edit.pk: edit for edit in _edits().filter(landmark__in=chosen)}
     for public_only in (False, True):
-        stored = LandmarkLabel.objects.filter(public_only=public_only)
+        stored = LandmarkLabel.objects.filter(public_only=public_only, landmark__in=chosen)
         fingerprints = {} if gazetteer_changed else dict(stored.values_list("landmark", "fingerprint"))
-        landmarks, witnesses = list(Landmark.objects.visible(public_only)), _witnesses(public_only)
+        landmarks, witnesses = list(chosen.visible(public_only)), _witnesses(chosen, public_only)
         labels = []
         for done, landmark in enumerate(landmarks):
-            fingerprint = blake2b(repr((landmark.position, witnesses[landmark.pk])).encode(), digest_size=16)
+            edit = edits.get(landmark.pk)
+            said = edit and (edit.name, edit.wikipedia, edit.geonames_id)
+            fingerprint = blake2b(repr((landmark.position, witnesses[landmark.pk], said)).encode(), digest_size=16)
             if fingerprints.get(landmark.pk) != fingerprint.hexdigest():
                 progress("Naming landmarks", done, len(landmarks))
-                labels.append(_label(landmark, witnesses[landmark.pk], public_only, fingerprint.hexdigest()))
+                labels.append(_label(landmark, witnesses[landmark.pk], edit, public_only, fingerprint.hexdigest()))
         _save(labels)
 
 
-def _witnesses(public_only: bool) -> dict[int, list[Witness]]:
-    members = Photo.objects.visible(public_only).filter(landmarks__isnull=False).order_by("pk")
+def _edits() -> QuerySet[LandmarkEdit]:
+    return LandmarkEdit.objects.filter(name__isnull=False).defer("parts", "excluded")
+
+
+def _witnesses(landmarks: QuerySet[Landmark], public_only: bool) -> dict[int, list[Witness]]:
+    members = Photo.objects.visible(public_only).filter(landmarks__in=landmarks).order_by("pk")
     witnesses = defaultdict(list)
     for landmark_id, title, tags, author in members.values_list("landmarks", "title", "tags", "author"):
         witnesses[landmark_id].append(_witness(title, tags, author))
@@ -69,12 +83,14 @@ def _witness(title: str, tags: list[str], author: str) -> Witness:
     return Witness(title=title, tags=tuple(tags), author=author)
 
 
-def _name(landmark: Landmark, witnesses: list[Witness]) -> Naming:
-    return name_place(panel(witnesses, MOST_WITNESSES), landmark.position)
+def _name(landmark: Landmark, witnesses: list[Witness], edit: LandmarkEdit | None) -> Naming:
+    return as_edited(name_place(panel(witnesses, MOST_WITNESSES), landmark.position), edit, landmark.position)
 
 
-def _label(landmark: Landmark, witnesses: list[Witness], public_only: bool, fingerprint: str) -> LandmarkLabel:
-    naming = _name(landmark, witnesses)
+def _label(
+    landmark: Landmark, witnesses: list[Witness], edit: LandmarkEdit | None, public_only: bool, fingerprint: str
+) -> LandmarkLabel:
+    naming = _name(landmark, witnesses, edit)
     tags = list(dict.fromkeys(naming.suggested_tags + naming.tags))
     label = LandmarkLabel(
         landmark=landmark,
