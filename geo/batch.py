@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import connections
@@ -22,6 +23,8 @@ from search.reading.decode import read_photo_bytes
 from search.reading.errors import UnreadableInput
 from search.reading.files import printable_name, printable_path
 from search.reading.folders import scan_folder
+
+T = TypeVar("T")
 
 _AHEAD_PER_THREAD = 4  # enough that one slow photo does not leave the other threads idle
 
@@ -44,9 +47,9 @@ def gather(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Path]:
     return files
 
 
-def prepare_weights(progress: Progress, warn: Callable[[str], None]) -> None:
+def prepare_weights(progress: Progress, warn: Callable[[str], None], *, album: bool = False) -> None:
     """Fetch the weights if there is anything to search, and say if the search will be weaker than it could be."""
-    if not Photo.objects.exists():
+    if not album and not Photo.objects.exists():
         warn("The collection is empty. Add photos with `visearch add`.")
     elif not (weights_state().ready or (state := fetch_weights(progress)).ready):
         warn(state.message)
@@ -58,12 +61,15 @@ def locate_files(
     files: Sequence[Path], *, box: Box | None, top: int, hint: Area | None, progress: Progress
 ) -> Iterator[tuple[Path, Answer]]:
     """Searches as a curator. A file that cannot be read gives an answer with the status "error"."""
-    answer = partial(_locate_file, box=box, top=top, hint=hint)
+    return zip(files, map_files(partial(_locate_file, box=box, top=top, hint=hint), files, progress), strict=True)
+
+
+def map_files(answer: Callable[[Path], T], files: Sequence[Path], progress: Progress) -> Iterator[T]:
     progress("Locating", 0, len(files))
     threads = min(settings.VISEARCH_WORKERS, len(files))
     answers = _in_parallel(answer, files, threads) if threads > 1 else map(answer, files)
-    for done, pair in enumerate(zip(files, answers, strict=True), start=1):
-        yield pair
+    for done, result in enumerate(answers, start=1):
+        yield result
         progress("Locating", done, len(files))
 
 
@@ -75,15 +81,15 @@ def _locate_file(path: Path, *, box: Box | None, top: int, hint: Area | None) ->
         return Answer(file=name, status=Status.ERROR, error=str(error))
 
 
-def _in_parallel(answer: Callable[[Path], Answer], files: Sequence[Path], threads: int) -> Iterator[Answer]:
-    def task(path: Path) -> Answer:
+def _in_parallel(answer: Callable[[Path], T], files: Sequence[Path], threads: int) -> Iterator[T]:
+    def task(path: Path) -> T:
         try:
             return answer(path)
         finally:
             connections.close_all()
 
     pool = ThreadPoolExecutor(threads)
-    waiting: deque[Future[Answer]] = deque()
+    waiting: deque[Future[T]] = deque()
     threads_per_photo = settings.VISEARCH_THREADS
     settings.VISEARCH_THREADS = min(threads_per_photo, settings.VISEARCH_WORKERS // threads)
     try:

@@ -11,6 +11,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from search.geometry import Position
 from search.reading.coordinates import heading_or_none, number_or_nan, position_or_none, signed
+from search.reading.marks import source_of
 from search.reading.metadata import Metadata
 from search.reading.text import first_title, tidy, to_text, written_tags
 from search.reading.times import standard_time
@@ -63,9 +64,10 @@ def _unless_damaged(read: Callable[[], T], otherwise: T) -> T:
 
 def _from_gps(gps: Mapping[int, Any]) -> Metadata:
     position = _position(gps)
+    source = source_of(position, _text(gps.get(GPS.GPSProcessingMethod)), unmarked="camera")
     return Metadata(
-        position=position,
-        position_source="camera" if position else "",
+        position=position if source else None,
+        position_source=source,
         heading=heading_or_none(number_or_nan(gps.get(GPS.GPSImgDirection))),
     )
 

@@ -10,6 +10,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from search.geometry import Position
 from search.reading.coordinates import heading_or_none, number_or_nan, parse_degrees, position_or_none
 from search.reading.errors import UnreadableInput
+from search.reading.marks import source_of
 from search.reading.metadata import Metadata
 from search.reading.text import first_title, tidy, written_tags
 from search.reading.times import standard_time
@@ -45,9 +46,10 @@ class XmpPacket:
         camera = " ".join([camera, *self._all(f"{_TIFF}Make", f"{_TIFF}Model")])
         position = self._position()
         times = self._all(f"{_EXIF}DateTimeOriginal", f"{_PHOTOSHOP}DateCreated")
+        source = source_of(position, self._first(f"{_EXIF}GPSProcessingMethod"), unmarked="file")
         return Metadata(
-            position=position,
-            position_source="file" if position else "",
+            position=position if source else None,
+            position_source=source,
             heading=heading_or_none(number_or_nan(_without_rationals(self._first(f"{_EXIF}GPSImgDirection")))),
             taken=next(filter(None, map(standard_time, times)), None),
             title=first_title(self._all(f"{_DC}title", f"{_PHOTOSHOP}Headline", f"{_DC}description"), camera=camera),

@@ -16,6 +16,7 @@ from search.reading.boxes import parse_box
 from search.reading.coordinates import parse_position, split_pair
 from search.reading.errors import UnreadableInput
 
+_ALBUM_OPTIONS = ("album", "track", "clock_offset", "sidecars", "copies", "replace")
 _TOP = 20
 _TOP_IN_A_TABLE_OF_ONE = 5
 
@@ -29,15 +30,39 @@ class Command(VisearchCommand):
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="photos, or folders of them")
         parser.add_argument("--box", metavar="X1,Y1,X2,Y2", help="use only this region, in pixels of the upright photo")
         parser.add_argument("--top", type=int, metavar="N", help=f"how many similar photos to list (default: {_TOP})")
-        parser.add_argument("--format", choices=["table", "jsonl", "csv", "geojson"], default="table")
+        parser.add_argument("--format", choices=["table", "jsonl", "csv", "geojson", "kml", "gpkg"], default="table")
         parser.add_argument("--near", metavar="LAT,LON", help="search only around this point; needs --radius")
         parser.add_argument("--radius", type=float, metavar="M", help="metres around --near")
+        album = parser.add_argument_group("albums", "Each of these, like the formats kml and gpkg, implies --album.")
+        album.add_argument(
+            "--album",
+            action="store_true",
+            help="keep the photos' own positions, and place the rest from the collection, one another and their times",
+        )
+        album.add_argument("--track", type=Path, action="append", metavar="GPX", help="a track; may be repeated")
+        album.add_argument(
+            "--clock-offset", metavar="+H:MM", help="how far the camera was ahead of UTC (default: worked out)"
+        )
+        album.add_argument(
+            "--sidecars", action="store_true", help="write confident results to XMP files beside the photos"
+        )
+        album.add_argument("--copies", type=Path, metavar="DIR", help="write copies with GPS to this new folder")
+        album.add_argument(
+            "--replace",
+            type=Path,
+            action="append",
+            metavar="PHOTO",
+            help="let a confident result replace this photo's own position; may be repeated",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         top, hint = options["top"], _hint(options["near"], options["radius"])
         box = None if options["box"] is None else parse_box(options["box"])
         if top is not None and top < 1:
             raise CommandError("--top must be at least 1.")
+        as_album = options["format"] in ("kml", "gpkg") or any(options[name] for name in _ALBUM_OPTIONS)
+        if as_album and (box or top):
+            raise CommandError("--box and --top are for single answers; they do not apply to an album.")
 
         from geo import batch  # loads the engine
         from geo.management import answers
@@ -45,6 +70,11 @@ class Command(VisearchCommand):
         files = batch.gather(options["paths"], self._warn)
         if not files:
             raise CommandError("There is nothing to locate.")
+        if as_album:
+            from geo.management.album import run_album
+
+            self._exit(run_album(self.stdout, self._warn, files, hint, options), len(files))
+            return
         with progress_bar() as progress:
             batch.prepare_weights(progress, self._warn)
         self._failures = 0
@@ -54,11 +84,14 @@ class Command(VisearchCommand):
             formats = {"jsonl": answers.as_jsonl, "csv": answers.as_csv, "geojson": answers.as_geojson}
             present = formats.get(options["format"], partial(answers.as_table, files=files, similar=similar))
             write_out(self.stdout, present(found))
-        if self._failures:
+        self._exit(self._failures, len(files))
+
+    def _exit(self, failures: int, total: int) -> None:
+        if failures:
             from search.management.reporting import PARTLY_DONE
 
-            status = PARTLY_DONE if self._failures < len(files) else 1
-            raise CommandError(f"{self._failures:,} of {len(files):,} gave an error.", returncode=status)
+            status = PARTLY_DONE if failures < total else 1
+            raise CommandError(f"{min(failures, total):,} of {total:,} gave an error.", returncode=status)
 
     def _counting(self, found: Iterator[tuple[Path, Answer]]) -> Iterator[tuple[Path, Answer]]:
         for path, answer in found:

@@ -1,0 +1,73 @@
+import { counted, element, find } from "../dom.js";
+import { batchesOf, endsWithAny, persistently, refusal } from "../upload.js";
+import { call, change, refresh, rules, start, store } from "./store.js";
+
+const BATCH_FILES = 12; // small, so that the first results come early
+const { photoSuffixes, sidecarSuffixes } = rules;
+const isPhoto = (file) => endsWithAny(file, photoSuffixes);
+const isTrack = (file) => endsWithAny(file, [".gpx"]);
+const warnOnLeaving = (event) => event.preventDefault();
+let drop = Date.now();
+
+/** Adds every { name, files } folder of one drop, to a new album if there is none yet. */
+export async function addFolders(folders) {
+  const limits = store.album?.controls.limits ?? rules.limits;
+  const fault = (file) => (isTrack(file) ? null : refusal(file, [...photoSuffixes, ...sidecarSuffixes], limits.photo_bytes));
+  const offered = folders.flatMap((folder) => folder.files);
+  const unsent = offered.filter(fault).map((file) => ({ file: file.name, cause: fault(file) }));
+  const files = offered.filter((file) => !fault(file) && !isTrack(file));
+  const tracks = offered.filter(isTrack);
+  checkRoom(files, limits);
+  if (!store.id && !files.some(isPhoto) && !tracks.length) throw new Error(unsent.length ? `${unsent[0].file}: ${unsent[0].cause}` : "There are no photos in that.");
+  if (!store.id) await start(folders.find((folder) => folder.name)?.name ?? "");
+  // Sidecars pair with the photos of their own drop or, if they come alone, of the one before.
+  if (files.some(isPhoto)) drop++;
+
+  const [progress, status] = find("#sending").children;
+  let sent = 0;
+  function report(more) {
+    Object.assign(progress, { max: files.length || 1, value: sent + more });
+    status.textContent = `Sent ${Math.floor(sent + more)} of ${counted(files.length, "file")}. Keep this page open.`;
+  }
+
+  find("#sending").hidden = false;
+  window.addEventListener("beforeunload", warnOnLeaving);
+  try {
+    for (const track of tracks) {
+      await change("POST", "track/", formOf([["track", track]])).catch((error) => unsent.push({ file: track.name, cause: error.message }));
+    }
+    for (const [number, folder] of folders.entries()) {
+      const sidecarsFirst = folder.files.filter((file) => files.includes(file)).sort((a, b) => isPhoto(a) - isPhoto(b));
+      for (const batch of batchesOf(sidecarsFirst, BATCH_FILES)) {
+        const body = formOf([["folder", `${drop}/${number}`], ...batch.map((file) => ["files", file])]);
+        const failed = (error) => batch.map((file) => ({ file: file.name, cause: error.message }));
+        unsent.push(...(await persistently(() => call("POST", "photos/", body, (share) => report(share * batch.length))).catch(failed)));
+        sent += batch.length;
+        report(0);
+        await refresh();
+      }
+    }
+  } finally {
+    find("#sending").hidden = true;
+    window.removeEventListener("beforeunload", warnOnLeaving);
+    find("#unsent").replaceChildren(...unsent.map(({ file, cause }) => element("li", {}, `${file} was not added. ${cause}`)));
+    find("#unsent").hidden = !unsent.length;
+  }
+}
+
+/** Before a byte is sent. What the album already has by name is taken for a second try, and left to the server. */
+function checkRoom(files, limits) {
+  const names = new Set(store.album?.photos.map((photo) => photo.name));
+  const fresh = files.filter((file) => !names.has(file.name));
+  const photos = (store.album?.total ?? 0) + fresh.filter(isPhoto).length;
+  const bytes = fresh.reduce((sum, file) => sum + file.size, store.album?.controls.size_bytes ?? 0);
+  const megabytes = (size) => `${Math.ceil(size / 1e6).toLocaleString("en-GB")} MB`;
+  if (photos > limits.photos) throw new Error(`That would make ${counted(photos, "photo")}, and an album holds up to ${limits.photos}. Nothing was sent.`);
+  if (bytes > limits.album_bytes) throw new Error(`That would make ${megabytes(bytes)}, and an album holds up to ${megabytes(limits.album_bytes)}. Nothing was sent.`);
+}
+
+function formOf(entries) {
+  const form = new FormData();
+  for (const entry of entries) form.append(...entry);
+  return form;
+}

@@ -1,0 +1,63 @@
+import { attempt } from "../actions.js";
+import { counted, element, find, onDrop } from "../dom.js";
+import { droppedFolders } from "../upload.js";
+import { addFolders } from "./adding.js";
+import { createChart } from "./chart.js";
+import { handleChosen, move } from "./chosen.js";
+import { onChange, refresh, remembered, store } from "./store.js";
+import { drawTimeline } from "./timeline.js";
+import { handleTools } from "./tools.js";
+import { expiry } from "./words.js";
+
+const picker = find("#picker");
+let uploads = Promise.resolve();
+
+function showOnly(part) {
+  for (const each of ["#start", "#album", "#gone"]) find(each).hidden = each !== part;
+}
+
+function draw(album) {
+  showOnly("#album");
+  find("#album").classList.toggle("viewing", !album.controls);
+  find("#title").textContent = album.title || "Album";
+  const summary = `${album.photos.filter((photo) => photo.placement).length} of ${counted(album.total, "photo")} placed.`;
+  if (find("#summary").textContent !== summary) find("#summary").textContent = summary;
+  find("#expiry").textContent = `Kept until ${expiry(album)}.`;
+  const [progress, status] = find("#working").children;
+  find("#working").hidden = !album.busy;
+  if (album.waiting) Object.assign(progress, { max: album.total, value: album.total - album.waiting });
+  else progress.removeAttribute("value");
+  status.textContent = album.waiting ? `Located ${album.total - album.waiting} of ${album.total}` : "Matching the photos with one another";
+  drawTimeline(album);
+}
+
+function add(folders) {
+  if (store.id && !store.album?.controls) return;
+  uploads = uploads.then(() => attempt(picker, async () => addFolders(await folders)));
+}
+
+function listRemembered() {
+  const entry = (album) =>
+    element(
+      "li",
+      { className: "row apart" },
+      element("a", { href: album.link }, album.title || "Album"),
+      element("span", { className: "small muted" }, `${counted(album.total, "photo")} · kept until ${expiry(album)}`),
+    );
+  find("#remembered ul").replaceChildren(...remembered().map(entry));
+  find("#remembered").hidden = !remembered().length;
+}
+
+onChange(draw);
+handleChosen(createChart(move));
+handleTools();
+store.addEventListener("gone", () => showOnly("#gone"));
+for (const button of document.querySelectorAll("[data-pick]")) button.addEventListener("click", () => picker.click());
+picker.addEventListener("change", () => {
+  if (picker.files.length) add([{ name: "", files: [...picker.files] }]);
+  picker.value = "";
+});
+onDrop((transfer) => add(droppedFolders(transfer)));
+window.addEventListener("hashchange", () => (location.hash === "#main" ? history.replaceState(null, "", `#${store.key}`) : location.reload()));
+if (store.id) refresh();
+else listRemembered();

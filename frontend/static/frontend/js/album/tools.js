@@ -1,0 +1,61 @@
+import { attempt } from "../actions.js";
+import { counted, find } from "../dom.js";
+import { change, deleteAlbum, onChange, ownLink, rules, store, url } from "./store.js";
+
+const BASES = {
+  given: "Clear it to have it worked out.",
+  fitted: "Worked out from photos that lie on the track.",
+  zone: "Going by the time zone that the photos state.",
+  assumed: "The photos state no time zone. For summer in Paris, write +2:00; seconds may follow.",
+};
+
+function draw({ controls, photos, title }) {
+  if (!controls) return;
+  const fill = (input, value) => input === document.activeElement || (input.value = value);
+  const open = photos.filter((photo) => photo.placement && !photo.accepted).length;
+  const accept = controls.acceptable ? `Accept ${controls.acceptable} confident` : "Nothing to accept";
+  Object.assign(find("#accept-all"), { textContent: accept, disabled: !controls.acceptable });
+  Object.assign(find("#undo"), { title: controls.undo ? `Undo ${controls.undo}` : "", disabled: !controls.undo });
+  find("#unaccepted").textContent = open ? `${counted(open, "result")} would be left out: not accepted yet.` : "";
+  for (const link of document.querySelectorAll("[data-export]")) link.href = url(`export/${link.dataset.export}/`);
+  find("#tracks").textContent = controls.tracks.join(", ") || "No track";
+  find("#remove-track").hidden = !controls.tracks.length;
+  find("#track-problem").textContent = store.album.busy ? "" : controls.track_problem;
+  find("#clock").offset.placeholder = controls.clock_offset;
+  fill(find("#clock").offset, controls.clock_basis === "given" ? controls.clock_offset : "");
+  find("#clock-basis").textContent = BASES[controls.clock_basis];
+  find("#own-link").value = ownLink();
+  find("#shared").textContent = controls.share_url ? "Shared" : "Private";
+  find("#share-field").hidden = !controls.share_url;
+  find("#share-link").value = controls.share_url ? location.origin + controls.share_url : "";
+  find("#share").textContent = controls.share_url ? "Revoke the link" : "Make a link to share";
+  fill(find("#rename").words, title);
+}
+
+export function handleTools() {
+  async function run(button, work) {
+    await attempt(button, work);
+    draw(store.album);
+    (button.disabled ? find(button.id === "undo" ? "#accept-all" : "#undo") : button).focus({ preventScroll: true });
+  }
+  const onClick = (selector, work) => find(selector).addEventListener("click", () => run(find(selector), work));
+  const onSubmit = (selector, details) =>
+    find(selector).addEventListener("submit", (event) => {
+      event.preventDefault();
+      run(event.target.querySelector("button"), () => change("PATCH", "", details(event.target)));
+    });
+
+  onClick("#accept-all", () => change("POST", "accept/"));
+  onClick("#undo", () => change("POST", "undo/"));
+  onClick("#remove-track", () => change("DELETE", "track/"));
+  onClick("#share", () => change(store.album.controls.share_url ? "DELETE" : "POST", "share/"));
+  onClick("#delete", async () => {
+    if (!confirm("Delete the album and every photo in it from the server? This cannot be undone.")) return;
+    await deleteAlbum();
+    location.replace(rules.home);
+  });
+  onSubmit("#clock", (form) => ({ clock_offset: form.offset.value.trim() || null }));
+  onSubmit("#rename", (form) => ({ title: form.words.value }));
+  for (const link of ["#own-link", "#share-link"].map(find)) link.addEventListener("focus", () => link.select());
+  onChange(draw);
+}

@@ -1,0 +1,105 @@
+"""What the owner of a kept album decides about its photos. Each decision can be undone."""
+
+from enum import StrEnum
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404
+
+from geo.albums.keeping import changing
+from geo.albums.shots import FIX_RADIUS_M, Method, Placed, placed_at
+from geo.albums.state import trip_of
+from geo.models import Album, AlbumPhoto
+from search.geometry import Position
+from search.reading.errors import UnreadableInput
+
+UNDO_STEPS = 100
+
+Decision = dict[str, Any] | None
+
+
+class Action(StrEnum):
+    ACCEPT = "accept"
+    PLACE = "place"
+    REJECT = "reject"
+    RESET = "reset"
+
+
+_WORDS = {Action.ACCEPT: "accepting", Action.PLACE: "placing", Action.REJECT: "rejecting", Action.RESET: "resetting"}
+
+
+def accept_confident(album_id: UUID) -> None:
+    """Never a photo with a position of its own, or one that has been decided."""
+    with changing(album_id) as album:
+        photos = trip_of(album, album.photos.all()).photos
+        wanted: dict[int, Decision] = {
+            each.id: each.placement.to_json() for each in photos if each.placement and each.acceptable
+        }
+        _decide(album, wanted, f"accepting {len(wanted):,} result{'s' * (len(wanted) != 1)}")
+
+
+def decide(
+    album_id: UUID, photo_id: int, action: Action, *, position: Position | None = None, replace_own: bool = False
+) -> None:
+    with changing(album_id) as album:
+        photo = next((each for each in trip_of(album, album.photos.all()).photos if each.id == photo_id), None)
+        if photo is None or photo.shot.error:
+            raise Http404("The album has no such photo, or it has not been read.")
+        if photo.shot.own and action in (Action.ACCEPT, Action.PLACE) and not replace_own:
+            raise UnreadableInput("This photo has a position of its own. Set replace_own to replace it.")
+        _decide(album, {photo_id: _decision(photo, action, position)}, f"{_WORDS[action]} {photo.shot.name}")
+
+
+def undo(album_id: UUID) -> None:
+    with changing(album_id) as album:
+        if not album.history:
+            raise UnreadableInput("There is nothing to undo.")
+        _write({int(key): decision for key, decision in album.history.pop()["before"].items()})
+
+
+def set_details(album_id: UUID, **details: Any) -> None:
+    """`title`, `clock_offset_s` or both."""
+    with changing(album_id) as album:
+        if details.get("clock_offset_s", album.clock_offset_s) != album.clock_offset_s:
+            forget_track_decisions(album)
+        for name, value in details.items():
+            setattr(album, name, value)
+
+
+def forget_track_decisions(album: Album) -> None:
+    """What was accepted on the word of a track or a clock that has since been corrected is open again."""
+    stale = album.photos.filter(decision__method__in=[Method.TRACK.value, Method.TIME.value]).values_list(
+        "pk", flat=True
+    )
+    _decide(album, dict.fromkeys(stale), "reopening what was placed by time")
+
+
+def _decision(photo: Placed, action: Action, position: Position | None) -> Decision:
+    if action == Action.RESET:
+        return None
+    if action == Action.REJECT:
+        if photo.shot.own:
+            raise UnreadableInput("A photo's own position cannot be rejected. Move the photo, or remove it.")
+        return {}
+    if action == Action.PLACE:
+        if position is None:
+            raise UnreadableInput("Placing a photo needs a latitude and a longitude.")
+        return placed_at(position, FIX_RADIUS_M, Method.HAND).to_json()
+    if (offer := photo.shot.chosen or (photo.alternative if photo.shot.own else photo.placement)) is None:
+        raise UnreadableInput("This photo has no result to accept.")
+    return offer.to_json()
+
+
+def _decide(album: Album, decisions: dict[int, Decision], what: str) -> None:
+    now = album.photos.filter(pk__in=decisions).values_list("pk", "decision")
+    if before := {str(key): old for key, old in now if old != decisions[key]}:
+        album.history = [*album.history, {"what": what, "before": before}][-UNDO_STEPS:]
+        _write(decisions)
+
+
+def _write(decisions: dict[int, Decision]) -> None:
+    rows = [AlbumPhoto(pk=key, decision=decision) for key, decision in decisions.items() if decision is not None]
+    AlbumPhoto.objects.bulk_update(rows, ["decision"], batch_size=250)
+    AlbumPhoto.objects.filter(pk__in=[key for key, decision in decisions.items() if decision is None]).update(
+        decision=None
+    )

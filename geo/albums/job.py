@@ -1,0 +1,121 @@
+"""The background work on a kept album: locate each new photo, then match it with the rest."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import Http404
+
+from geo.albums.files import derived_path, original_path
+from geo.albums.keeping import changing
+from geo.albums.linking import find_links
+from geo.albums.studying import study
+from geo.models import AlbumPhoto
+from search.jobs import Batches, Step
+from search.models import Job
+from search.previews import THUMBNAIL_SIDE, encode_preview
+from search.progress import Progress
+from search.reading.decode import decode, encode_jpeg, read_photo_bytes
+from search.reading.errors import UnreadableInput
+from search.reading.folders import found_photo
+from search.reading.metadata import Metadata
+from search.reading.sidecars import read_sidecars
+from search.storage import write_atomically
+from search.vision.features.description import Description
+
+State = AlbumPhoto.State
+
+
+def _photos(job: Job) -> QuerySet[AlbumPhoto]:
+    return AlbumPhoto.objects.filter(album_id=job.params["album"]).order_by("pk")
+
+
+def _plan(job: Job, progress: Progress) -> Iterator[tuple[str, int]]:
+    """Curators can read about jobs, so items do not carry the photos' names."""
+    _photos(job).filter(state=State.WAITING).update(state=State.LOCATING)
+    for photo_id in _photos(job).filter(state=State.LOCATING).values_list("pk", flat=True):
+        yield "A photo of an album", photo_id
+
+
+def _locate(job: Job, photo_id: int) -> Callable[[], None] | None:
+    if (photo := _photos(job).filter(pk=photo_id).first()) is None:
+        return None
+    try:
+        decoded = decode(read_photo_bytes(original_path(photo)))
+    except UnreadableInput as error:
+        return _saver(photo, {}, state=State.FAILED, error=str(error))
+    found = study(decoded, public_only=photo.public_only)
+    derived = {
+        "preview": encode_preview(decoded.pixels),
+        "thumbnail": encode_jpeg(decoded.pixels, max_side=THUMBNAIL_SIDE),
+        "features": found.description.to_bytes(),
+    }
+    photo.embedded = _where_and_when(decoded.metadata)
+    return _saver(
+        photo,
+        derived,
+        state=State.MATCHING,
+        embedded=photo.embedded,
+        metadata=_with_sidecars(photo),
+        seen=found.seen and found.seen.to_json(),
+        landmark=found.landmark,
+        wikipedia=found.wikipedia,
+    )
+
+
+def _saver(photo: AlbumPhoto, derived: dict[str, bytes], **fields: Any) -> Callable[[], None]:
+    def save() -> None:
+        """Under the album's lock, so that nothing is written for an album or a photo that has just been deleted."""
+        with suppress(Http404), changing(photo.album_id):
+            if AlbumPhoto.objects.filter(pk=photo.pk).update(**fields):
+                for kind, data in derived.items():
+                    write_atomically(derived_path(photo, kind), [data])
+
+    return save
+
+
+def _with_sidecars(photo: AlbumPhoto) -> dict[str, Any]:
+    """A sidecar that cannot be read is passed over without a line in the log, which would name a visitor's file."""
+    sidecars: tuple[Path, ...] = ()
+    with suppress(UnreadableInput):
+        sidecars = found_photo(original_path(photo)).sidecars
+    return _where_and_when(
+        read_sidecars(sidecars, on_problem=lambda cause: None).over(Metadata.from_json(photo.embedded))
+    )
+
+
+def _where_and_when(metadata: Metadata) -> dict[str, Any]:
+    return Metadata(
+        position=metadata.position, position_source=metadata.position_source, taken=metadata.taken
+    ).to_json()
+
+
+def _match(job: Job, progress: Progress) -> None:
+    photos = _photos(job)
+    # While more are on their way, the job that locates those will match these too.
+    located = (
+        []
+        if photos.filter(state=State.WAITING).exists()
+        else list(photos.filter(state__in=[State.MATCHING, State.DONE]))
+    )
+    new = {photo.pk: photo for photo in located if photo.state == State.MATCHING}
+    described = {}
+    for photo in located if new else ():
+        with suppress(FileNotFoundError):
+            described[photo.pk] = Description.from_bytes(derived_path(photo, "features").read_bytes())
+    for done, (photo_id, links) in enumerate(find_links(described, new), start=1):
+        new[photo_id].links, new[photo_id].state = links, State.DONE
+        progress("Matching an album", done, len(new))
+    changed = dict(new)
+    for photo in located:  # a sidecar may arrive after its photo
+        if (metadata := _with_sidecars(photo)) != photo.metadata:
+            photo.metadata, changed[photo.pk] = metadata, photo
+    with suppress(Http404), changing(UUID(job.params["album"])):
+        photos.filter(state=State.LOCATING).update(state=State.FAILED, error="The server could not work on this photo.")
+        AlbumPhoto.objects.bulk_update(changed.values(), ["links", "state", "metadata"], batch_size=100)
+
+
+STEPS: list[Step | Batches] = [Batches("Locating an album", _plan, _locate, size=4), Step("Matching an album", _match)]

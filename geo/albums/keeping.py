@@ -1,0 +1,108 @@
+"""An album's life: made, opened by its keys, shared, and deleted."""
+
+import hashlib
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from enum import StrEnum
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F
+from django.http import Http404
+from django.utils import timezone
+
+from geo.albums.files import DERIVED, album_folder, albums_folder, derived_path, original_path
+from geo.models import Album, AlbumPhoto
+from search.models import Job
+from search.reading.folders import found_photo
+from search.storage import erase_deleted_rows
+
+JOB_KIND = "album"
+EMPTY_LIFETIME = timedelta(hours=1)
+GONE = "There is no such album. It may have expired or been deleted, or its link may have been revoked."
+
+
+class Role(StrEnum):
+    OWNER = "owner"
+    VIEWER = "viewer"
+
+
+def create_album(title: str, *, by_curator: bool) -> tuple[Album, str]:
+    """The album and its key, which is not kept."""
+    key = secrets.token_urlsafe(24)
+    expires = timezone.now() + EMPTY_LIFETIME
+    return Album.objects.create(title=title, by_curator=by_curator, key_digest=_digest(key), expires=expires), key
+
+
+def open_album(album_id: UUID, *keys: str) -> tuple[Album, Role]:
+    """A wrong key looks just like a missing album, also to a curator."""
+    if album := Album.objects.filter(pk=album_id, expires__gt=timezone.now()).first():
+        digests = [_digest(key) for key in keys if key]
+        for role, wanted in ((Role.OWNER, album.key_digest), (Role.VIEWER, _digest(album.share_key))):
+            if any(secrets.compare_digest(digest, wanted) for digest in digests):
+                return album, role
+    raise Http404(GONE)
+
+
+@contextmanager
+def changing(album_id: UUID) -> Iterator[Album]:
+    """The album as it is now, locked, and saved afterwards as a new version."""
+    with transaction.atomic():
+        if not Album.objects.filter(pk=album_id).update(version=F("version") + 1):
+            raise Http404(GONE)
+        album = Album.objects.get(pk=album_id)
+        yield album
+        album.save()
+
+
+def share(album_id: UUID) -> None:
+    with changing(album_id) as album:
+        album.share_key = album.share_key or secrets.token_urlsafe(24)
+
+
+def revoke(album_id: UUID) -> None:
+    with changing(album_id) as album:
+        album.share_key = ""
+
+
+def remove_photo(photo: AlbumPhoto) -> None:
+    with changing(photo.album_id) as album:
+        original = original_path(photo)
+        if not AlbumPhoto.objects.filter(pk=photo.pk).delete()[0]:
+            return
+        album.size_bytes -= photo.size_bytes
+        for change in album.history:
+            change["before"].pop(str(photo.pk), None)
+        # Its sidecar goes too, unless a namesake in another format may need it.
+        namesakes = album.photos.filter(folder=photo.folder, name__startswith=f"{original.stem}.")
+        sidecars = () if namesakes.exists() else found_photo(original).sidecars
+        for path in (original, *sidecars, *(derived_path(photo, kind) for kind in DERIVED)):
+            path.unlink(missing_ok=True)
+    erase_deleted_rows()
+
+
+def delete_album(album_id: UUID) -> None:
+    with transaction.atomic():
+        Album.objects.filter(pk=album_id).delete()
+        Job.objects.filter(kind=JOB_KIND, params={"album": str(album_id)}, state=Job.State.QUEUED).delete()
+    shutil.rmtree(album_folder(album_id), ignore_errors=True)
+    erase_deleted_rows()
+
+
+def purge_albums() -> None:
+    for album_id in Album.objects.filter(expires__lte=timezone.now()).values_list("pk", flat=True):
+        delete_album(album_id)
+    Job.objects.filter(kind=JOB_KIND, state=Job.State.DONE).delete()  # one for each batch would bury the list of jobs
+    # A crash can leave a folder that has no row. Listing comes first, so that a new album is not taken for one.
+    folders = list(albums_folder().glob("*"))
+    living = set(map(str, Album.objects.values_list("pk", flat=True)))
+    for folder in folders:
+        if folder.name not in living:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()

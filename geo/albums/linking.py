@@ -1,0 +1,33 @@
+"""Which photos of an album show the same view: a shortlist for each, verified by the engine's own scoring."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from search.engine.searching import MIN_KEYPOINTS
+from search.vision.catalogue import Catalogue
+from search.vision.features.description import Description
+from search.vision.ranking.comparison import weigh_query
+
+SHORTLIST = 16
+MIN_INLIERS = 15  # fewer may be the same place, but say little about where in it the camera stood
+SURE_INLIERS = (
+    40  # the engine discounts what many of its shortlist show, but in an album those are one stretch of street
+)
+
+
+def find_links(described: Mapping[int, Description], wanted: Iterable[int]) -> Iterator[tuple[int, dict[int, int]]]:
+    """Each wanted id, with the ids that it matches and their inliers."""
+    keys = [key for key, photo in described.items() if len(photo.sift) >= MIN_KEYPOINTS]
+    rows = {key: row for row, key in enumerate(keys)}
+    nowhere = np.full((len(keys), 2), np.nan)
+    catalogue = Catalogue.of([described[key] for key in keys], nowhere) if len(keys) > 1 else None
+    for key in wanted:
+        if catalogue is None or key not in rows:
+            yield key, {}
+            continue
+        query = weigh_query(described[key], catalogue.confusers)
+        others = catalogue.ids != rows[key]
+        hits = catalogue.verify(query, catalogue.shortlist(catalogue.probe(query), others, SHORTLIST))
+        sure = (hits.verified & (hits.inliers >= MIN_INLIERS)) | (hits.inliers >= SURE_INLIERS)
+        yield key, {keys[row]: int(inliers) for row, inliers in zip(hits.rows[sure], hits.inliers[sure], strict=True)}

@@ -1,0 +1,116 @@
+"""Sidecars and copies that carry a photo's accepted position. The original is only ever read."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from geo.albums.shots import Method, Placed, Placement
+from geo.albums.xmp import update_xmp
+from search.reading.decode import read_photo_bytes
+from search.reading.errors import UnreadableInput
+from search.reading.files import read_limited
+from search.reading.folders import found_photo
+from search.reading.marks import mark
+from search.reading.sidecars import MAX_SIDECAR_BYTES
+from search.reading.text import tidy
+
+_one_at_a_time = threading.Lock()  # Exiv2's XMP toolkit is not safe in threads
+
+
+def existing_sidecar(original: Path) -> Path | None:
+    return next((path for path in found_photo(original).sidecars if path.suffix.lower() == ".xmp"), None)
+
+
+def sidecar_for(photo: Placed, original: Path) -> bytes | None:
+    """The photo's sidecar with the news added. None if there is no news: no accepted position, and no name."""
+    place = photo.placement
+    if not place or not photo.accepted or (place.own and not photo.shot.landmark):
+        return None
+    return update_xmp(_sidecar_bytes(original), place, photo.shot.landmark)
+
+
+def sidecar_paths(photos: Iterable[tuple[Path, Path | None]]) -> dict[Path, Path]:
+    """From each photo's path and existing sidecar, where its sidecar goes.
+
+    `a.xmp` is what most programs read, but `a.jpg` and `a.heic` cannot share it.
+    """
+    wanted = {
+        path: path.with_name(existing.name) if existing else path.with_suffix(".xmp") for path, existing in photos
+    }
+    claims = Counter(str(sidecar).lower() for sidecar in wanted.values())
+    return {
+        path: sidecar if claims[str(sidecar).lower()] == 1 else path.with_name(f"{path.name}.xmp")
+        for path, sidecar in wanted.items()
+    }
+
+
+def copy_of(photo: Placed, original: Path) -> tuple[bytes, bytes | None, str]:
+    """The copy, the sidecar to put beside it if any, and why the position could not go inside, if it could not."""
+    data, place = read_photo_bytes(original), photo.placement
+    kept = _sidecar_bytes(original)
+    if not place or not photo.accepted:
+        return data, kept, ""
+    # An old sidecar would overrule the copy, so it is brought up to date as well.
+    sidecar = kept and update_xmp(kept, place, photo.shot.landmark)
+    if place.method == Method.CAMERA and not photo.shot.landmark:
+        return data, sidecar, ""
+    try:
+        return _embed(data, place, photo.shot.landmark), sidecar, ""
+    except UnreadableInput as error:
+        return data, sidecar or update_xmp(None, place, photo.shot.landmark), f"{error} A sidecar holds the position."
+
+
+def _sidecar_bytes(original: Path) -> bytes | None:
+    path = existing_sidecar(original)
+    return read_limited(path, MAX_SIDECAR_BYTES) if path and os.path.getsize(path) else None
+
+
+def _embed(data: bytes, place: Placement, landmark: str) -> bytes:
+    import exiv2
+
+    with _one_at_a_time:
+        exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+        try:
+            image = exiv2.ImageFactory.open(data)
+            image.readMetadata()
+            if image.checkMode(exiv2.MetadataId.Exif) != exiv2.AccessMode.ReadWrite or image.mimeType().endswith(
+                ("heic", "heif", "avif")
+            ):
+                raise UnreadableInput("This format cannot be written without encoding its pixels again.")
+            exif = image.exifData()
+            if place.method != Method.CAMERA:
+                for name, value in _gps_tags(place).items():
+                    while (old := exif.findKey(exiv2.ExifKey(f"Exif.GPSInfo.{name}"))) != exif.end():
+                        exif.erase(old)
+                    exif[f"Exif.GPSInfo.{name}"] = value
+            image.writeXmpFromPacket(True)  # or Exiv2 would write the packet afresh, in its own way
+            if not (packet := image.xmpPacket()):  # a TIFF gives its XMP only that way
+                image.writeXmpFromPacket(False)
+                packet = image.xmpPacket()
+            image.setXmpPacket(update_xmp(packet.encode(errors="surrogateescape"), place, landmark).decode())
+            image.writeXmpFromPacket(True)
+            image.writeMetadata()
+            return bytes(image.data())
+        except exiv2.Exiv2Error as error:
+            raise UnreadableInput(f"Its metadata cannot be rewritten ({tidy(str(error))}).") from error
+
+
+def _gps_tags(place: Placement) -> dict[str, str]:
+    latitude, longitude = place.position
+    return {
+        "GPSVersionID": "2 3 0 0",
+        "GPSLatitudeRef": "NS"[latitude < 0],
+        "GPSLatitude": _rationals(latitude),
+        "GPSLongitudeRef": "EW"[longitude < 0],
+        "GPSLongitude": _rationals(longitude),
+        "GPSMapDatum": "WGS-84",
+        "GPSProcessingMethod": f"charset=Ascii {mark(place.source, place.position)}",
+        "GPSHPositioningError": f"{place.radius_m:.0f}/1",
+    }
+
+
+def _rationals(degrees: float) -> str:
+    minutes, seconds = divmod(round(abs(degrees) * 3600 * 10**5), 60 * 10**5)
+    return f"{minutes // 60}/1 {minutes % 60}/1 {seconds}/{10**5}"
