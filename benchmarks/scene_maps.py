@@ -138,9 +138,12 @@ def promote(ranking: list[int], chosen: set[int]) -> list[int]:
 def size_mb(catalogue: Catalogue) -> NDArray[np.float64]:
     """Of the inverted files and vectors, and of the features."""
     files = [file for segment in catalogue.segments for file in (segment.sift, segment.patches)]
-    arrays = [*(segment.vectors for segment in catalogue.segments), *chain(*(vars(file).values() for file in files))]
+    arrays = [
+        *(segment.vectors.exact for segment in catalogue.segments),
+        *chain(*(vars(file).values() for file in files)),
+    ]
     features = catalogue.fetch(catalogue.ids.tolist()).values()
-    return np.array([sum(array.nbytes for array in arrays), sum(len(each.to_bytes()) for each in features)]) / 1e6
+    return np.array([sum(array.nbytes for array in arrays) / 1e6, sum(len(each.to_bytes()) for each in features) / 1e6])
 
 
 def mean_precisions(photo_set: PhotoSet, rankings: list[list[Path]]) -> tuple[float, float]:

@@ -71,7 +71,7 @@ def second_opinion(photo: Photo) -> Opinion | None:
     if not len(hits.rows):
         return None
     positions = catalogue.positions[hits.rows]
-    best = estimate_places(hits, positions, snapshot.sharing(False)[hits.rows])[0]
+    best = estimate_places(hits, positions, snapshot.sharing(hits.rows, public_only=False))[0]
     centre = best.location.latitude, best.location.longitude
     there = np.flatnonzero(distance_m(positions, centre) < OTHER_PLACE_M)
     return Opinion(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from search.engine.quality import current_quality
 from search.engine.weights import graph_path, weights_state
-from search.models import Edge, Features, IndexEntry, Photo
+from search.models import Edge, Features, IndexEntry, Photo, Revision
 from search.vision.features.description import Description
 from search.vision.features.dino import Dino
 from search.vision.features.extraction import extract
@@ -43,6 +43,7 @@ def describe(pixels: NDArray[np.uint8], *, sift_only: bool = False) -> Descripti
 def save_description(photo_id: int, description: Description) -> None:
     """Call inside a transaction. Whatever was derived from an earlier description goes."""
     if IndexEntry.objects.filter(photo_id=photo_id).delete()[0]:
+        Revision.bump()
         Features.objects.filter(pk=photo_id).delete()
         Edge.objects.filter(Q(a_id=photo_id) | Q(b_id=photo_id)).delete()
     Features.objects.create(photo_id=photo_id, data=description.to_bytes())

@@ -1,14 +1,13 @@
 """Keeps the index in step with the collection, from an empty one up."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Count
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from numpy.typing import NDArray
 
 from search.engine.describing import load_descriptions
@@ -22,11 +21,14 @@ from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.lookalikes import far_lookalikes
 
 Kind = IndexPart.Kind
+_CONTENTS: dict[str, type] = {Kind.CODEBOOK: Codebook, Kind.CONFUSERS: PhotoConfusers, Kind.SEGMENT: Segment}
 RETRAIN_GROWTH = 2.0  # growing or shrinking by this factor outdates the vocabularies, so rebuilding is amortised
+SETTLED_PHOTOS, SETTLED_GROWTH = 2000, 10.0  # by then they are full-grown, and only the subjects can drift
 RELEARN_GROWTH = 1.1  # confusers are cheap to learn, and need no photo indexed again
 LEARNING_PAIRS = 300
 LEARNING_INLIERS = 15
 BUILD_BATCH = 500
+MAX_SEGMENT_PHOTOS = 10_000  # bounds the memory of a merge, and the cost of purging one photo
 MERGE_RATIO = 4  # a segment stays as it is while it is this much larger than all the smaller ones together
 
 
@@ -36,8 +38,8 @@ class _Entry(NamedTuple):
 
 
 def index_new_photos() -> None:
-    """Make every described photo searchable. If another process is at work on the index, this waits for it."""
-    with _changing_index():
+    """Make every described photo searchable. This never waits for a merge or a rebuild."""
+    with _lock("adding"):
         codebook = IndexPart.objects.filter(kind=Kind.CODEBOOK).first()
         if not codebook:
             _rebuild(no_progress)
@@ -47,19 +49,19 @@ def index_new_photos() -> None:
 
 def refresh_index(progress: Progress | None = None) -> None:
     """Learn again what the collection has outgrown, merge small segments, and purge removed photos."""
-    with _changing_index():
+    with _lock("refreshing"):
         if _codebook_is_outdated():
             _rebuild(progress or no_progress)
         index_new_photos()
-        _merge_segments()
+        while _merge_segments():
+            pass
         _learn_confusers(progress or no_progress)
+        with _lock("adding"):
+            delete_unlisted_parts()
 
 
-@contextmanager
-def _changing_index() -> Iterator[None]:
-    with FileLock(index_folder() / "lock", is_singleton=True):
-        yield
-        delete_unlisted_parts()
+def _lock(name: str) -> BaseFileLock:
+    return FileLock(index_folder() / f"{name}.lock", is_singleton=True)
 
 
 def _entries(**filters: object) -> list[_Entry]:
@@ -80,10 +82,13 @@ def _codebook_is_outdated() -> bool:
     if not part:
         return True
     try:
-        current_snapshot()
+        for each in IndexPart.objects.all():
+            read_part(each, _CONTENTS[each.kind])
     except (OSError, ValueError, EOFError):  # a file of the index is missing or damaged, and can be made again
         return True
-    drifted = _has_drifted(part.photos, IndexEntry.objects.count(), RETRAIN_GROWTH)
+    drifted = _has_drifted(
+        part.photos, IndexEntry.objects.count(), RETRAIN_GROWTH if part.photos < SETTLED_PHOTOS else SETTLED_GROWTH
+    )
     codebook = read_part(part, Codebook)
     return drifted or codebook.model != _commonest_model() or codebook.is_learnt != bool(_mined_pairs())
 
@@ -106,11 +111,11 @@ def _learnt_projection() -> NDArray[np.float32] | None:
 
 def _rebuild(progress: Progress) -> None:
     entries, model = _entries(), _commonest_model()
-    old = list(IndexPart.objects.all())
     candidates = [entry.photo_id for entry in _entries(model=model)]
     sample = load_descriptions(np.random.default_rng(0).permutation(candidates)[:TRAINING_PHOTOS].tolist())
     if not sample:
-        _swap([], remove=old)
+        with _lock("adding"):
+            _swap([], remove=list(IndexPart.objects.all()))
         return
     progress("Learning visual words", 0, 0)
     codebook = Codebook.train(list(sample.values()), model, _learnt_projection())
@@ -118,7 +123,10 @@ def _rebuild(progress: Progress) -> None:
         (write_part(Kind.CODEBOOK, codebook, len(entries)), []),
         (write_part(Kind.CONFUSERS, PhotoConfusers.learn([], model), 0), []),
     ]
-    _swap(learnt + _build_segments(entries, codebook, progress), remove=old)
+    built = _build_segments(entries, codebook, progress)
+    with _lock("adding"):
+        built += _build_segments(sorted(set(_entries()) - set(entries)), codebook, progress)
+        _swap(learnt + built, remove=list(IndexPart.objects.all()))
 
 
 def _build_segments(
@@ -138,33 +146,41 @@ def _swap(add: Sequence[tuple[IndexPart, Sequence[_Entry]]], *, remove: Sequence
     if not add and not remove:
         return
     with transaction.atomic():
-        Revision.bump()
+        Revision.bump(only_added=True)  # a part never changes, so what is known of the others stays true
         for part, entries in add:
             part.save(force_insert=True)
             IndexEntry.objects.filter(pk__in=[entry.pk for entry in entries]).update(segment=part)
         IndexPart.objects.filter(pk__in=[part.pk for part in remove]).delete()
 
 
-def _merge_segments() -> None:
+def _merge_segments() -> bool:
+    """Make one merge, if one is due."""
     snapshot = current_snapshot()
     if not snapshot:
-        return
-    segments = snapshot.catalogue.segments
-    keeps = np.split(snapshot.live, np.cumsum([len(segment.ids) for segment in segments])[:-1])
-    by_size = sorted(range(len(segments)), key=lambda k: len(keeps[k]), reverse=True)
-    sizes = [len(keeps[k]) for k in by_size]
-    settled = next(rank for rank, size in enumerate([*sizes, -1]) if size < MERGE_RATIO * sum(sizes[rank + 1 :]))
-    chosen = [k for rank, k in enumerate(by_size) if rank >= settled or not keeps[k].all()]
+        return False
+    segments, keeps = snapshot.catalogue.segments, snapshot.catalogue.by_segment(snapshot.live)
+    chosen = (
+        _due_for_merging([len(keep) for keep in keeps]) or [k for k, keep in enumerate(keeps) if not keep.all()][:1]
+    )
     if not chosen:
-        return
+        return False
     old = [snapshot.segment_parts[k] for k in chosen]
     merged = Segment.merge([segments[k] for k in chosen], [keeps[k] for k in chosen])
+    part = write_part(Kind.SEGMENT, merged, len(merged.ids)) if len(merged.ids) else None
     with transaction.atomic():
-        if len(merged.ids):
-            part = write_part(Kind.SEGMENT, merged, len(merged.ids))
-            _swap([(part, [])], remove=[])
-            IndexEntry.objects.filter(segment__in=old).update(segment=part)
+        _swap([(part, [])] if part else [], remove=[])
+        IndexEntry.objects.filter(segment__in=old).update(segment=part)
         _swap([], remove=old)
+    return True
+
+
+def _due_for_merging(sizes: list[int]) -> list[int]:
+    """The most segments, smallest first, that fit in one and whose largest does not dwarf the rest."""
+    order = np.argsort(sizes)
+    ascending = np.sort(sizes)
+    totals = np.cumsum(ascending)
+    due = np.flatnonzero((totals <= MAX_SEGMENT_PHOTOS) & (ascending < MERGE_RATIO * (totals - ascending)))
+    return [int(k) for k in order[: due[-1] + 1]] if len(due) else []
 
 
 def _learn_confusers(progress: Progress) -> None:

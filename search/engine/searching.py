@@ -86,7 +86,7 @@ def search(
         hits=hits,
         hit_ids=catalogue.ids[hits.rows].tolist(),
         positions=positions,
-        sharing=snapshot.sharing(public_only)[hits.rows],
+        sharing=snapshot.sharing(hits.rows, public_only),
         ranking=_ranking(snapshot, photo, hits, allowed, top),
     )
 

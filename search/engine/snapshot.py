@@ -1,9 +1,11 @@
 """The index as it stands, loaded once in each process for each change to the collection."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -11,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from search.engine.describing import load_descriptions
 from search.engine.parts import read_part
-from search.models import IndexEntry, IndexPart, Revision
+from search.models import IndexPart, Revision
 from search.vision.catalogue import Catalogue
 from search.vision.indexing.segment import Codebook, Segment
 from search.vision.ranking.confusers import PhotoConfusers
@@ -29,17 +31,16 @@ class Snapshot:
     def visible(self, public_only: bool) -> NDArray[np.bool_]:
         return self.public if public_only else self.live
 
-    def sharing(self, public_only: bool) -> NDArray[np.intp]:
-        """(R,): how many visible photos have exactly this row's geotag."""
-        return np.bincount(self._geotags[self.visible(public_only)], minlength=len(self.live))[self._geotags]
+    def sharing(self, rows: NDArray[np.intp], public_only: bool) -> NDArray[np.intp]:
+        """How many visible photos have exactly the geotag of each of these rows."""
+        positions = self.catalogue.positions
+        near = positions[self.visible(public_only) & np.isin(positions[:, 0], positions[rows, 0])]
+        geotags, counts = np.unique(near, axis=0, return_counts=True)
+        return np.asarray((positions[rows, None] == geotags).all(axis=2) @ counts)
 
     def rows_of(self, photo_ids: ArrayLike) -> NDArray[np.intp]:
         """The row of each photo, or -1 if it is not searchable."""
         return self._row_by_id[np.minimum(np.asarray(photo_ids, np.intp), len(self._row_by_id) - 1)]
-
-    @cached_property
-    def _geotags(self) -> NDArray[np.intp]:
-        return np.unique(self.catalogue.positions @ np.array([1, 1j]), return_inverse=True)[1]
 
     @cached_property
     def _row_by_id(self) -> NDArray[np.intp]:
@@ -50,18 +51,18 @@ class Snapshot:
 
 def current_snapshot() -> Snapshot | None:
     """None while no photo is searchable."""
-    revision = Revision.current()
+    revision, altered = Revision.objects.values_list("number", "altered").first() or (0, 0)
     with _loading:
-        return _load(settings.VISEARCH_HOME, revision)
+        return _load(settings.VISEARCH_HOME, revision, altered)
 
 
 @lru_cache(maxsize=1)
-def _load(_home: Path, _revision: int) -> Snapshot | None:
+def _load(home: Path, _revision: int, altered: int) -> Snapshot | None:
     # Searching takes no lock, so if parts were swapped in mid-read it reads again.
     while True:
         parts = list(IndexPart.objects.order_by("name"))
         try:
-            snapshot = _read(parts)
+            snapshot = _read(parts, _already_read(home, altered))
         except FileNotFoundError:
             if parts == list(IndexPart.objects.order_by("name")):
                 raise
@@ -70,21 +71,44 @@ def _load(_home: Path, _revision: int) -> Snapshot | None:
                 return snapshot
 
 
-def _read(parts: list[IndexPart]) -> Snapshot | None:
+@lru_cache(maxsize=1)
+def _already_read(_home: Path, _altered: int) -> dict[IndexPart, Any]:
+    """While photos are only being added, each part is read once."""
+    return {}
+
+
+def _read(parts: list[IndexPart], known: dict[IndexPart, Any]) -> Snapshot | None:
+    for part in known.keys() - set(parts):
+        del known[part]
     segment_parts = [part for part in parts if part.kind == IndexPart.Kind.SEGMENT]
     if not segment_parts:
         return None
-    by_kind = {part.kind: part for part in parts}
-    segments = [read_part(part, Segment) for part in segment_parts]
-    columns = "segment_id", "photo_id", "photo__latitude", "photo__longitude", "photo__public"
-    entries = {row[:2]: row[2:] for row in IndexEntry.objects.values_list(*columns)}
-    keys = [(part.name, i) for part, segment in zip(segment_parts, segments, strict=True) for i in segment.ids.tolist()]
-    table = np.array([entries.get(key, (None, None, None)) for key in keys], np.float64)
+    for part in parts:
+        if part not in known:
+            known[part] = _READERS[part.kind](part)
+    by_kind = {part.kind: known[part] for part in parts}
+    segments, tables = zip(*(known[part] for part in segment_parts), strict=True)
+    table = np.concatenate(tables)
     catalogue = Catalogue(
-        codebook=read_part(by_kind[IndexPart.Kind.CODEBOOK], Codebook),
+        codebook=by_kind[IndexPart.Kind.CODEBOOK],
         segments=segments,
-        confusers=read_part(by_kind[IndexPart.Kind.CONFUSERS], PhotoConfusers),
+        confusers=by_kind[IndexPart.Kind.CONFUSERS],
         positions=table[:, :2],
         fetch=load_descriptions,
     )
     return Snapshot(catalogue, segment_parts, live=~np.isnan(table[:, 2]), public=table[:, 2] == 1)
+
+
+def _read_segment(part: IndexPart) -> tuple[Segment, NDArray[np.float64]]:
+    """With (R, 3) of latitude, longitude and whether public; all NaN for a photo that it no longer holds."""
+    segment = read_part(part, Segment)
+    rows = part.entries.values_list("photo_id", "photo__latitude", "photo__longitude", "photo__public")
+    entries = {row[0]: row[1:] for row in rows}
+    return segment, np.array([entries.get(photo_id, (None,) * 3) for photo_id in segment.ids.tolist()], np.float64)
+
+
+_READERS: dict[str, Callable[[IndexPart], Any]] = {
+    IndexPart.Kind.SEGMENT: _read_segment,
+    IndexPart.Kind.CODEBOOK: partial(read_part, kind=Codebook),
+    IndexPart.Kind.CONFUSERS: partial(read_part, kind=PhotoConfusers),
+}

@@ -25,7 +25,7 @@ def promising_turns(
         # A photo resembles the collection most when it is upright. Mirroring barely changes the global vector.
         by_keypoints = [Turn.MIRRORED]
         likeness = {
-            turn: catalogue.similarity(dino(turn_pixels(pixels, turn), GLANCE_PATCHES)[0])[allowed].max()
+            turn: catalogue.similarity(dino(turn_pixels(pixels, turn), GLANCE_PATCHES)[0], allowed)[allowed].max()
             for turn in (None, *QUARTERS)
         }
         yield from sorted((turn for turn in QUARTERS if likeness[turn] > likeness[None]), key=lambda t: -likeness[t])
@@ -33,7 +33,7 @@ def promising_turns(
         by_keypoints.append(Turn.STRAIGHTENED)
     for turn in by_keypoints:
         turned = describe(turn_pixels(pixels, turn), sift_only=True)
-        by_sift = catalogue.score(catalogue.codebook.probe(turned))[1]
+        by_sift = catalogue.score(catalogue.codebook.probe(turned), allowed)[1]
         others = catalogue.fetch(catalogue.ids[allowed][top(by_sift[allowed], GLANCE_PHOTOS)].tolist())
         photos = [*first_try.photos[:GLANCE_PHOTOS], *others.values()]
         inliers = max(match_keypoints(turned, photo).inliers.sum() for photo in photos)

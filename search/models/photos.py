@@ -149,23 +149,25 @@ class Revision(models.Model):
     """A number that grows whenever a photo comes, goes or changes. Processes key their caches on it."""
 
     number = models.BigIntegerField()
+    altered = models.BigIntegerField(default=0)  # the number when a searchable photo last changed or went
 
     @classmethod
     def current(cls) -> int:
         return cls.objects.values_list("number", flat=True).first() or 0
 
     @classmethod
-    def bump(cls) -> None:
-        """Also takes the turn."""
+    def bump(cls, *, only_added: bool = False) -> None:
+        """Also takes the turn. `only_added` spares every process reading again the photos that it knows."""
         # Following the clock means that no number is used twice, even after a rollback or a restored backup.
-        cls._set(Greatest(F("number") + 1, time.time_ns() // 1000))
+        number = Greatest(F("number") + 1, time.time_ns() // 1000)
+        cls._set(number=number, altered=F("altered") if only_added else number)
 
     @classmethod
     def take_turn(cls) -> None:
         """Make other callers wait for this transaction to end, so that what it reads stays true."""
-        cls._set(F("number"))
+        cls._set(number=F("number"))
 
     @classmethod
-    def _set(cls, number: Combinable) -> None:
-        while not cls.objects.update(number=number):
+    def _set(cls, **values: Combinable) -> None:
+        while not cls.objects.update(**values):
             cls.objects.get_or_create(pk=1, defaults={"number": 0})

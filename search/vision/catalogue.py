@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.vision.features.description import Description
+from search.vision.indexing.inverted_file import score_within
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Probe, Segment
 from search.vision.matching.keypoints import KeypointMatch
 from search.vision.ranking.comparison import Cue, Query, compare
@@ -17,6 +18,15 @@ from search.vision.ranking.fusion import MIN_INLIERS, PLAUSIBLE_ODDS, VERIFIED_O
 
 SHORTLIST = 120  # photos verified for a query
 QUERY_ASSIGNMENTS = 3  # words that each query feature looks under
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """The most that one pass over the index reads, so that its time stops growing with the collection."""
+
+    vectors: int = 8000
+    sift_postings: int = 3_000_000
+    patch_postings: int = 5_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,6 +74,7 @@ class Catalogue:
     confusers: PhotoConfusers
     positions: NDArray[np.float64]  # (R, 2), NaN where there is none
     fetch: Callable[[list[int]], dict[int, Description]]  # by id; leaves out photos that have just been removed
+    budget: Budget = Budget()
 
     @classmethod
     def of(cls, photos: Sequence[Description], positions: NDArray[np.float64]) -> Self:
@@ -86,16 +97,29 @@ class Catalogue:
         weights = query.sift_weights, query.patch_weights**2
         return self.codebook.probe(query.description, *weights, assignments=QUERY_ASSIGNMENTS)
 
-    def score(self, probe: Probe) -> NDArray[np.float32]:
+    def score(self, probe: Probe, allowed: NDArray[np.bool_] | None = None) -> NDArray[np.float32]:
         """(3, R) similarities: by global vector, by SIFT and by patches."""
-        return np.hstack([segment.score(probe) for segment in self.segments])
+        by_sift = score_within([segment.sift for segment in self.segments], probe.sift, self.budget.sift_postings)
+        patches = [segment.patches for segment in self.segments]
+        by_patches = score_within(patches, probe.patches, self.budget.patch_postings)
+        return np.stack([self.similarity(probe.vector, allowed), by_sift, by_patches])
 
-    def similarity(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(R,) by the global vector alone."""
-        return np.concatenate([segment.vectors @ vector for segment in self.segments])
+    def similarity(self, vector: NDArray[np.float32], allowed: NDArray[np.bool_] | None = None) -> NDArray[np.float32]:
+        """(R,) by the global vector alone. The budget is spent on the allowed rows."""
+        allowed = np.ones(len(self.ids), np.bool_) if allowed is None else allowed
+        share = self.budget.vectors / max(allowed.sum(), 1)
+        return np.concatenate(
+            [
+                segment.vectors.similarity(vector, mask, int(share * mask.sum()) + 1)
+                for segment, mask in zip(self.segments, self.by_segment(allowed), strict=True)
+            ]
+        )
+
+    def by_segment(self, mask: NDArray[np.bool_]) -> list[NDArray[np.bool_]]:
+        return np.split(mask, np.cumsum([len(segment.ids) for segment in self.segments])[:-1])
 
     def shortlist(self, probe: Probe, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
-        return np.flatnonzero(allowed)[fuse_channels(self.score(probe)[:, allowed], count)]
+        return np.flatnonzero(allowed)[fuse_channels(self.score(probe, allowed)[:, allowed], count)]
 
     def verify(self, query: Query, rows: NDArray[np.intp]) -> Hits:
         found = self.fetch(self.ids[rows].tolist())

@@ -59,6 +59,19 @@ class InvertedFile:
         return np.asarray(votes / np.sqrt((self.lengths + 30) * (query.weights.sum() + 30)), np.float32)
 
 
+def score_within(files: Sequence[InvertedFile], query: Signature, budget: int) -> NDArray[np.float32]:
+    """Similarities through the rows of all the files, reading at most `budget` postings.
+
+    The words left out are the commonest and least weighty, which cost most and say least.
+    """
+    costs = np.sum([file.starts[query.words + 1] - file.starts[query.words] for file in files], axis=0)
+    if costs.sum() > budget:
+        order = np.argsort(-query.weights / (costs + 1))
+        kept = np.sort(order[np.cumsum(costs[order]) <= budget])
+        query = Signature(query.words[kept], query.residuals[kept], query.weights[kept])
+    return np.concatenate([file.score(query) for file in files])
+
+
 @kernel
 def _vote(
     starts: NDArray[np.int64],

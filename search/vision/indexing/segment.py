@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import InvertedFile
+from search.vision.indexing.vectors import Vectors
 from search.vision.indexing.vocabulary import Signature, Vocabulary
 
 MAX_SIFT_WORDS = 8192
@@ -66,7 +67,7 @@ class Codebook:
 @dataclass(frozen=True, eq=False)
 class Segment:
     ids: NDArray[np.int64]  # (R,)
-    vectors: NDArray[np.float32]  # (R, D)
+    vectors: Vectors
     sift: InvertedFile
     patches: InvertedFile
 
@@ -75,7 +76,7 @@ class Segment:
         vectors, sift, patches = zip(*(codebook.probe(photo) for photo in photos), strict=True)
         return cls(
             np.array(ids, np.int64),
-            np.stack(vectors),
+            Vectors.build(np.stack(vectors)),
             InvertedFile.build(sift, len(codebook.sift.centres)),
             InvertedFile.build(patches, len(codebook.patches.centres)),
         )
@@ -85,11 +86,7 @@ class Segment:
         keep = np.concatenate(keeps)
         return cls(
             np.concatenate([segment.ids for segment in segments])[keep],
-            np.concatenate([segment.vectors for segment in segments])[keep],
+            Vectors.build(np.concatenate([segment.vectors.exact for segment in segments])[keep]),
             InvertedFile.merge([segment.sift for segment in segments], keeps),
             InvertedFile.merge([segment.patches for segment in segments], keeps),
         )
-
-    def score(self, probe: Probe) -> NDArray[np.float32]:
-        """(3, R) similarities: by global vector, by SIFT and by patches."""
-        return np.stack([self.vectors @ probe.vector, self.sift.score(probe.sift), self.patches.score(probe.patches)])

@@ -30,7 +30,7 @@ def rank(
     catalogue: Catalogue, query: Description, hits: Hits, allowed: NDArray[np.bool_], edges_of: EdgeSource, count: int
 ) -> Ranking:
     """The best `count` allowed rows. There is at least one hit."""
-    by_vector, *by_words = catalogue.score(catalogue.codebook.probe(expand(query, hits)))
+    by_vector, *by_words = catalogue.score(catalogue.codebook.probe(expand(query, hits)), allowed)
     merit = VECTOR_WEIGHT * (by_vector.astype(np.float64) - 1) + np.log(COLD)
     for channel in by_words:
         merit += WORDS_WEIGHT * (channel - channel[allowed].mean()) / (channel[allowed].std() + 1e-9)

@@ -35,7 +35,7 @@ def _neighbours(
     if catalogue.codebook.model:
         import faiss  # only workers come here, so a query never waits for it to load
 
-        vectors = np.concatenate([segment.vectors for segment in catalogue.segments])
+        vectors = np.concatenate([segment.vectors.exact for segment in catalogue.segments])
         _, found = faiss.knn(vectors[sample], vectors[among], min(DEPTH, len(among)), faiss.METRIC_INNER_PRODUCT)
         yield from among[found]
         return

@@ -90,7 +90,6 @@ def test_a_photo_described_again_is_listed_once(collection, library):
 def test_a_damaged_index_is_rebuilt(collection, library, damage):
     before = ranked_ids(library, top=6)
     damage(next(index_folder().glob("*/sift.residuals.npy")))
-    Revision.bump()
 
     refresh_index()
 
@@ -123,3 +122,19 @@ def test_descriptors_are_learnt_from_the_graph_only_when_asked(collection, libra
         refresh_index()
         assert current_snapshot().catalogue.codebook.is_learnt == learn
         assert sorted(ranked_ids(library, top=6)) == sorted(before)
+
+
+def test_adding_photos_does_not_read_the_known_segments_again(collection, library):
+    known = current_snapshot().catalogue.segments
+    add_described(library)
+    index_new_photos()
+    assert set(known) < set(current_snapshot().catalogue.segments)
+
+
+def test_segments_are_not_merged_beyond_their_limit(db, monkeypatch):
+    monkeypatch.setattr(indexing, "MAX_SEGMENT_PHOTOS", 4)
+    monkeypatch.setattr(indexing, "BUILD_BATCH", 1)
+    for seed in range(10):
+        add_described(decode(picture(seed)).pixels)
+    refresh_index()
+    assert sorted(len(segment.ids) for segment in current_snapshot().catalogue.segments) == [2, 4, 4]

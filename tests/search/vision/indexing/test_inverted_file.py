@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from search.vision.features.codes import pack_signs, unpack_signs
-from search.vision.indexing.inverted_file import InvertedFile
-from search.vision.indexing.vocabulary import Vocabulary
+from search.vision.indexing.inverted_file import InvertedFile, score_within
+from search.vision.indexing.vocabulary import Signature, Vocabulary
 
 
 @pytest.fixture
@@ -55,3 +55,13 @@ def test_a_word_is_the_majority_of_its_codes(rng, random_codes):
 
 def test_a_vocabulary_of_nothing_still_signs(random_codes):
     assert Vocabulary.train(random_codes(0), 10).sign(random_codes(3), assignments=3).words.tolist() == [0]
+
+
+def test_a_tight_budget_drops_the_commonest_word_first(rng):
+    residuals = rng.integers(0, 2**64, (2, 2), dtype=np.uint64)
+    both = Signature(np.int32([0, 1]), residuals, np.ones(2, np.float32))
+    common = Signature(*(column[:1] for column in both))
+    files = [InvertedFile.build([common] * 50, 2), InvertedFile.build([common, both], 2)]
+
+    assert (score_within(files, both, 53) > 0).all()
+    assert np.flatnonzero(score_within(files, both, 52)).tolist() == [51]

@@ -1,0 +1,158 @@
+"""Query time, memory and the time to add a photo, as a collection grows.
+
+usage: python -m benchmarks.scale SET HOME POOL... [--sizes 10000 100000] [--queries 200]
+
+HOME is a data folder in which the location set SET has been added; it is grown in place, by about 85 kB a photo. The
+extra photos are mixtures of real features from the photos in the POOL folders, so posting lists keep their skew.
+Times are CPU time on one thread.
+"""
+
+import argparse
+import dataclasses
+import shutil
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import django
+import numpy as np
+import psutil
+
+from benchmarks.processes import use_home
+from geo.evaluation.sets import Query, read_set
+from search.geometry import distance_m
+from search.reading.decode import decode
+from search.vision.catalogue import SHORTLIST, Budget
+from search.vision.features.description import Description
+from search.vision.ranking.comparison import weigh_query
+
+POOL_PHOTOS_EACH = 200
+ADDED_PHOTOS = 40
+BATCH = 1000
+EXHAUSTIVE = Budget(vectors=10**9, sift_postings=10**12, patch_postings=10**12)
+
+
+def synthesise(pool: Sequence[Description], generator: np.random.Generator) -> Description:
+    base, *others = (pool[k] for k in generator.choice(len(pool), 4, replace=False))
+
+    def mixed(name: str) -> np.ndarray:
+        codes = np.concatenate([getattr(photo, name) for photo in (base, *others)])
+        codes = codes[generator.choice(len(codes), len(getattr(base, name)), replace=False)]
+        return codes ^ np.bitwise_and.reduce(generator.integers(0, 2**64, (3, *codes.shape), np.uint64))
+
+    vector = 2 * base.vector + others[0].vector + generator.normal(0, 0.04, len(base.vector)).astype(np.float32)
+    return dataclasses.replace(
+        base, sift=mixed("sift"), patches=mixed("patches"), vector=vector / np.linalg.norm(vector)
+    )
+
+
+def grow(size: int, pool: Sequence[Description]) -> None:
+    from django.db import transaction
+
+    from search.engine.indexing import refresh_index
+    from search.models import Features, IndexEntry, Photo
+
+    generator = np.random.default_rng(size)
+    while (missing := size - Photo.objects.count()) > 0:
+        places = generator.uniform((-50, 20), (40, 170), (min(missing, BATCH), 2))
+        with transaction.atomic():
+            photos = Photo.objects.bulk_create(
+                Photo(name="synthetic", width=640, height=480, latitude=north, longitude=east, public=True)
+                for north, east in places
+            )
+            Features.objects.bulk_create(Features(photo=p, data=synthesise(pool, generator).to_bytes()) for p in photos)
+            IndexEntry.objects.bulk_create(
+                IndexEntry(photo=photo, model=pool[0].model, quality="fast", linked=True) for photo in photos
+            )
+    refresh_index()
+
+
+def time_queries(queries: Sequence[Query]) -> float:
+    from geo.locating import locate
+
+    def ask(query: Query) -> None:
+        locate(query.path.read_bytes(), name="", public_only=True)
+
+    ask(queries[0])
+    start = time.process_time()
+    for query in queries:
+        ask(query)
+    return 1000 * (time.process_time() - start) / len(queries)
+
+
+def recall(queries: Sequence[Query], photos: Sequence[Description], budget: Budget) -> float:
+    from geo.estimate import estimate_places
+    from search.engine.snapshot import current_snapshot
+
+    snapshot, right = current_snapshot(), 0
+    catalogue = dataclasses.replace(snapshot.catalogue, budget=budget)
+    for query, photo in zip(queries, photos, strict=True):
+        weighed = weigh_query(photo, catalogue.confusers)
+        hits = catalogue.verify(weighed, catalogue.shortlist(catalogue.probe(weighed), snapshot.live, SHORTLIST))
+        best = estimate_places(hits, catalogue.positions[hits.rows], snapshot.sharing(hits.rows, False))[0].location
+        right += distance_m(query.position, (best.latitude, best.longitude)) <= 25
+    return 100 * right / len(queries)
+
+
+def time_adding(files: Sequence[Path]) -> float:
+    """Importing, indexing and linking, without the refresh's other steps. The photos are removed again."""
+    from search.engine.upkeep import index_new_photos, link_photos, refresh_index, unlinked_photo_ids
+    from search.importing.ingest import ingest_file
+    from search.importing.removal import remove_source
+    from search.models import Source
+
+    source = Source.objects.create(name="timed", kind=Source.Kind.FILES)
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [Path(shutil.copy(file, folder)) for file in files]
+        start = time.process_time()
+        for copy in copies:
+            ingest_file(source, copy)
+        index_new_photos()
+        refresh_index()
+        link_photos(unlinked_photo_ids())
+        elapsed = time.process_time() - start
+    remove_source(source)
+    refresh_index()
+    return 1000 * elapsed / len(files)
+
+
+def private_mb() -> float:
+    """Anonymous memory: the mapped index is the system's page cache, shared by every process."""
+    return sum(region.anonymous for region in psutil.Process().memory_maps()) / 10**6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("set", type=Path)
+    parser.add_argument("home", type=Path)
+    parser.add_argument("pool", type=Path, nargs="+")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--queries", type=int, default=200)
+    options = parser.parse_args()
+    use_home(options.home)
+    django.setup()
+    from search.engine.describing import describe
+    from search.models import Photo
+
+    everything = read_set(options.set).queries
+    queries = [query for query in everything if query.covered][: options.queries]
+    elsewhere = [query.path for query in everything if not query.covered]
+    files = [file for folder in options.pool for file in sorted(folder.iterdir())[:POOL_PHOTOS_EACH]]
+    pool = [describe(decode(file.read_bytes()).pixels) for file in [*elsewhere, *files]]
+    photos = [describe(decode(query.path.read_bytes()).pixels) for query in queries]
+
+    print("| Photos | Query, ms | Recall at 25 m | Exhaustive | Adding, ms a photo | Private memory, MB |")
+    print("|---|---|---|---|---|---|")
+    for size in [0, *options.sizes]:
+        grow(size, pool)
+        query_ms, memory = time_queries(queries[:40]), private_mb()
+        recalls = " | ".join(f"{recall(queries, photos, budget):.1f}%" for budget in (Budget(), EXHAUSTIVE))
+        adding_ms = time_adding(elsewhere[:ADDED_PHOTOS])
+        print(
+            f"| {Photo.objects.count():,} | {query_ms:.0f} | {recalls} | {adding_ms:.0f} | {memory:.0f} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()
