@@ -13,6 +13,7 @@ from search.engine.searching import Found, Ranked, search
 from search.geometry import Area, Box, Position, distance_m
 from search.models import Photo
 from search.reading.decode import Decoded, decode
+from search.timing import stage
 
 LOCATED_CONFIDENCE = 0.75
 LIKELY_CONFIDENCE = 0.4
@@ -34,7 +35,8 @@ def locate(
     outlines: bool = False,
 ) -> Answer:
     """Raises UnreadableInput for a bad photo or box. `exclude` is a photo of the collection to leave out."""
-    decoded = decode(data, box=box)
+    with stage("decode"):
+        decoded = decode(data, box=box)
     found = search(decoded.pixels, top=max(top, WITNESSES), public_only=public_only, hint=hint, exclude=exclude)
     return answer_from(found, decoded, name=name, public_only=public_only, top=top, outlines=outlines)
 
@@ -42,8 +44,9 @@ def locate(
 def answer_from(
     found: Found, decoded: Decoded, *, name: str, public_only: bool, top: int, outlines: bool = False
 ) -> Answer:
-    places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
-    places = with_doubts(places, found, public_only=public_only)
+    with stage("estimate"):
+        places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
+        places = with_doubts(places, found, public_only=public_only)
     status = _status(found, places)
     location = places[0].location if status != Status.UNKNOWN else None
 
@@ -66,8 +69,10 @@ def answer_from(
         title=next((photo.title for photo in verified if photo.title), None),
         similar=similar,
     )
-    answer = with_names(answer, public_only=public_only)
-    outlined = outline_landmarks(answer, found, decoded, public_only=public_only) if outlines else []
+    with stage("name"):
+        answer = with_names(answer, public_only=public_only)
+    with stage("outline"):
+        outlined = outline_landmarks(answer, found, decoded, public_only=public_only) if outlines else []
     return replace(answer, outlines=outlined, similar=similar[:top])
 
 

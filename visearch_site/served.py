@@ -7,6 +7,7 @@ import threading
 from django.db import connection
 from django.urls import get_resolver
 
+from search.serving.readiness import warming_up
 from visearch_site.wsgi import application
 
 __all__ = ["application"]
@@ -15,8 +16,11 @@ __all__ = ["application"]
 def _warm_up() -> None:
     from search.engine.upkeep import warm_up
 
-    warm_up()
-    connection.close()
+    try:
+        warm_up()
+    finally:
+        warming_up.clear()
+        connection.close()
 
 
 def _die_with_parent() -> None:
@@ -27,4 +31,5 @@ def _die_with_parent() -> None:
 
 threading.Thread(target=_die_with_parent, daemon=True).start()
 get_resolver().check()  # loads the views, here rather than in two threads at once
+warming_up.set()
 threading.Thread(target=_warm_up, daemon=True).start()  # pages need not wait for the model

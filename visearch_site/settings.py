@@ -27,6 +27,15 @@ VISEARCH_ALBUM_DAYS = environment.whole_number("VISEARCH_ALBUM_DAYS", 7, minimum
 VISEARCH_ALBUM_PHOTOS = environment.whole_number("VISEARCH_ALBUM_PHOTOS", 500, minimum=1)
 VISEARCH_ALBUM_MB = environment.whole_number("VISEARCH_ALBUM_MB", 3000, minimum=1)
 VISEARCH_ALL_ALBUMS_MB = environment.whole_number("VISEARCH_ALL_ALBUMS_MB", 15_000, minimum=0)
+VISEARCH_UPLOAD_MB = environment.whole_number("VISEARCH_UPLOAD_MB", 2 * VISEARCH_ALBUM_MB, minimum=1)
+VISEARCH_WEB_PROCESSES = environment.whole_number("VISEARCH_WEB_PROCESSES", 1, minimum=1)
+VISEARCH_QUEUE = environment.whole_number("VISEARCH_QUEUE", 32, minimum=1)
+VISEARCH_QUERIES_AT_ONCE = environment.whole_number(
+    "VISEARCH_QUERIES_AT_ONCE", min(max(VISEARCH_CORES // VISEARCH_WEB_PROCESSES, 2), 8), minimum=1
+)
+VISEARCH_HTTPS_PROXY = environment.flag("VISEARCH_HTTPS_PROXY")
+VISEARCH_PROXIES = environment.whole_number("VISEARCH_PROXIES", int(VISEARCH_HTTPS_PROXY), minimum=0)
+VISEARCH_METRICS_TOKEN = environment.text("VISEARCH_METRICS_TOKEN")
 VISEARCH_TILE_URL = environment.text("VISEARCH_TILE_URL", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
 VISEARCH_LANGUAGE = (
     environment.matching("VISEARCH_LANGUAGE", r"[a-z]{2,10}(-[a-z]{1,9}){0,2}", "a code such as fr") or "en"
@@ -44,13 +53,15 @@ VISEARCH_COMMONS_MEDIA = environment.words("VISEARCH_COMMONS_MEDIA") or [
 
 SECRET_KEY = secret_key()
 DEBUG = environment.flag("VISEARCH_DEBUG")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.words("VISEARCH_ALLOWED_HOSTS")]
+VISEARCH_ALLOWED_HOSTS = environment.words("VISEARCH_ALLOWED_HOSTS")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *VISEARCH_ALLOWED_HOSTS]
 SECURE_REFERRER_POLICY = "strict-origin-when-cross-origin"  # OpenStreetMap refuses tiles without a Referer
-if environment.flag("VISEARCH_HTTPS_PROXY"):
+if VISEARCH_HTTPS_PROXY:
+    SECURE_SSL_REDIRECT = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = environment.flag("VISEARCH_HSTS_PRELOAD")
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = any(
-    map(environment.flag, ["VISEARCH_HTTPS_PROXY", "VISEARCH_SECURE_COOKIES"])
-)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = VISEARCH_HTTPS_PROXY or environment.flag("VISEARCH_SECURE_COOKIES")
 SESSION_COOKIE_NAME = "visearch_session"  # cookies are shared by every port of localhost
 
 INSTALLED_APPS = [
@@ -68,8 +79,11 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "frontend.security.content_security_policy",
+    "search.serving.probes.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "search.serving.metrics.observe_requests",
     "search.api.limits.limit_request_size",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -77,7 +91,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "frontend.security.content_security_policy",
+    "frontend.admission.Admission",
 ]
 ROOT_URLCONF = "visearch_site.urls"
 WSGI_APPLICATION = "visearch_site.wsgi.application"
@@ -113,8 +127,22 @@ if _database_url := environment.text("DATABASE_URL"):
         raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.") from error
 if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = _SQLITE_OPTIONS
-DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+    _database["CONN_MAX_AGE"] = 600  # PostgreSQL has too few connections for every idle thread to keep one
+DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Visitors' searches are promised a short life, and the rest is made again when needed.
+TABLES_NOT_BACKED_UP = ["geo.query"]
+FILES_NOT_BACKED_UP = [
+    "queries",
+    "thumbnails",
+    "backups",
+    "*.sqlite3",
+    "*.sqlite3-*",
+    "*.lock",
+    "restoring",
+    "lost+found",
+]
 
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
@@ -155,13 +183,17 @@ CELERY_WORKER_POOL_START_METHOD = "spawn"  # faiss hangs in a forked child
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"wrong_host": {"()": "visearch_site.logs.ExplainWrongHost"}},
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "filters": {
+        "wrong_host": {"()": "visearch_site.logs.ExplainWrongHost"},
+        "refusals": {"()": "visearch_site.logs.DropRefusals"},
+    },
+    "formatters": {"plain": {"()": "visearch_site.logs.WithoutSecrets"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["refusals"]},
+        "visearch.requests": {"level": "INFO" if environment.flag("VISEARCH_LOG_REQUESTS") else "WARNING"},
         "django.security.DisallowedHost": {"filters": ["wrong_host"]},
     },
 }

@@ -11,6 +11,7 @@ from rest_framework import exceptions, serializers
 
 from geo.api.sentences import TURNS
 from geo.bounds import parse_bounds
+from search.api.limits import declared_bytes
 from search.geometry import Area, Position, wrap_longitude
 from search.reading.decode import MAX_BYTES, parse_box
 from search.reading.errors import UnreadableInput
@@ -26,8 +27,7 @@ class TooLarge(exceptions.APIException):
 
 def refuse_oversize(request: HttpRequest) -> None:
     """Going by the header, before any of the body is read."""
-    length = request.headers.get("Content-Length", "")
-    if length.isdecimal() and int(length) > MAX_BYTES + FORM_OVERHEAD_BYTES:
+    if declared_bytes(request) > MAX_BYTES + FORM_OVERHEAD_BYTES:
         raise TooLarge
 
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import exceptions, serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import AllowAny
@@ -13,6 +13,8 @@ from geo.answer import Answer, Status
 from geo.api.inputs import EvidenceInputSerializer, LocateInputSerializer, cause_of, refuse_oversize
 from geo.api.serializers import AnswerSerializer, rows_field
 from search.models import Photo
+
+LATER = dict.fromkeys((429, 503), OpenApiResponse(description="Too many searches are waiting; see Retry-After."))
 
 
 class EvidenceSerializer(serializers.Serializer[Any]):
@@ -58,7 +60,7 @@ class LocateView(PhotoQueryView):
         summary="Say where a photo was taken",
         description="Nothing is stored. A visitor searches public sources only.",
         request=LocateInputSerializer,
-        responses={200: AnswerSerializer, 400: AnswerSerializer, 413: AnswerSerializer},
+        responses={200: AnswerSerializer, 400: AnswerSerializer, 413: AnswerSerializer, **LATER},
     )
     def post(self, request: Request) -> Response:
         from geo.locating import locate
@@ -74,7 +76,7 @@ class EvidenceView(PhotoQueryView):
         summary="Show how a photo matches one in the collection",
         description="Nothing is stored.",
         request=EvidenceInputSerializer,
-        responses={200: EvidenceSerializer, 400: AnswerSerializer, 413: AnswerSerializer},
+        responses={200: EvidenceSerializer, 400: AnswerSerializer, 413: AnswerSerializer, **LATER},
     )
     def post(self, request: Request, pk: int) -> Response:
         from search.engine.evidence import explain

@@ -1,11 +1,8 @@
 """What the server says about itself."""
 
-from typing import Any
-
 from django.conf import settings
 from django.db.models import Count
 from drf_spectacular.utils import extend_schema
-from drf_spectacular.views import SpectacularSwaggerSplitView
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -30,11 +27,3 @@ class StatusView(APIView):
             "active_jobs": Job.objects.unfinished().count() if curator else None,
         }
         return Response(ServerStatusSerializer(status).data)
-
-
-class DocsView(SpectacularSwaggerSplitView):
-    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
-        response["Content-Security-Policy"] = (  # Swagger UI's styles are inline
-            "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; frame-ancestors 'none'"
-        )
-        return super().finalize_response(request, response, *args, **kwargs)

@@ -1,8 +1,8 @@
 from django.urls import path
-from drf_spectacular.views import SpectacularAPIView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from search.api.about import DocsView, StatusView
+from search.api.about import StatusView
 from search.api.invitations import InvitationViewSet
 from search.api.jobs import JobViewSet
 from search.api.photos import PhotoViewSet
@@ -20,5 +20,5 @@ urlpatterns = [
     *router.urls,
     path("status/", StatusView.as_view(), name="api-status"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("docs/", DocsView.as_view(url_name="schema"), name="api-docs"),
+    path("docs/", SpectacularSwaggerSplitView.as_view(template_name="search/api_docs.html"), name="api-docs"),
 ]

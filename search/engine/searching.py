@@ -10,6 +10,7 @@ from search.engine.matching import edges_of
 from search.engine.snapshot import Snapshot, current_snapshot
 from search.engine.turning import promising_turns
 from search.geometry import Area, distance_m
+from search.timing import stage, staged
 from search.vision.catalogue import SHORTLIST, Catalogue, Hits
 from search.vision.features.description import Description
 from search.vision.ranking.comparison import weigh_query
@@ -57,7 +58,8 @@ def search(
     described: Description | None = None,
 ) -> Found:
     """`described` spares the work for a caller that has described these pixels already."""
-    snapshot = current_snapshot()
+    with stage("index"):
+        snapshot = current_snapshot()
     if not snapshot:
         return Found(searched=0)
     catalogue = snapshot.catalogue
@@ -65,15 +67,15 @@ def search(
     allowed = visible & (distance_m(hint.centre, catalogue.positions) <= hint.radius_m) if hint else visible
     if not allowed.any():
         return Found(searched=0, hinted=bool(visible.any()))
-    searched, photo, turn = int(allowed.sum()), described or describe(pixels), None
+    searched, photo, turn = int(allowed.sum()), described or _describe(pixels), None
     if len(photo.sift) < MIN_KEYPOINTS:
         return Found(searched=searched, too_little_detail=True)
     hits = _try(catalogue, photo, allowed, visible)
     if not len(hits.rows):
         return Found(searched=0)
     if not _is_sure(hits, SURE_ODDS):
-        for promising in promising_turns(pixels, catalogue, allowed, hits):
-            turned = describe(turn_pixels(pixels, promising))
+        for promising in staged("turn", promising_turns(pixels, catalogue, allowed, hits)):
+            turned = _describe(turn_pixels(pixels, promising))
             second = _try(catalogue, turned, allowed, visible) if len(turned.sift) else hits
             if len(second.rows) and _is_sure(second, hits.odds[0] + SECOND_TRY_LEAD):
                 photo, hits, turn = turned, second, promising
@@ -91,20 +93,26 @@ def search(
     )
 
 
+_describe = stage("describe")(describe)
+
+
 def _is_sure(hits: Hits, odds: float) -> bool:
     return bool((hits.verified & (hits.odds > odds)).any())
 
 
 def _try(catalogue: Catalogue, photo: Description, allowed: NDArray[np.bool_], visible: NDArray[np.bool_]) -> Hits:
-    query = weigh_query(photo, catalogue.confusers)
-    probe = catalogue.probe(query)
-    rows = catalogue.shortlist(probe, allowed, SHORTLIST)
-    if (outside := visible & ~allowed).any():
-        rows = np.concatenate([rows, catalogue.shortlist(probe, outside, RIVALS)])
-    hits = catalogue.verify(query, rows)
+    with stage("shortlist"):
+        query = weigh_query(photo, catalogue.confusers)
+        probe = catalogue.probe(query)
+        rows = catalogue.shortlist(probe, allowed, SHORTLIST)
+        if (outside := visible & ~allowed).any():
+            rows = np.concatenate([rows, catalogue.shortlist(probe, outside, RIVALS)])
+    with stage("verify"):
+        hits = catalogue.verify(query, rows)
     return hits.subset(np.flatnonzero(allowed[hits.rows]))
 
 
+@stage("rank")
 def _ranking(snapshot: Snapshot, photo: Description, hits: Hits, allowed: NDArray[np.bool_], top: int) -> list[Ranked]:
     ids = snapshot.catalogue.ids
 

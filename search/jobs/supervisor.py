@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -22,6 +23,7 @@ RESTART_STATUS = 75  # the worker's exit status when it asks to be started afres
 _PERIOD_S = 60
 _START_S = 30
 _MAX_FAILURES = 3
+_NICENESS = 10
 _HARMLESS_WARNINGS = "ignore:semaphore_tracker,ignore:resource_tracker,ignore:You're running the worker with superuser"
 _THREAD_VARIABLES = (
     *("VISEARCH_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
@@ -36,8 +38,9 @@ class WorkerError(RuntimeError):
 class LocalWorker:
     """Commands that share a data folder share one worker: whichever holds the lock runs it."""
 
-    def __init__(self, processes: int | None = None) -> None:
+    def __init__(self, processes: int | None = None, *, yielding: bool = False) -> None:
         """Given a number of processes, it runs them even if there is a worker already."""
+        self._yielding = yielding
         self._always = processes is not None
         self._processes = settings.VISEARCH_WORKERS if processes is None else processes
         self._lock = FileLock(settings.VISEARCH_HOME / "worker.lock", blocking=False, thread_local=False)
@@ -87,6 +90,8 @@ class LocalWorker:
             start_new_session=True,
         )
         self._started_at = time.monotonic()
+        if self._yielding:
+            _lower_priority(self._process.pid)
 
     def _stop(self) -> None:
         if (process := self._process) is None:
@@ -99,9 +104,17 @@ class LocalWorker:
             process.wait()
 
 
+def _lower_priority(pid: int) -> None:
+    """Visitors' queries then go ahead of bulk work, which still gets every idle core."""
+    with suppress(OSError):  # it may be lower already
+        os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)
+    with suppress(OSError):  # Linux may first share the processor evenly between sessions, and this one is the worker's
+        Path(f"/proc/{pid}/autogroup").write_text(str(_NICENESS))
+
+
 def keep_working(stop: threading.Event, processes: int | None = None) -> None:
     """Run a worker and queue the routine jobs until told to stop."""
-    with LocalWorker(processes) as worker:
+    with LocalWorker(processes, yielding=True) as worker:
         worker.tend()
         request_refresh()
         due = 0.0

@@ -1,4 +1,5 @@
 from search.models.accounts import ApiToken, Invitation
+from search.models.allowances import Spending
 from search.models.index import Edge, Features, IndexEntry, IndexPart
 from search.models.jobs import Job, JobItem, JobNote
 from search.models.photos import BinnedPhoto, Photo, PhotoFile, PositionSource, Revision, Source
@@ -19,4 +20,5 @@ __all__ = [
     "PositionSource",
     "Revision",
     "Source",
+    "Spending",
 ]

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from granian import Granian
@@ -15,12 +16,15 @@ from granian.log import LogLevels
 from search.jobs.supervisor import keep_working
 from search.serving.addresses import Listener
 
+_PAGE_THREADS = 8  # left for pages and refusals when every place in the line of queries is taken
+
 
 def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
     """Returns when told to stop by a signal. Raises WorkerError if the worker cannot be kept running."""
     os.environ["VISEARCH_ALLOWED_HOSTS"] = ",".join([*settings.ALLOWED_HOSTS, *listener.host_names])
     if listener.tls:
         os.environ["VISEARCH_SECURE_COOKIES"] = "1"
+    os.environ.setdefault("MALLOC_ARENA_MAX", "2")  # or glibc keeps a query's freed memory for each thread
     certificate, key = listener.tls or (None, None)
     server = Granian(
         "visearch_site.served:application",
@@ -29,9 +33,10 @@ def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
         ssl_cert=certificate,
         ssl_key=key,
         interface=Interfaces.WSGI,
-        blocking_threads=2 * settings.VISEARCH_CORES + 1,
+        workers=settings.VISEARCH_WEB_PROCESSES,
+        blocking_threads=settings.VISEARCH_QUEUE + _PAGE_THREADS,
         websockets=False,
-        log_level=LogLevels.warning,
+        log_level=LogLevels.error,  # it warns of so many threads, but most of them only wait
         respawn_failed_workers=True,
         workers_kill_timeout=5,
     )
@@ -42,7 +47,9 @@ def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
             signal.SIG_IGN if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else server.signal_handler_interrupt
         )
         server.on_startup(lambda: signal.signal(signal.SIGHUP, on_hangup))
-    with ThreadPoolExecutor() as threads:
+    with TemporaryDirectory(prefix="visearch-metrics-") as metrics, ThreadPoolExecutor() as threads:
+        if settings.VISEARCH_METRICS_TOKEN:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
         working = threads.submit(keep_working, stop)
         working.add_done_callback(server.signal_handler_interrupt)
         threading.Thread(target=_announce, args=(listener, stop, on_ready), daemon=True).start()

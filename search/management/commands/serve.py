@@ -55,7 +55,11 @@ def _tls(certificate: Path | None, key: Path | None) -> Tls | None:
 def greeting(listener: Listener) -> str:
     url = listener.url(listener.own_address)
     lines = [f"visearch is at {url}", f"Its data is in {printable_path(settings.VISEARCH_HOME)}"]
-    if others := [listener.url(address) for address in listener.network_addresses]:
+    if settings.VISEARCH_HTTPS_PROXY:
+        names = settings.VISEARCH_ALLOWED_HOSTS or ["localhost"]
+        url = f"https://{names[0].lstrip('.')}/"
+        lines += [f"Visitors reach it through the proxy, at {url}"]
+    elif others := [listener.url(address) for address in listener.network_addresses]:
         lines += ["", f"On a phone on the same network, open {' or '.join(others)}", _qr_code(others[0])]
     if token := setup_token():
         lines += ["", "Create the curator's account with this one-time link:", f"  {url}setup/{token}/"]

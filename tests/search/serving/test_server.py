@@ -1,8 +1,10 @@
+import os
 import signal
 import socket
 from ipaddress import ip_address
 
 import httpx
+import psutil
 import pytest
 
 from search.jobs.claims import is_running
@@ -13,6 +15,7 @@ from tests.programs import descendants, wait_for
 
 
 def test_new_server_works_from_setup_link_to_import_and_stops_cleanly(cli):
+    cli.env["VISEARCH_METRICS_TOKEN"] = "monitor"
     server = cli.serve()
     with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as web:
         assert web.get("static/leaflet/leaflet.js").status_code == 200
@@ -28,7 +31,16 @@ def test_new_server_works_from_setup_link_to_import_and_stops_cleanly(cli):
         wait_for(lambda: web.get(f"api/v1/jobs/{job['id']}/").json()["state"] == "done")
         assert web.get("api/v1/status/").json()["photos"] == 1
 
+        wait_for(lambda: web.get("ready").is_success)
+        metrics = web.get("metrics", headers={"Authorization": "Bearer monitor"}).text
+        assert 'visearch_requests_total{route="/api/v1/sources/upload/",status="201"} 1.0' in metrics
+
     processes = descendants(server)
+    priorities = {
+        any("celery_worker" in word for word in process.cmdline()): process.nice()
+        for process in psutil.Process(server.pid).children()
+    }
+    assert priorities == {False: os.nice(0), True: max(os.nice(0), 10)}
     server.send_signal(signal.SIGINT)
     assert server.wait() == 0
     wait_for(lambda: not any(map(is_running, processes)))
