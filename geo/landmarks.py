@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from django.db.models import Exists, OuterRef, QuerySet
 from numpy.typing import NDArray
 
 from geo.bounds import Bounds
@@ -20,6 +21,7 @@ MOST_ALIGNED = 24
 MOST_PHOTOS = 200
 MOST_NEIGHBOURS = 6
 NEIGHBOURHOOD_M = 2000
+SPARE = 3  # counting photos is the costly part, so only a shortlist is counted; some of it may turn out hidden
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,14 +54,16 @@ class Portrait(Named):
     neighbours: list[Named]
 
 
-def find_landmarks(*, text: str = "", view: Bounds | None = None, public_only: bool) -> list[Named]:
+def find_landmarks(
+    *, text: str = "", view: Bounds | None = None, unplaced: bool = False, public_only: bool
+) -> list[Named]:
     """The most photographed first. Text is searched for everywhere, whatever the view."""
     if text:
         return with_labels(search_landmarks(text, public_only=public_only)[:MOST_LISTED], public_only=public_only)
-    landmarks = Landmark.objects.visible(public_only)
-    if view:
-        landmarks = landmarks.filter(anchor__in=in_view(Photo.objects.all(), view))
-    return with_labels(landmarks[:MOST_LISTED], public_only=public_only)
+    wanted = Landmark.objects.filter(anchor=None) if unplaced else _inside(view) if view else Landmark.objects.all()
+    largest = wanted.filter(labels__public_only=public_only).order_by("-labels__photo_count", "pk")
+    shown = Landmark.objects.visible(public_only).filter(pk__in=largest.values("pk")[: SPARE * MOST_LISTED])
+    return with_labels(shown[:MOST_LISTED], public_only=public_only)
 
 
 def landmarks_in(photo_ids: Iterable[int], *, public_only: bool) -> list[Named]:
@@ -110,10 +114,15 @@ def _from_fractions(photo: Photo) -> NDArray[np.float64]:
 def neighbours_of(landmark: Landmark, *, public_only: bool) -> list[Named]:
     if not (here := landmark.position):
         return []
-    around = in_view(Photo.objects.all(), Bounds.around(Area(here, NEIGHBOURHOOD_M)))
-    others = Landmark.objects.visible(public_only).filter(anchor__in=around).exclude(pk=landmark.pk)
-    away_m = {other: round(float(distance_m(here, other.position))) for other in others if other.position}
-    nearest = sorted(away_m, key=away_m.__getitem__)[:MOST_NEIGHBOURS]
-    return [
-        replace(named, distance_m=away_m[named.landmark]) for named in with_labels(nearest, public_only=public_only)
-    ]
+    around = _inside(Bounds.around(Area(here, NEIGHBOURHOOD_M))).exclude(pk=landmark.pk)
+    around = around.filter(public=True) if public_only else around
+    table = np.array(list(around.values_list("pk", "anchor__latitude", "anchor__longitude")), float).reshape(-1, 3)
+    distances = distance_m(here, table[:, 1:])
+    away_m = {int(table[row, 0]): round(distances[row]) for row in np.argsort(distances)[: SPARE * MOST_NEIGHBOURS]}
+    shown = sorted(Landmark.objects.visible(public_only).filter(pk__in=away_m), key=lambda other: away_m[other.pk])
+    nearest = with_labels(shown[:MOST_NEIGHBOURS], public_only=public_only)
+    return [replace(named, distance_m=away_m[named.landmark.pk]) for named in nearest]
+
+
+def _inside(view: Bounds) -> QuerySet[Landmark]:
+    return Landmark.objects.filter(Exists(in_view(Photo.objects.filter(pk=OuterRef("anchor")), view)))

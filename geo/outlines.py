@@ -16,12 +16,12 @@ from search.reading.decode import Decoded
 from search.vision.features.description import Description
 from search.vision.matching.keypoints import KeypointMatch
 from search.vision.scenes.alignment import project
-from search.vision.scenes.outline import Points, agreed_features, hull, share_inside, without_strays
+from search.vision.scenes.outline import Points, agreed_features, hull, overlap, share_inside, without_strays
 
 MOST_TRIED = 5
 PHOTOS_CONSULTED = 12  # of each view
 MIN_SHARE_MATCHED = 0.3  # a photo of two buildings belongs to both, yet the query may show only one
-MAX_SHARE_OUTLINED = 0.5  # more, and it is the same subject again
+MAX_OVERLAP = 0.4  # more, and it is the same subject again
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -84,10 +84,9 @@ def _trace(query: Description, sightings: list[Sighting], public_only: bool) -> 
         others = [photos[photo_id] for photo_id in consulted[view.pk][1:] if photo_id in photos]
         to_query = np.linalg.pinv(sighting.match.homography) @ sighting.member.matrix
         points = project(without_strays(agreed_features(photos[view.centre_id], others)), to_query)[:, :2]
-        points = points[((points >= 0) & (points <= query.extent)).all(axis=1)]
-        corners = hull(points)
-        is_new = all(share_inside(points, earlier) < MAX_SHARE_OUTLINED for earlier in drawn)
-        if is_new and share_inside(_matched(query, sighting.match), corners) >= MIN_SHARE_MATCHED:
+        corners = hull(points[((points >= 0) & (points <= query.extent)).all(axis=1)])
+        is_matched = share_inside(_matched(query, sighting.match), corners) >= MIN_SHARE_MATCHED
+        if is_matched and all(overlap(corners, earlier) < MAX_OVERLAP for earlier in drawn):
             drawn.append(corners)
             yield sighting.named, corners
 

@@ -7,12 +7,14 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_http_methods, require_safe
 
 from frontend import presenting
+from geo.answer import Reason
 from geo.api.inputs import PhotoInputSerializer, cause_of
 from geo.api.serializers import AnswerSerializer
 from search.reading.decode import MAX_BYTES, PREVIEW_SIDE
 from search.reading.errors import UnreadableInput
 
 PHOTOS_SHOWN = 4
+ADVICE_WITHOUT_BOX = "Fill the frame with one building, or try another angle. The place may not be covered yet."
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -35,6 +37,8 @@ def _annotate(request: HttpRequest) -> JsonResponse:
     except UnreadableInput as error:
         return JsonResponse({"error": str(error)}, status=400)
     answer = AnswerSerializer(found, context={"public_only": public_only}).data
+    if found.reason == Reason.NO_MATCH:
+        answer["advice"] = ADVICE_WITHOUT_BOX
     context = {
         "answer": answer,
         "headline": presenting.headline(answer),

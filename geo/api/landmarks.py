@@ -20,6 +20,7 @@ class LandmarkQuerySerializer(serializers.Serializer[Any]):
         source="text", default="", allow_blank=True, max_length=MAX_TEXT, help_text="Words of a name or tag."
     )
     bbox = ViewField(source="view", default=None, help_text="west,south,east,north. It is ignored beside `q`.")
+    unplaced = serializers.BooleanField(default=False, help_text="In place of a view: those with no position.")
 
 
 class LandmarkSerializer(serializers.Serializer[landmarks.Named]):
@@ -68,7 +69,7 @@ class LandmarksView(ExploreView):
         responses=LandmarkSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
-        audience = {"public_only": not request.user.is_authenticated}
+        audience: dict[str, Any] = {"public_only": not request.user.is_authenticated}
         found = landmarks.find_landmarks(**self.read(LandmarkQuerySerializer), **audience)
         return Response(serializers.ListSerializer(found, child=LandmarkSerializer(), context=audience).data)
 

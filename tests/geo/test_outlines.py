@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 
 from geo.models import Landmark
 from search.models import Photo, Revision
-from search.vision.scenes.outline import without_strays
+from search.vision.scenes.outline import hull, overlap, without_strays
 
 
 @pytest.fixture
@@ -85,3 +85,9 @@ def test_a_private_landmark_is_outlined_for_curators_alone(photo, visitor, curat
 def test_a_stray_point_does_not_stretch_an_outline():
     grid = np.indices((6, 6), np.float32).reshape(2, -1).T / 50
     np.testing.assert_array_equal(without_strays(np.vstack([grid, np.float32([0.9, 0.9])])), grid)
+
+
+@pytest.mark.parametrize(("scale", "shift", "share"), [(0.2, 0.3, 1), (3, -1, 1), (1, 0.5, 0.25), (1, 2, 0)])
+def test_overlap_is_a_share_of_the_smaller_outline(scale, shift, share):
+    square = np.indices((3, 3), np.float32).reshape(2, -1).T / 2
+    assert overlap(hull(square), hull(square * scale + shift)) == pytest.approx(share, abs=1e-4)

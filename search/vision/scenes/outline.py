@@ -28,7 +28,9 @@ def agreed_features(centre: Description, others: Sequence[Description]) -> NDArr
 
 def hull(points: Points) -> Points:
     """(K, 2) corners round (N, 2) points; none if there are too few to mean anything."""
-    return points[:0] if len(points) < MIN_INLIERS else cv2.convexHull(points.astype(np.float32)).reshape(-1, 2)
+    if len(points) < MIN_INLIERS:
+        return points[:0]
+    return np.asarray(cv2.convexHull(points.astype(np.float32)), np.float32).reshape(-1, 2)
 
 
 def without_strays(points: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -36,7 +38,7 @@ def without_strays(points: NDArray[np.float32]) -> NDArray[np.float32]:
     if len(points) < 2 * MIN_INLIERS:
         return points
     spacing = KDTree(points[:, :2]).query(points[:, :2], [MIN_INLIERS])[0][:, 0]
-    return points[spacing <= STRAY_SPACING * np.median(spacing)]
+    return np.asarray(points[spacing <= STRAY_SPACING * np.median(spacing)])
 
 
 def share_inside(points: Points, corners: Points) -> float:
@@ -44,3 +46,9 @@ def share_inside(points: Points, corners: Points) -> float:
     if not len(points) or not len(corners):
         return 0.0
     return float(np.mean([cv2.pointPolygonTest(corners, point, False) >= 0 for point in points.tolist()]))
+
+
+def overlap(one: Points, other: Points) -> float:
+    """The share of the smaller of two hulls that lies in the larger."""
+    smaller = min(cv2.contourArea(one), cv2.contourArea(other))
+    return float(cv2.intersectConvexConvex(one, other)[0] / smaller) if smaller else 0.0

@@ -29,6 +29,13 @@ def test_a_view_lists_only_its_own_landmarks(library, visitor):
     assert len(names(visitor)) == 6
 
 
+def test_landmarks_with_no_position_are_listed_on_request(library, visitor):
+    Landmark.objects.filter(pk=library["id"]).update(anchor=None)
+    assert names(visitor, unplaced="true") == ["Heron Library"]
+    assert "Heron Library" not in names(visitor, bbox="-180,-90,180,90")
+    assert "None of its photos has a position" in visitor.get(f"/landmarks/{library['id']}/").text
+
+
 def test_a_tag_finds_a_landmark_outside_the_view(library, visitor):
     Photo.objects.filter(title="Heron Library").update(tags=["Lesesäle"])
     name_landmarks()

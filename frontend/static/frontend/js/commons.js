@@ -45,7 +45,7 @@ function choose(place, button) {
   for (const other of document.querySelectorAll("#places button")) other.ariaPressed = other === button;
   const [west, south, east, north] = place.bbox;
   const bounds = L.latLngBounds([south, west], [north, east]);
-  fit(map, bounds.pad(0.2));
+  fit(map, bounds.pad(0.3));
   setArea(bounds);
   order.elements.label.value = place.name;
   return attempt(countButton, count);

@@ -5,8 +5,8 @@ import { fit, near, pin } from "./map.js";
 
 const SIZE_PX = 56;
 const LIFT_PX = 40; // clear of the marker of the photos that were taken there
-const ROOM_PX = [120, 90]; // for a marker and its name
-const LISTED = 6; // unless searching
+const ROOM_PX = [140, 90]; // for a marker and its name
+const LISTED = 6; // of those that are on the map anyway
 const TYPING_MS = 200;
 
 const nameOf = (landmark) => landmark.name || "Unnamed landmark";
@@ -49,9 +49,10 @@ export function showLandmarks(map, urls, report) {
     pending?.abort();
     pending = new AbortController();
     const q = field.value.trim();
-    const parameters = new URLSearchParams({ q, bbox: map.getBounds().toBBoxString() });
+    const unplaced = Boolean(find("#unplaced")?.checked);
+    const parameters = new URLSearchParams({ q, bbox: map.getBounds().toBBoxString(), unplaced });
     found = await (await get(`${urls.landmarks}?${parameters}`, { signal: pending.signal })).json();
-    find("#landmarks").replaceChildren(...found.slice(0, q ? undefined : LISTED).map(row));
+    find("#landmarks").replaceChildren(...found.slice(0, q || unplaced ? undefined : LISTED).map(row));
     find("#landmark-status").textContent = q ? (found.length ? `${counted(found.length, "landmark")} found` : `No landmark’s name or tags hold “${q}”.`) : "";
     mark();
   }
@@ -67,5 +68,6 @@ export function showLandmarks(map, urls, report) {
     clearTimeout(typing);
     typing = setTimeout(() => search().catch(report), TYPING_MS);
   });
+  find("#unplaced")?.addEventListener("change", () => load().catch(report));
   field.form.addEventListener("submit", (event) => event.preventDefault());
 }
