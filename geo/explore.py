@@ -92,7 +92,7 @@ def cluster_view(places: Places, view: Bounds, zoom: float) -> list[Cluster]:
     """Clusters about a marker apart at a web map's zoom, largest first. Each photo in the view is in exactly one."""
     width, height = _cell_size(view, zoom)
     cells = _merge_neighbours(_cells(places.within(view), width, height), width)
-    shown = Photo.objects.only("name", "title").in_bulk([cell.photo_id for cell in cells])
+    shown = Photo.objects.in_bulk([cell.photo_id for cell in cells])
     return [
         Cluster(latitude=cell.latitude, longitude=cell.longitude, count=cell.size, photo=shown[cell.photo_id])
         for cell in cells

@@ -12,7 +12,8 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from geo.commons.places import DEFAULT_CAP, MAX_CAP, MAX_QUERY
-from search.models import Job, JobNote, Photo, Source
+from search.counting import photo_totals, photos_by_source
+from search.models import Job, JobNote, Source
 from search.reading.decode import MAX_BYTES
 from search.reading.kinds import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
 
@@ -27,11 +28,14 @@ WORST_FIRST = (Case(*(When(level=level, then=rank) for rank, level in enumerate(
 def collection_page(request: HttpRequest) -> HttpResponse:
     troubles = Count("notes", filter=~Q(notes__level=JobNote.Level.DUPLICATE))
     last_job = Job.objects.defer("params").annotate(trouble_count=troubles).order_by("-pk")[:1]
-    sources = Source.objects.with_photo_counts().order_by("-pk")
+    sources = Source.objects.order_by("-pk").prefetch_related(Prefetch("jobs", last_job, to_attr="last_jobs"))
+    counts = photos_by_source()
+    for source in sources:
+        source.photo_count = counts.get(source.pk, 0)
     context = {
-        "sources": sources.prefetch_related(Prefetch("jobs", last_job, to_attr="last_jobs")),
+        "sources": sources,
         "upkeep": Job.objects.filter(source=None, state=Job.State.RUNNING),
-        "totals": Photo.objects.aggregate(photos=Count("pk"), placed=Count("latitude")),
+        "totals": photo_totals(public_only=False),
         "upload_rules": {
             "url": reverse("source-upload"),
             "photoSuffixes": sorted(PHOTO_SUFFIXES),

@@ -21,6 +21,7 @@ from geo.api.inputs import HintSerializer, ParsedField, cause_of
 from geo.api.locating import EvidenceSerializer
 from geo.api.sentences import TURNS
 from geo.models import Query
+from search.counting import photo_totals
 from search.models import Photo, Source
 from search.reading.decode import MAX_BYTES, parse_box
 from search.reading.errors import UnreadableInput
@@ -43,7 +44,7 @@ def query_page(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return _submit(request, AskSerializer, lambda photo, **options: _ask(request, photo, options))
     context = {
-        "photo_count": Photo.objects.visible_to(request.user).count(),
+        "photo_count": photo_totals(public_only=_public_only(request))["photos"],
         "samples": _sample_names(_samples(request).first()),
         "recent": own_queries(request).only("name")[:RECENT],
         "hint": {name.removeprefix("hint_"): value for name, value in _hint_in(request).items()},

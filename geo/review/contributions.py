@@ -37,7 +37,7 @@ def contribute(data: bytes, *, name: str, title: str, author: str) -> Contributi
     # Only curators see this answer.
     details = _details(locate(data, name=name, public_only=False), decoded.metadata)
     with transaction.atomic():
-        Revision.bump()
+        Revision.bump(only_added=True)
         _check_room(digest, len(data))
         contribution = Contribution.objects.create(
             name=name, digest=digest, size_bytes=len(data), title=title, author=author
@@ -61,7 +61,7 @@ def picture_path(contribution: Contribution) -> Path:
 
 def withdraw(contribution: Contribution) -> None:
     with transaction.atomic():
-        Revision.bump()
+        Revision.bump(only_added=True)
         if not discard(Contribution.objects.filter(pk=contribution.pk, decided_at=None)):
             raise Conflict("A curator has already decided about this photo.")
 

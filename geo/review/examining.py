@@ -13,7 +13,7 @@ from django.db.models.lookups import Exact
 from geo.models import Examination, Proposal
 from geo.review.duplicates import find_twin
 from geo.review.evidence import MOST_MATCHES, match, place
-from geo.review.opinions import NEAR_M, Opinion, second_opinion
+from geo.review.opinions import FAR_M, NEAR_M, Opinion, second_opinion
 from geo.review.proposals import propose
 from search.geometry import distance_m
 from search.importing.effective import in_chunks
@@ -71,13 +71,13 @@ def _about_position(photo: Photo, neighbours: list[Neighbour]) -> Proposal | Non
         opinion = second_opinion(photo) if placed else None
         sure = opinion and opinion.verified and opinion.location.confidence >= MIN_POSITION_CONFIDENCE
         return _placing(Kind.POSITION, photo, opinion) if opinion and sure else None
-    if "position" in photo.corrections:
+    if "position" in photo.corrections or not placed:
         return None
-    if placed:  # most photos are vouched for by the stored graph, and need no search
-        positions, odds = map(np.array, zip(*placed, strict=True))
-        best = odds.argmax()
-        if odds[best] > VERIFIED_ODDS and distance_m(positions[best], photo.position) < NEAR_M:
-            return None
+    # The stored graph clears most photos without a search: their best match is close by, or none is far away.
+    positions, odds = map(np.array, zip(*placed, strict=True))
+    away_m, best = distance_m(positions, photo.position), odds.argmax()
+    if away_m.max() < FAR_M or (odds[best] > VERIFIED_ODDS and away_m[best] < NEAR_M):
+        return None
     opinion = second_opinion(photo)
     return _placing(Kind.GEOTAG, photo, opinion) if opinion and opinion.contradicts_geotag else None
 

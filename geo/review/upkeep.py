@@ -29,9 +29,9 @@ def _finish(job: Job, progress: Progress) -> None:
     empty_old_bin()
     contributions.discard_old()
     _forget_vanished_landmarks()
-    # Once, and not after each batch, since every process then loads the index again.
+    # Once, and not after each batch, since it outdates every kept answer and count.
     if propose_landmarks() or job.params.get("examined"):
-        Revision.bump()
+        Revision.bump(only_added=True)
 
 
 @transaction.atomic

@@ -39,7 +39,7 @@ export function pin(point, { kind, label, size = 20, thumbnail, badge, ...option
   if (badge) content.append(element("span", { className: "count" }, badge));
   const icon = L.divIcon({ className: `pin ${kind}`, html: content, iconSize: [size, size] });
   const marker = L.marker(point, { icon, title: label, riseOnHover: true, ...options });
-  return marker.on("add", () => marker.getElement().setAttribute("aria-label", label));
+  return marker.on("add", () => Object.assign(marker.getElement(), { ariaLabel: label, role: marker.options.keyboard ? "button" : "img" }));
 }
 
 export const area = (point, radius, kind = "") => L.circle(point, { radius, className: `area ${kind}`, interactive: false });

@@ -36,6 +36,7 @@ function show() {
   find("#fix").onclick = () => {
     if (item.kind === "duplicate") return answer(find("#fix"), "fix");
     form.hidden = !form.hidden;
+    find("#fix").firstChild.textContent = form.hidden ? "Fix " : "Cancel ";
     if (form.hidden) return;
     if (!item.proposed_name) find(".map-frame").scrollIntoView({ block: "start" });
     form.elements[0].focus({ preventScroll: true });
@@ -43,7 +44,7 @@ function show() {
   };
   form.onkeydown = ({ key }) => {
     if (key !== "Escape") return;
-    form.hidden = true;
+    find("#fix").click();
     find("#fix").focus();
   };
   form.onsubmit = (event) => {

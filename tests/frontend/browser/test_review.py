@@ -1,0 +1,205 @@
+"""The curator's job from start to end. Each width undoes its own decisions, so both begin alike."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+PASSWORD = "a long pass phrase"
+WIDTHS = pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])
+
+
+@pytest.fixture(scope="module")
+def site(program, town, browser):
+    added = program("add", "--public", town / "reference.csv")
+    assert added.returncode == 0, added.stderr
+    server = program.serve()
+    page = browser.new_page()
+    page.goto(server.setup_url)
+    sign_up(page, "curator")
+    page.close()
+    return server.url.rstrip("/")
+
+
+def sign_up(page, username):
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Create account").click()
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+@pytest.fixture
+def desk(site, open_page):
+    def desk(path, **options):
+        page = open_page(f"{site}{path}", **options)
+        page.get_by_label("Username").fill("curator")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Sign in").click()
+        page.wait_for_url(f"{site}{path}")
+        return page
+
+    return desk
+
+
+@pytest.fixture
+def sound(axe):
+    def sound(page):
+        axe(page)
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+    return sound
+
+
+def press(page, name, phone=True):
+    if phone:
+        page.get_by_role("button", name=name, exact=True).click()
+    else:
+        page.keyboard.press(name[0].lower())
+
+
+def done(page, words):
+    expect(page.locator("#done")).to_contain_text(words)
+
+
+def undo(page, words, phone=True):
+    press(page, "Undo", phone)
+    done(page, f"Undid: {words}")
+
+
+@WIDTHS
+def test_the_queue_is_worked_through_and_taken_back(desk, sound, phone):
+    page = desk("/review/", phone=phone)
+    heading = page.get_by_role("heading", level=1)
+    expect(heading).to_have_text(re.compile(r"This geotag looks 3\.0\skm out"))
+    expect(page.locator(".map .pin.estimate, .map .pin.own")).to_have_count(2)
+    sound(page)
+    press(page, "Accept", phone)
+    done(page, "Moved amber-town-hall-5.jpg")
+
+    expect(heading).to_contain_text("A position for a photo")
+    press(page, "Fix", phone)
+    page.locator(".map").click(position={"x": 80, "y": 120})
+    expect(page.get_by_label("Latitude")).not_to_be_empty()
+    sound(page)
+    page.get_by_label("Latitude").fill("10")
+    page.keyboard.press("Enter")
+    done(page, "to 10.00000")
+    press(page, "Reject", phone)
+    done(page, "Rejected the position")
+
+    expect(heading).to_contain_text("New landmark")
+    skipped = heading.inner_text()
+    press(page, "Skip", phone)
+    expect(heading).not_to_have_text(skipped)
+    press(page, "Fix", phone)
+    page.keyboard.type("Far <b>Arms</b>")  # its letters are also the keys
+    sound(page)
+    page.keyboard.press("Enter")
+    done(page, "to “Far <b>Arms</b>”")
+
+    for words in ("Renamed", "Rejected", "Moved", "Moved amber-town-hall-5.jpg"):
+        undo(page, words, phone)
+    expect(heading).to_contain_text("This geotag")
+    page.get_by_role("link", name="History").click()
+    expect(page.get_by_role("listitem").first).to_contain_text("curator ·")
+    sound(page)
+
+
+@WIDTHS
+def test_many_photos_are_selected_and_changed_together(desk, sound, phone):
+    page = desk("/review/photos/", phone=phone)
+    expect(page.locator("#count")).to_have_text("36 photos")
+    press(page, "Select a box")
+    page.locator(".map").scroll_into_view_if_needed()
+    box = page.locator(".map").bounding_box()
+    page.mouse.move(box["x"] + box["width"] - 12, box["y"] + 12)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 5, box["y"] + box["height"] - 5, steps=3)
+    page.mouse.up()
+    expect(page.locator("#selected")).to_have_text("34 photos selected")
+    press(page, "Tag")
+    page.get_by_label("Tags, with commas").fill("old town, walk")
+    sound(page)
+    press(page, "Add tags")
+    done(page, "Tagged 34 photos: added old town, walk")
+
+    page.get_by_role("combobox", name="Position").select_option("none")
+    expect(page.locator("#count")).to_have_text("2 photos")
+    page.get_by_role("checkbox", name="heron-library-5.jpg").check()
+    press(page, "Move")
+    page.locator(".map").click(position={"x": 80, "y": 120})
+    press(page, "Move here")
+    expect(page.locator("#count")).to_have_text("1 photo")
+    press(page, "Select all")
+    press(page, "Remove")
+    done(page, "Removed amber-town-hall-2.jpg")
+    for words in ("Removed", "Moved", "Tagged"):
+        undo(page, words)
+    expect(page.locator("#count")).to_have_text("2 photos")
+
+
+@WIDTHS
+def test_a_landmark_is_edited_from_its_page(desk, site, sound, phone):
+    page = desk("/review/hidden/", phone=phone)
+    (found,) = page.request.get(f"{site}/api/v1/landmarks/?q=juniper").json()
+    page.goto(f"{site}/landmarks/{found['id']}/")
+    page.get_by_role("link", name="Rename, merge, split or hide").click()
+    page.get_by_label("Find a landmark").fill("abbey")
+    press(page, "Find")
+    expect(page.locator("#others li")).to_have_count(1)
+    press(page, "Merge Twinspire Abbey")
+    done(page, "Merged")
+    page.get_by_role("checkbox", name="twinspire-abbey-1.jpg").check()
+    sound(page)
+    press(page, "Make it the cover")
+    expect(page.get_by_role("checkbox", name="twinspire-abbey-1.jpg Cover")).to_be_visible()
+    for number in (2, 3):
+        page.get_by_role("checkbox", name=f"twinspire-abbey-{number}.jpg").check()
+    press(page, "Split off")
+    done(page, "Split 2 photos")
+    page.get_by_label("Name", exact=True).fill("Old Playhouse")
+    press(page, "Save")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Old Playhouse")
+    press(page, "Hide")
+    done(page, "Hid")
+    for words in ("Hid", "Renamed", "Split", "Chose", "Merged"):
+        undo(page, words)
+    expect(page.get_by_role("checkbox")).to_have_count(6)
+
+
+@WIDTHS
+def test_an_invited_curator_decides_on_a_visitors_photo_first(desk, site, open_page, town, sound, phone):
+    visitor = open_page(site, phone=phone)
+    visitor.get_by_label("Choose a photo").set_input_files(town / f"queries/query-{5 + phone}.jpg")
+    press(visitor, "Locate")
+    visitor.get_by_text("Help others find this place").click()
+    visitor.get_by_label("I took this photo").check()
+    sound(visitor)
+    press(visitor, "Offer this photo")
+    expect(visitor.get_by_text("waiting for a curator")).to_be_visible()
+
+    page = desk("/review/access/", phone=phone, allow=["409"])
+    press(page, "Invite")
+    expect(page.locator("#invitation")).to_be_visible()
+    sound(page)
+    invited = open_page(page.locator("#invitation").input_value(), phone=phone)
+    sign_up(invited, f"second-{phone}")
+    for each in (page, invited):
+        each.goto(f"{site}/review/?kind=contribution")
+    sound(invited)
+    press(invited, "Reject", phone)
+    done(invited, "Declined")
+    press(page, "Accept", phone)
+    expect(page.get_by_role("alert")).to_contain_text(f"second-{phone} got there first")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Nothing to review")
+
+
+def test_a_token_is_made_and_revoked(desk, site, open_page):
+    page, script = desk("/review/access/"), open_page(site).request
+    press(page, "Create token")
+    expect(page.locator("#token")).to_be_visible()
+    headers = {"Authorization": f"Bearer {page.locator('#token').input_value()}"}
+    assert script.get(f"{site}/api/v1/review/queue/", headers=headers).status == 200
+    press(page, "Revoke")
+    expect(page.get_by_role("button", name="Revoke")).to_have_count(0)
+    assert script.get(f"{site}/api/v1/review/queue/", headers=headers).status == 403
