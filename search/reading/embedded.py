@@ -11,6 +11,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from search.geometry import Position
 from search.reading.coordinates import heading_or_none, number_or_nan, position_or_none, signed
+from search.reading.errors import UnreadableInput
 from search.reading.marks import source_of
 from search.reading.metadata import Metadata
 from search.reading.text import first_title, tidy, to_text, written_tags
@@ -125,7 +126,10 @@ def _from_iptc(image: Any, camera: str) -> Metadata:
 def _text(value: object) -> str:
     if isinstance(value, str) and not value.isascii():
         value = value.encode("latin-1")  # Pillow reads every EXIF string as Latin-1
-    return tidy(to_text(value) if isinstance(value, bytes) else value if isinstance(value, str) else "")
+    try:
+        return tidy(to_text(value) if isinstance(value, bytes) else value if isinstance(value, str) else "")
+    except UnreadableInput:  # a damaged caption must not cost the photo, or the rest of its metadata
+        return ""
 
 
 def _windows_text(value: object) -> str:

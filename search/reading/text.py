@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from search.reading.errors import UnreadableInput
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _ACTS_ON_A_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MACHINE_TEXT = re.compile(
@@ -26,7 +28,10 @@ def to_text(data: bytes) -> str:
     """UTF-8, UTF-16 or Windows-1252. A statistical detector would sometimes garble valid UTF-8."""
     import ftfy  # slow to import, and most photos hold no text that needs it
 
-    return ftfy.guess_bytes(data)[0].removeprefix("\ufeff")
+    try:
+        return ftfy.guess_bytes(data)[0].removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        raise UnreadableInput("The text is marked as UTF-16, but is cut off or damaged.") from error
 
 
 def tidy(text: str) -> str:

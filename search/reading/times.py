@@ -42,7 +42,7 @@ def typed_time(text: str, *, day_first: bool | None) -> datetime:
     """A time as a person or a spreadsheet spells it."""
     try:
         moment = _counted_time(text) or standard_time(text) or _spelt_time(text, day_first)
-    except (parser.ParserError, OverflowError):
+    except (parser.ParserError, ArithmeticError):
         moment = None
     if moment is None:
         raise UnreadableInput(f"“{text}” is not a date; write it like 2024-01-31 14:05")
