@@ -1,5 +1,6 @@
 """Writing to the data folder, and erasing from it."""
 
+import hashlib
 import os
 import secrets
 import sqlite3
@@ -8,6 +9,9 @@ from contextlib import closing
 from pathlib import Path
 
 from django.db import connection
+from xxhash import xxh3_128
+
+DRAFTS = ".*.part"
 
 
 def write_atomically(path: Path, chunks: Iterable[bytes], *, durable: bool = False) -> None:
@@ -23,6 +27,18 @@ def write_atomically(path: Path, chunks: Iterable[bytes], *, durable: bool = Fal
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
+
+
+def is_intact(path: Path, size: int, digest: str | None) -> bool:
+    try:
+        return path.stat().st_size == size and (digest is None or file_digest(path) == digest)
+    except OSError:
+        return False
 
 
 def erase_deleted_rows() -> None:

@@ -1,14 +1,17 @@
 import shutil
 from pathlib import Path
 
+import dj_database_url
 import pytest
 from django.apps import apps
-from django.db import transaction
+from django.core.management.color import no_style
+from django.db import connection, connections, transaction
 from django.test import override_settings
 from rest_framework.test import APIClient
 
 from search.models import Revision, Source
 from tests.programs import Cli
+from tests.servers import postgresql, postgresql_server, redis_socket  # noqa: F401
 from tests.stand_in.fixtures import services, stocked_services  # noqa: F401
 
 
@@ -17,6 +20,16 @@ def home(settings, tmp_path_factory):
     """Each test has a data folder of its own."""
     settings.VISEARCH_HOME = tmp_path_factory.mktemp("home")
     return settings.VISEARCH_HOME
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if request.config.getoption("--postgresql"):
+        server = request.getfixturevalue("postgresql_server")
+        database = connections.settings["default"]
+        database |= dj_database_url.parse(server.url("postgres"), conn_max_age=600) | {"TEST": database["TEST"]}
+        database["TEST"]["NAME"] = "tests"
+        del connections["default"]
 
 
 @pytest.fixture(scope="session")
@@ -70,6 +83,8 @@ def collection(imported_town, home, db):
         for model, values in rows.items():
             model._base_manager.bulk_create(model(**row) for row in values)
         Revision.bump()
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(rows)):
+            connection.cursor().execute(statement)
     return Source.objects.get()
 
 
@@ -100,6 +115,21 @@ def cli(tmp_path_factory):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail tests that skip for want of a program or the model")
+    parser.addoption("--postgresql", action="store_true", help="run the database's tests on a PostgreSQL of their own")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests that need no database, or that drive a browser or a program of their own, would only run again."""
+    if config.getoption("--postgresql"):
+        wanted = [item for item in items if _uses_the_database_directly(item)]
+        config.hook.pytest_deselected(items=[item for item in items if item not in wanted])
+        items[:] = wanted
+
+
+def _uses_the_database_directly(item):
+    fixtures = set(item.fixturenames)
+    uses = item.get_closest_marker("django_db") or fixtures & {"db", "transactional_db"}
+    return uses and not fixtures & {"cli", "live_server"}
 
 
 @pytest.hookimpl(wrapper=True)

@@ -7,12 +7,13 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import ManagementUtility, get_commands, load_command_class
 
+from search.outages import DISK_FULL, is_disk_full, is_outage
 from visearch_site import __version__
 from visearch_site.home import prepare_home
 
 _OWN_APPS = ("search", "geo", "frontend")
 _WITHOUT_HOME = {"evaluate"}
-_WITHOUT_MIGRATING = ("migrate", "makemigrations", "showmigrations", "squashmigrations", "sqlmigrate")
+_WITHOUT_MIGRATING = ("migrate", "makemigrations", "showmigrations", "squashmigrations", "sqlmigrate", "restore")
 
 
 def main() -> None:
@@ -28,6 +29,10 @@ def main() -> None:
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+    except Exception as error:
+        if not is_outage(error):
+            raise
+        sys.exit(f"visearch: {DISK_FULL if is_disk_full(error) else 'The database cannot be reached.'} ({error})")
 
 
 def _run(arguments: list[str]) -> None:

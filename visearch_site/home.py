@@ -10,6 +10,7 @@ import platformdirs
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
+from search.outages import is_disk_full
 from visearch_site import environment
 
 
@@ -57,13 +58,13 @@ def _new_key() -> str:
 
 
 def _migrate() -> None:
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
-    from django.db.migrations.executor import MigrationExecutor
+    from django.db import DatabaseError
+
+    from search.backups.upgrading import upgrade
 
     try:
-        executor = MigrationExecutor(connection)
-    except OperationalError as error:
+        upgrade()
+    except DatabaseError as error:
+        if is_disk_full(error):
+            raise
         raise ImproperlyConfigured(f"The database cannot be opened: {error}") from error
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, interactive=False)

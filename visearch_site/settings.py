@@ -132,7 +132,7 @@ DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Visitors' searches are promised a short life, and the rest is made again when needed.
-TABLES_NOT_BACKED_UP = ["geo.query"]
+TABLES_NOT_BACKED_UP = ["geo.query", "search.spending"]
 FILES_NOT_BACKED_UP = [
     "queries",
     "thumbnails",

@@ -7,11 +7,10 @@ import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Count
-from filelock import BaseFileLock, FileLock
 from numpy.typing import NDArray
 
 from search.engine.describing import load_descriptions
-from search.engine.parts import delete_unlisted_parts, index_folder, read_part, write_part
+from search.engine.parts import delete_unlisted_parts, index_lock, read_part, write_part
 from search.engine.snapshot import current_snapshot
 from search.models import Edge, IndexEntry, IndexPart, Revision
 from search.progress import Progress, no_progress
@@ -39,7 +38,7 @@ class _Entry(NamedTuple):
 
 def index_new_photos() -> None:
     """Make every described photo searchable. This never waits for a merge or a rebuild."""
-    with _lock("adding"):
+    with index_lock("adding"):
         codebook = IndexPart.objects.filter(kind=Kind.CODEBOOK).first()
         if not codebook:
             _rebuild(no_progress)
@@ -49,19 +48,15 @@ def index_new_photos() -> None:
 
 def refresh_index(progress: Progress | None = None) -> None:
     """Learn again what the collection has outgrown, merge small segments, and purge removed photos."""
-    with _lock("refreshing"):
+    with index_lock("refreshing"):
         if _codebook_is_outdated():
             _rebuild(progress or no_progress)
         index_new_photos()
         while _merge_segments():
             pass
         _learn_confusers(progress or no_progress)
-        with _lock("adding"):
+        with index_lock("adding"):
             delete_unlisted_parts()
-
-
-def _lock(name: str) -> BaseFileLock:
-    return FileLock(index_folder() / f"{name}.lock", is_singleton=True)
 
 
 def _entries(**filters: object) -> list[_Entry]:
@@ -114,7 +109,7 @@ def _rebuild(progress: Progress) -> None:
     candidates = [entry.photo_id for entry in _entries(model=model)]
     sample = load_descriptions(np.random.default_rng(0).permutation(candidates)[:TRAINING_PHOTOS].tolist())
     if not sample:
-        with _lock("adding"):
+        with index_lock("adding"):
             _swap([], remove=list(IndexPart.objects.all()))
         return
     progress("Learning visual words", 0, 0)
@@ -124,7 +119,7 @@ def _rebuild(progress: Progress) -> None:
         (write_part(Kind.CONFUSERS, PhotoConfusers.learn([], model), 0), []),
     ]
     built = _build_segments(entries, codebook, progress)
-    with _lock("adding"):
+    with index_lock("adding"):
         built += _build_segments(sorted(set(_entries()) - set(entries)), codebook, progress)
         _swap(learnt + built, remove=list(IndexPart.objects.all()))
 

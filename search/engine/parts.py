@@ -1,19 +1,25 @@
 """Keeps the index's parts as folders of .npy files, which every process maps and so shares."""
 
 import dataclasses
+import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from types import SimpleNamespace
+from typing import Any, Literal, TypeVar, get_type_hints
 
 import numpy as np
 from django.conf import settings
+from filelock import BaseFileLock, FileLock
 
 from search.models import IndexPart
+from search.storage import file_digest, is_intact, write_atomically
 
 Part = TypeVar("Part")
+FORMAT = 1  # a part in any other is built again
+_ABOUT = "about.json"
 
 
 def index_folder() -> Path:
@@ -22,30 +28,69 @@ def index_folder() -> Path:
     return folder
 
 
+def index_lock(name: Literal["refreshing", "adding"]) -> BaseFileLock:
+    """Whoever needs both takes them in that order. Parts' folders are deleted only under both."""
+    return FileLock(index_folder() / f"{name}.lock", is_singleton=True)
+
+
 def write_part(kind: IndexPart.Kind, contents: Any, photos: int) -> IndexPart:
     """Write a dataclass of arrays to disk. Nobody reads it until the row that this returns is saved."""
     part = IndexPart(name=uuid.uuid4().hex, kind=kind, photos=photos)
     folder = index_folder() / part.name
     folder.mkdir()
-    for name, value in _leaves(contents, ""):
-        with (folder / f"{name}npy").open("wb") as file:
-            np.save(file, value, allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
+    try:
+        for name, value in _leaves(contents, ""):
+            with (folder / f"{name}npy").open("wb") as file:
+                # Given the file itself, NumPy would report a full disk without its error number.
+                np.save(SimpleNamespace(write=file.write), value, allow_pickle=False)
+                file.flush()
+                os.fsync(file.fileno())
+        files = {path.name: [path.stat().st_size, file_digest(path)] for path in folder.iterdir()}
+        write_atomically(folder / _ABOUT, [json.dumps({"format": FORMAT, "files": files}).encode()], durable=True)
+    except OSError:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
     return part
 
 
 def read_part(part: IndexPart, kind: type[Part]) -> Part:
+    _listed_files(part)
     contents: Part = _read(index_folder() / part.name, kind, "")
     return contents
 
 
+def damaged_files(part: IndexPart, *, deep: bool) -> list[str]:
+    folder = index_folder() / part.name
+    try:
+        files = _listed_files(part)
+    except (OSError, ValueError, KeyError, TypeError):
+        return [_ABOUT]
+    return [
+        name for name, (size, digest) in files.items() if not is_intact(folder / name, size, digest if deep else None)
+    ]
+
+
+def unlisted_parts() -> list[Path]:
+    folders = list(index_folder().glob("*/"))
+    listed = set(IndexPart.objects.values_list("name", flat=True))
+    return [folder for folder in folders if folder.name not in listed]
+
+
 def delete_unlisted_parts() -> None:
     """Call while holding the index's lock. Processes that have a part mapped keep it until they let go."""
-    listed = set(IndexPart.objects.values_list("name", flat=True))
-    for folder in index_folder().iterdir():
-        if folder.is_dir() and folder.name not in listed:
-            shutil.rmtree(folder, ignore_errors=True)
+    for folder in unlisted_parts():
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _listed_files(part: IndexPart) -> dict[str, tuple[int, str]]:
+    """The size and digest of each. Raises ValueError if the part is in another format."""
+    folder = index_folder() / part.name
+    if folder.is_dir() and not (folder / _ABOUT).exists():  # its arrays may still be read, but cannot be checked
+        return {}
+    about = json.loads((folder / _ABOUT).read_bytes())
+    if about["format"] != FORMAT:
+        raise ValueError(f"The index is in format {about['format']}; this version of visearch reads {FORMAT}.")
+    return dict(about["files"])
 
 
 def _leaves(contents: Any, prefix: str) -> Iterator[tuple[str, Any]]:

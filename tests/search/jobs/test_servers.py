@@ -1,54 +1,9 @@
 """The same program on PostgreSQL and Redis, both started here for the purpose."""
 
 import json
-import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import psycopg
-import pytest
 import redis
-
-from tests.programs import wait_for
-
-
-def program(name):
-    debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
-    return shutil.which(name) or (debian[-1] if debian else pytest.skip(f"{name} is not installed"))
-
-
-@pytest.fixture
-def sockets():
-    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
-        yield Path(folder)
-
-
-@pytest.fixture
-def postgresql(sockets):
-    initdb, pg_ctl, data = program("initdb"), program("pg_ctl"), sockets / "data"
-    user = "nobody" if os.getuid() == 0 else None  # it refuses to run as root
-    if user:
-        shutil.chown(sockets, user)
-
-    def run(*command):
-        subprocess.run(command, user=user, cwd=sockets, check=True, stdout=subprocess.DEVNULL)
-
-    run(initdb, "-D", data, "-U", "visearch", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-    run(pg_ctl, "-D", data, "-o", f"-k {sockets} -c listen_addresses= -c fsync=off", "-l", data / "log", "start")
-    yield f"postgresql://visearch@/postgres?host={sockets}"
-    run(pg_ctl, "-D", data, "-m", "immediate", "stop")
-
-
-@pytest.fixture
-def redis_socket(sockets):
-    path = sockets / "redis.sock"
-    command = [program("redis-server"), "--port", "0", "--unixsocket", path, "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        wait_for(path.exists)
-        yield path
-        server.terminate()
 
 
 def test_separate_worker_imports_through_redis_into_postgresql(cli, town, postgresql, redis_socket):
