@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 from django.conf import settings
 from django.core.files.uploadhandler import FileUploadHandler
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
@@ -15,6 +16,7 @@ from django.urls import Resolver404, resolve
 
 from search.accounts import find_api_token
 from search.api.limits import Handler, declared_bytes
+from search.outages import is_disk_full, is_outage
 from search.serving.allowances import Allowance, Refusal, client_address
 from search.serving.line import Line
 
@@ -53,6 +55,17 @@ class Admission:
             return self._admit(request, request.resolver_match.url_name or "", client_address(request))
         except Refusal as refusal:
             return _refuse(request, refusal)
+        except DatabaseError as error:  # allowances are kept there
+            if response := self.process_exception(request, error):
+                return response
+            raise
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not is_outage(error):
+            return None
+        cause = "The server's disk is full." if is_disk_full(error) else "The server cannot reach its database."
+        logger.warning("%s (%s)", cause, error)
+        return _refuse(request, Refusal(cause, wait_s=60, status=503))
 
     def _admit(self, request: HttpRequest, name: str, client: str) -> HttpResponse:
         posted = request.method == "POST"

@@ -22,9 +22,13 @@ def preview_pixels(photo_id: int) -> NDArray[np.uint8]:
     return decode(read_photo_bytes(preview_path(photo_id))).pixels
 
 
+def stored_thumbnail_path(photo_id: int) -> Path:
+    return _path("thumbnails", photo_id)
+
+
 def thumbnail_path(photo_id: int) -> Path:
     """Made when first asked for: most photos of a large collection are never shown."""
-    path = _path("thumbnails", photo_id)
+    path = stored_thumbnail_path(photo_id)
     if not path.exists():
         pixels = decode(read_photo_bytes(preview_path(photo_id)), max_side=THUMBNAIL_SIDE).pixels
         write_atomically(path, [encode_jpeg(pixels, max_side=THUMBNAIL_SIDE)])

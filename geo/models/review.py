@@ -74,6 +74,7 @@ class Contribution(models.Model):
     title = models.TextField()
     author = models.TextField()
     decided_at = models.DateTimeField(null=True)
+    accepted = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.name

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 from xxhash import xxh3_128_hexdigest
 
@@ -49,7 +49,7 @@ def contribute(data: bytes, *, name: str, title: str, author: str) -> Contributi
             contribution=contribution,
             details=details,
         )
-        write_atomically(_data_path(contribution), [data], durable=True)
+        write_atomically(data_path(contribution), [data], durable=True)
         write_atomically(picture_path(contribution), [encode_jpeg(decoded.pixels, max_side=PREVIEW_SIDE)])
     return contribution
 
@@ -70,12 +70,15 @@ def discard(contributions: QuerySet[Contribution]) -> int:
     rows = list(contributions)
     for contribution in rows:
         picture_path(contribution).unlink(missing_ok=True)
-        _data_path(contribution).unlink(missing_ok=True)
+        data_path(contribution).unlink(missing_ok=True)
         contribution.delete()
     return len(rows)
 
 
 def discard_old() -> None:
+    """An accepted photo's copy here goes as soon as the photo has been deleted for good."""
+    held = PhotoFile.objects.filter(Q(photo__isnull=False) | Q(binned__isnull=False), bytes_digest=OuterRef("digest"))
+    discard(Contribution.objects.filter(~Exists(held), accepted=True))
     discard(Contribution.objects.filter(decided_at__lt=timezone.now() - timedelta(days=KEPT_DAYS)))
 
 
@@ -90,7 +93,7 @@ def admit(draft: Draft, contribution: Contribution) -> int:
         raise Conflict("The collection has this very file already. Reject the contribution.")
     wanted = {"kind": Source.Kind.CONTRIBUTED}
     source = Source.objects.filter(**wanted).first() or Source.objects.create(name=SOURCE_NAME, **wanted)
-    path = store_upload(source, SimpleUploadedFile(contribution.name, _data_path(contribution).read_bytes()))
+    path = store_upload(source, SimpleUploadedFile(contribution.name, data_path(contribution).read_bytes()))
     credit = Metadata(
         title=contribution.title, author=contribution.author, licence=LICENCE, extra={"licence_url": LICENCE_URL}
     )
@@ -101,11 +104,12 @@ def admit(draft: Draft, contribution: Contribution) -> int:
     except (Conflict, UnreadableInput):
         path.unlink()
         raise
+    Contribution.objects.filter(pk=contribution.pk).update(accepted=True)
     draft.touch(Subject.PHOTO, {photo.pk: None})
     return photo.pk
 
 
-def _data_path(contribution: Contribution) -> Path:
+def data_path(contribution: Contribution) -> Path:
     return picture_path(contribution).with_suffix(".data")
 
 

@@ -50,7 +50,7 @@ def remove(draft: Draft, photo_ids: Sequence[int]) -> str:
 def put_back(befores: Mapping[int, Any]) -> None:
     """Each is a photo's earlier corrections, or None for a photo that was not in the collection."""
     newcomers = [pk for pk, before in befores.items() if before is None]
-    bin_photos(newcomers)
+    bin_photos(newcomers, for_good=True)
     transaction.on_commit(lambda: erase_binned(BinnedPhoto.objects.filter(pk__in=newcomers)))
     kept = {pk: before for pk, before in befores.items() if before is not None}
     restore_photos(kept)

@@ -49,7 +49,7 @@ def put_back(befores: Mapping[int, Any]) -> None:
     links: dict[str, Any] = {"photo": Photo, "lead": Photo, "landmark": Landmark}
     for before in befores.values():
         if before["contribution"] and not Contribution.objects.filter(pk=before["contribution"]).update(
-            decided_at=None
+            decided_at=None, accepted=False
         ):
             raise Conflict("The contributed photo is no longer kept.")
         Settled.objects.filter(pk=before["question"]).delete()

@@ -42,9 +42,8 @@ def describe(pixels: NDArray[np.uint8], *, sift_only: bool = False) -> Descripti
 
 def save_description(photo_id: int, description: Description) -> None:
     """Call inside a transaction. Whatever was derived from an earlier description goes."""
-    if IndexEntry.objects.filter(photo_id=photo_id).delete()[0]:
+    if IndexEntry.objects.filter(photo_id=photo_id).delete()[0] + Features.objects.filter(pk=photo_id).delete()[0]:
         Revision.bump()
-        Features.objects.filter(pk=photo_id).delete()
         Edge.objects.filter(Q(a_id=photo_id) | Q(b_id=photo_id)).delete()
     Features.objects.create(photo_id=photo_id, data=description.to_bytes())
     IndexEntry.objects.create(photo_id=photo_id, model=description.model, quality=current_quality().name)

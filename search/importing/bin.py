@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -27,8 +27,8 @@ _COLUMNS = {
 }
 
 
-def bin_photos(photo_ids: Iterable[int]) -> None:
-    """Call this in a transaction that has bumped the revision."""
+def bin_photos(photo_ids: Iterable[int], *, for_good: bool = False) -> None:
+    """Call this in a transaction that has bumped the revision. `for_good` leaves them to the next `empty_old_bin`."""
     undescribed = {"features": b"", "model": "", "quality": ""}
     for chunk in in_chunks(photo_ids):
         photos = Photo.objects.filter(pk__in=chunk)
@@ -38,6 +38,8 @@ def bin_photos(photo_ids: Iterable[int]) -> None:
         )
         PhotoFile.objects.filter(photo__in=chunk).update(binned=F("photo"))
         photos.delete()
+        if for_good:
+            BinnedPhoto.objects.filter(pk__in=chunk).update(binned_at=_expiry())
 
 
 def restore_photos(photo_ids: Iterable[int]) -> None:
@@ -46,14 +48,14 @@ def restore_photos(photo_ids: Iterable[int]) -> None:
         files: dict[Any, list[PhotoFile]] = defaultdict(list)
         for file in PhotoFile.objects.filter(binned__in=chunk).select_related("source"):
             files[file.binned_id].append(file)
-        binned = BinnedPhoto.objects.filter(pk__in=list(files))
+        binned = BinnedPhoto.objects.filter(pk__in=list(files), binned_at__gt=_expiry())
         Photo.objects.bulk_create(_photo(row, files[row.pk]) for row in binned)
         described = [row for row in binned if row.features]
         Features.objects.bulk_create(Features(photo_id=row.pk, data=row.features) for row in described)
         IndexEntry.objects.bulk_create(
             IndexEntry(photo_id=row.pk, model=row.model, quality=row.quality) for row in described
         )
-        PhotoFile.objects.filter(binned__in=chunk).update(photo=F("binned"))
+        PhotoFile.objects.filter(binned__in=[row.pk for row in binned]).update(photo=F("binned"))
         binned.delete()
 
 
@@ -65,17 +67,22 @@ def erase_binned(binned: QuerySet[BinnedPhoto]) -> None:
             erased = list(binned.filter(pk__in=chunk).values_list("pk", flat=True))  # unless restored meanwhile
             files = PhotoFile.objects.filter(binned__in=erased)
             copies = files.filter(source__kind__in=[*_SENT, Source.Kind.COMMONS]).select_related("source")
-            own = [file.path for file in copies if file.path.is_relative_to(source_folder(file.source))]
+            # Files go first: if this is cut short, the rows still say what is left to do.
+            delete_previews(erased)
+            for file in copies:
+                if file.path.is_relative_to(source_folder(file.source)):
+                    file.path.unlink(missing_ok=True)
             files.filter(source__kind__in=_SENT).delete()
             files.update(embedded={}, notes={})
             BinnedPhoto.objects.filter(pk__in=erased).only("pk").delete()
-        delete_previews(erased)
-        for path in own:
-            path.unlink(missing_ok=True)
 
 
 def empty_old_bin() -> None:
-    erase_binned(BinnedPhoto.objects.filter(binned_at__lt=timezone.now() - timedelta(days=KEPT_DAYS)))
+    erase_binned(BinnedPhoto.objects.filter(binned_at__lte=_expiry()))
+
+
+def _expiry() -> datetime:
+    return timezone.now() - timedelta(days=KEPT_DAYS)
 
 
 def _photo(row: BinnedPhoto, files: list[PhotoFile]) -> Photo:

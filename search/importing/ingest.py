@@ -42,6 +42,12 @@ def notes_digest(sidecars: Sequence[Path], row: Metadata | None) -> str:
     return xxh3_128_hexdigest(json.dumps([[*map(_stamp, sidecars)], row and row.to_json()], sort_keys=True).encode())
 
 
+def pixels_digest(decoded: Decoded) -> str:
+    digest = xxh3_128(f"{decoded.width}x{decoded.height}".encode())
+    digest.update(decoded.pixels.data)
+    return digest.hexdigest()
+
+
 class IncomingFile:
     """Does the slow work when made, outside any transaction, and only as much of it as this file needs."""
 
@@ -96,10 +102,7 @@ class IncomingFile:
             digest = xxh3_128_hexdigest(self._data)
             same = PhotoFile.objects.filter(bytes_digest=digest, photo__isnull=False).first()
             if same is None:
-                decoded = self._decoded
-                pixels = xxh3_128(f"{decoded.width}x{decoded.height}".encode())
-                pixels.update(decoded.pixels.data)
-                return digest, pixels.hexdigest(), decoded.metadata.to_json()
+                return digest, pixels_digest(self._decoded), self._decoded.metadata.to_json()
         return same.bytes_digest, same.pixels_digest, same.embedded
 
     def _recognise(self) -> tuple[str, PhotoFile | None]:

@@ -2,17 +2,23 @@
 
 import shutil
 from collections.abc import Iterable
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from search.importing.bin import bin_photos, erase_binned
 from search.importing.effective import CHUNK, in_chunks, update_photos
 from search.importing.sources import source_folder
-from search.jobs import request_refresh
+from search.jobs import Step, request_refresh
 from search.models import BinnedPhoto, Job, Photo, PhotoFile, Revision, Source
 from search.previews import delete_previews
+from search.progress import Progress
 from search.storage import erase_deleted_rows
+
+REMOVAL = "removal"
+_REMOVAL_TIME = timedelta(minutes=1)
 
 
 def remove_photos(photo_ids: Iterable[int]) -> Job:
@@ -20,7 +26,8 @@ def remove_photos(photo_ids: Iterable[int]) -> Job:
     for chunk in in_chunks(photo_ids):
         with transaction.atomic():
             Revision.bump()
-            bin_photos(chunk)
+            bin_photos(chunk, for_good=True)
+            request_refresh()  # which finishes the work if this is cut short
         erase_binned(BinnedPhoto.objects.filter(pk__in=chunk))
     erase_deleted_rows()
     return request_refresh()
@@ -28,6 +35,21 @@ def remove_photos(photo_ids: Iterable[int]) -> Job:
 
 def remove_source(source: Source) -> Job:
     """Photos that another source also holds stay. Gives the refresh that purges the index."""
+    # If this is cut short, a worker finishes it.
+    due_at = timezone.now() + _REMOVAL_TIME
+    fallback = Job.objects.create(
+        kind=REMOVAL, title=f"Removing {source.name}", params={"id": source.pk}, due_at=due_at
+    )
+    refresh = _remove(source)
+    fallback.delete()
+    return refresh
+
+
+def _finish_removing(job: Job, progress: Progress) -> None:
+    _remove(Source(pk=job.params["id"]))
+
+
+def _remove(source: Source) -> Job:
     folder = source_folder(source)
     source.jobs.all().delete()  # its workers find their claims gone, and save nothing more
     while True:
@@ -58,3 +80,6 @@ def drop_files(files: QuerySet[PhotoFile]) -> int:
         delete_previews(orphans)
         deleted += len(orphans)
     return deleted
+
+
+REMOVAL_STEPS = [Step("Removing photos", _finish_removing)]

@@ -36,7 +36,11 @@ def store_uploads(source: Source, files: Iterable["UploadedFile[bytes]"]) -> Non
 
 def store_upload(source: Source, file: "UploadedFile[bytes]") -> Path:
     path = _reserve(source_folder(source), upload_name(file))
-    write_atomically(path, file.chunks(), durable=True)
+    try:
+        write_atomically(path, file.chunks(), durable=True)
+    except OSError:
+        path.unlink()  # or it would be imported, and fail, as an empty file
+        raise
     return path
 
 

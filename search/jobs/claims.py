@@ -17,6 +17,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from search.models.jobs import IMPORT, REFRESH, Job, JobItem
+from search.outages import is_outage
 
 logger = logging.getLogger(__name__)
 
@@ -69,8 +70,9 @@ def holding(rows: QuerySet[Job] | QuerySet[JobItem]) -> Iterator[None]:
     threading.Thread(target=beat, daemon=True).start()
     try:
         yield
-    except Exception:
-        rows.update(**FREE, crashes=F("crashes") + 1)
+    except Exception as error:
+        if not is_outage(error):
+            rows.update(**FREE, crashes=F("crashes") + 1)
         raise
     finally:
         finished.set()

@@ -5,11 +5,13 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from search.backups.upgrading import delete_old_backups
+from search.checking.orphans import sweep_orphans
 from search.engine.describing import describe, outdated_photos, save_description
 from search.engine.upkeep import index_new_photos, link_photos, refresh_index, unlinked_photo_ids
 from search.engine.weights import fetch_weights, weights_state
 from search.jobs.kinds import Batches, Step
-from search.jobs.records import request_refresh
+from search.jobs.records import count, request_refresh
 from search.models import Job, Photo
 from search.models.jobs import REFRESH
 from search.previews import preview_pixels
@@ -64,12 +66,13 @@ def _link(job: Job, ids: list[int]) -> None:
 
 def _tidy(job: Job, progress: Progress) -> None:
     Job.objects.filter(kind=REFRESH, finished_at__lt=timezone.now() - _KEEP_FINISHED).delete()
+    count(job, "orphaned files deleted", sweep_orphans())
+    delete_old_backups()
     erase_deleted_rows()
 
 
 FETCH_WEIGHTS = Step("Fetching the model", lambda job, progress: fetch_weights(progress))
 REFRESH_STEPS: list[Step | Batches] = [
-    FETCH_WEIGHTS,
     Batches("Describing photos again", _plan_descriptions, _describe_again, size=32, after_batch=index_new_photos),
     Step("Building the index", _refresh_index),
     Batches("Matching photos with one another", _plan_links, _link, size=1),

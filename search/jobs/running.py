@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -10,14 +11,15 @@ from itertools import takewhile
 from typing import Any
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from search.jobs.claims import FREE, MAX_CRASHES, claim, holding, ready_jobs
+from search.jobs.claims import FREE, MAX_CRASHES, claim, hand_back, holding, ready_jobs
 from search.jobs.kinds import Batches, Later, Outcome, Step, steps_of
 from search.jobs.records import count, note
 from search.models.jobs import REFRESH, Job, JobItem, JobNote
+from search.outages import RETRY_AFTER, WAITING_FOR_ROOM, is_disk_full, is_outage
 from search.progress import Progress
 from search.reading.errors import UnreadableInput
 from search.reading.text import visible
@@ -30,11 +32,33 @@ _PROGRESS_EVERY_S = 0.25
 
 def work() -> None:
     """Carry on until there is nothing left to claim."""
-    while job := ready_jobs().first():
-        if job.items.exists():
-            _run_batch(job)
-        else:
-            _run_step(job)
+    job = None
+    try:
+        while job := ready_jobs().first():
+            if job.items.exists():
+                _run_batch(job)
+            else:
+                _run_step(job)
+    except Exception as error:
+        if not is_outage(error):
+            raise
+        logger.warning("%s (%s)", WAITING_FOR_ROOM if is_disk_full(error) else "The database is away", error)
+        _give_back(job if is_disk_full(error) else None)
+
+
+def _give_back(needs_room: Job | None) -> None:
+    """Free this process's claims with no mark against the work, as soon as the database can be written to."""
+    while True:
+        try:
+            with transaction.atomic():
+                hand_back([os.getpid()])
+                if needs_room:
+                    due_at = timezone.now() + RETRY_AFTER
+                    Job.objects.unfinished().filter(pk=needs_room.pk).update(stage=WAITING_FOR_ROOM, due_at=due_at)
+            return
+        except _DATABASE_TROUBLE:
+            connection.close()
+            time.sleep(0.5)
 
 
 def _run_step(job: Job) -> None:
@@ -50,6 +74,8 @@ def _run_step(job: Job) -> None:
         except _DATABASE_TROUBLE:
             raise
         except Exception as error:
+            if is_outage(error):
+                raise
             if held.exists():  # otherwise its source was removed under it
                 _record_failure(current, held, _cause(error))
 
@@ -112,7 +138,7 @@ def _run_batch(job: Job) -> None:
     items = list(takewhile(lambda item: not item.crashes, free)) or free[:1]
     if (token := claim(JobItem.objects.filter(pk__in=[item.pk for item in items]))) is None:
         return
-    Job.objects.filter(pk=job.pk).update(due_at=timezone.now())
+    Job.objects.filter(pk=job.pk).update(due_at=timezone.now(), stage=step.stage)
     with holding(held := JobItem.objects.filter(token=token)):
         for item in held.order_by("pk"):
             if not _run_item(job, step, item):
@@ -130,6 +156,8 @@ def _run_item(job: Job, step: Batches, item: JobItem) -> bool:
     except _DATABASE_TROUBLE:
         raise
     except Exception as error:
+        if is_outage(error):
+            raise
         return _tick_off(job, item, partial(_note_failure, job, item, error))
 
 

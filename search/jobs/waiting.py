@@ -1,19 +1,25 @@
 """Seeing jobs through from a command."""
 
+import shutil
 import time
 from collections.abc import Iterable
 
-from search.jobs.supervisor import LocalWorker
+from django.conf import settings
+from django.utils import timezone
+
+from search.jobs.supervisor import LocalWorker, WorkerError
 from search.models.jobs import REFRESH, Job
+from search.outages import DISK_FULL, RETRY_AFTER, WAITING_FOR_ROOM
 from search.progress import Progress, no_progress
 
 _POLL_S = 0.2
+_NO_ROOM_BYTES = 100_000
 
 
 def run_to_completion(jobs: Iterable[Job], progress: Progress = no_progress) -> list[Job]:
     """Wait for the jobs and for the refresh that follows them, starting a worker if none is running.
 
-    Gives them as they ended, refreshes last. Raises WorkerError if no worker can be kept running.
+    Gives them as they ended, refreshes last. Raises WorkerError if the disk fills or no worker can be kept running.
     """
     ids = [job.pk for job in jobs]
     earlier = list(Job.objects.filter(kind=REFRESH, finished_at__isnull=False).values_list("pk", flat=True))
@@ -26,7 +32,13 @@ def run_to_completion(jobs: Iterable[Job], progress: Progress = no_progress) -> 
 
 def _wait(ids: list[int], worker: LocalWorker, progress: Progress) -> None:
     unfinished = Job.objects.unfinished().defer("params").order_by("pk")
+    stalled = unfinished.filter(
+        stage=WAITING_FOR_ROOM, due_at__gt=timezone.now() + RETRY_AFTER
+    )  # not in an earlier run
     while job := unfinished.filter(pk__in=ids).first():
+        # With no room at all, the worker cannot even say so.
+        if stalled.exists() or shutil.disk_usage(settings.VISEARCH_HOME).free < _NO_ROOM_BYTES:
+            raise WorkerError(DISK_FULL)
         worker.tend()
         if job.state == Job.State.QUEUED:  # show what it is waiting for
             job = unfinished.filter(state=Job.State.RUNNING).first() or job

@@ -2,18 +2,19 @@ from argparse import ArgumentParser
 from typing import Any
 
 from search.importing import rescan
-from search.jobs import request_refresh
 from search.management.base import VisearchCommand
 from search.management.reporting import run_and_report
 from search.models import Source
 
 
 class Command(VisearchCommand):
-    help = "Bring the index and everything else that is derived up to date. `serve` does this by itself."
+    help = "Bring everything that is derived up to date, and make again whatever of it is missing or damaged."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--rescan", action="store_true", help="first look for changes in every folder and CSV")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        from search.checking.mending import request_mending
+
         sources = Source.objects.filter(path__isnull=False) if options["rescan"] else Source.objects.none()
-        run_and_report(self, [*map(rescan, sources), request_refresh()])
+        run_and_report(self, [*map(rescan, sources), request_mending()])

@@ -47,6 +47,9 @@ def test_a_photo_stays_out_until_it_is_accepted(
     assert (Photo.objects.filter(name="mine.jpg").count(), len(kept(home))) == (0, 2)
     desk.decide(f"queue/{item['id']}/fix", position={"latitude": 1, "longitude": 2})
     assert Photo.objects.get(name="mine.jpg").position == (1, 2)
+    assert curator.delete(f"/api/v1/photos/{Photo.objects.get(name='mine.jpg').pk}/").status_code == 204
+    refresh()
+    assert kept(home) == []
 
 
 def test_a_photos_own_position_is_kept_as_the_cameras(offer, desk, tmp_path):

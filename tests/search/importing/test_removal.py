@@ -1,8 +1,15 @@
-from search.importing import add_paths
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.utils import timezone
+
+from search.engine.snapshot import current_snapshot
+from search.importing import add_paths, rescan
 from search.importing.removal import remove_photos, remove_source
-from search.models import Job, Photo
+from search.importing.uploads import start_upload, store_uploads
+from search.models import BinnedPhoto, Features, Job, Photo
 from search.previews import preview_path, thumbnail_path
-from tests.pictures import write_picture
+from tests.pictures import picture, write_picture
 
 
 def test_removed_photo_loses_its_previews_but_not_its_original(add, tmp_path):
@@ -49,3 +56,35 @@ def test_source_removed_while_waiting_imports_nothing(db, run_jobs, tmp_path):
     run_jobs()
     assert not Photo.objects.exists()
     assert not Job.objects.filter(pk=job.pk).exists()
+
+
+def stop_at(statement):
+    def execute(run, sql, *rest):
+        if sql.startswith(statement):
+            raise KeyboardInterrupt
+        return run(sql, *rest)
+
+    return connection.execute_wrapper(execute)
+
+
+@pytest.mark.parametrize(
+    ("whole_source", "statement"),
+    [
+        (False, 'DELETE FROM "search_photofile"'),
+        (False, 'DELETE FROM "search_binnedphoto"'),
+        (True, 'DELETE FROM "search_photo" '),
+        (True, 'SELECT "search_binnedphoto"'),
+    ],
+)
+def test_removal_that_is_cut_short_is_finished_by_a_worker(db, run_jobs, home, whole_source, statement):
+    store_uploads(source := start_upload("", public=False), [SimpleUploadedFile("a.jpg", picture(1))])
+    rescan(source)
+    run_jobs()
+    thumbnail_path(pk := Photo.objects.get().pk)
+    assert len(list(home.rglob("*.jpg"))) == 3
+    with pytest.raises(KeyboardInterrupt), stop_at(statement):
+        remove_source(source) if whole_source else remove_photos([pk])
+    Job.objects.update(due_at=timezone.now())
+    run_jobs()
+    assert [*home.rglob("*.jpg"), *home.rglob("*.npy"), *Features.objects.all(), *BinnedPhoto.objects.all()] == []
+    assert current_snapshot() is None

@@ -60,12 +60,12 @@ def test_item_that_raises_is_named_and_the_rest_go_on(run_jobs):
 def test_save_that_raises_is_rolled_back(run_jobs):
     def save():
         Source.objects.create(name="half-saved")
-        raise OSError("No space left on device")
+        raise OSError("Stale file handle")
 
     job = start(each_of("a", lambda job, letter: save))
     run_jobs()
     assert not Source.objects.exists()
-    assert "No space left" in job.notes.get().cause
+    assert "Stale file handle" in job.notes.get().cause
 
 
 def test_step_that_raises_fails_the_job_with_its_cause(run_jobs):

@@ -1,0 +1,74 @@
+"""Checks of the files that albums and contributions keep."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+from geo.albums.files import DERIVED, albums_folder, derived_path, original_path
+from geo.albums.keeping import JOB_KIND
+from geo.models import Album, AlbumPhoto, Contribution
+from geo.review.contributions import data_path, picture_path
+from search.checking.findings import REFRESH, RESTORE, Finding, Problem, Severity
+from search.checking.mending import is_mending
+from search.checking.orphans import is_old_draft
+from search.checking.photos import are_features, is_picture
+from search.jobs import enqueue
+from search.models import Job
+from search.previews import encode_preview
+from search.progress import Progress
+from search.reading.decode import decode
+from search.storage import is_intact, write_atomically
+
+SENT = Problem(Severity.ERROR, "Visitors' photos missing or damaged", RESTORE)
+SHOWN = Problem(Severity.WARNING, "Previews or features of visitors' photos missing or damaged", REFRESH)
+_LOCATED = (AlbumPhoto.State.MATCHING, AlbumPhoto.State.DONE)
+_UUID = "????????-????-????-????-????????????"
+
+
+def check_visitors_photos(deep: bool, progress: Progress) -> Iterator[Finding]:
+    progress("Checking albums and contributions", 0, 0)
+    for photo in AlbumPhoto.objects.filter(state__in=_LOCATED).only("album", "folder", "name").iterator():
+        subject = f"album {photo.album_id}, photo {photo.pk}"
+        if not is_picture(original_path(photo), deep):
+            yield Finding(SENT, subject)
+        elif not _has_derived(photo, deep):
+            yield Finding(SHOWN, subject)
+    for offer in Contribution.objects.all():
+        if not is_intact(data_path(offer), offer.size_bytes, offer.digest if deep else None):
+            yield Finding(SENT, f"contribution {offer.pk}")
+        elif not is_picture(picture_path(offer), deep):
+            yield Finding(SHOWN, f"contribution {offer.pk}")
+
+
+def mend_visitors_photos(job: Job, progress: Progress) -> None:
+    if not is_mending(job):
+        return
+    for photo in list(AlbumPhoto.objects.filter(state__in=_LOCATED).only("album", "folder", "name")):
+        if not _has_derived(photo, deep=True) and is_picture(original_path(photo), deep=True):
+            with transaction.atomic():
+                AlbumPhoto.objects.filter(pk=photo.pk).update(state=AlbumPhoto.State.WAITING)
+                enqueue(JOB_KIND, title="Album", params={"album": str(photo.album_id)})
+    for offer in Contribution.objects.all():
+        original, picture = data_path(offer), picture_path(offer)
+        if not is_picture(picture, deep=True) and is_intact(original, offer.size_bytes, offer.digest):
+            write_atomically(picture, [encode_preview(decode(original.read_bytes()).pixels)])
+
+
+def orphaned_visitors_files() -> Iterator[Path]:
+    albums = list(albums_folder().glob(_UUID))
+    offered = list(Path(settings.VISEARCH_HOME, "contributions").glob("*"))
+    known = {str(pk) for model in (Album, Contribution) for pk in model.objects.values_list("pk", flat=True)}
+    for folder in albums:
+        yield from filter(is_old_draft, folder.glob(".*.part")) if folder.name in known else [folder]
+    for path in offered:
+        if is_old_draft(path) or (path.match(f"{_UUID}.*") and path.stem not in known):
+            yield path
+
+
+def _has_derived(photo: AlbumPhoto, deep: bool) -> bool:
+    paths = {kind: derived_path(photo, kind) for kind in DERIVED}
+    features = paths.pop("features")
+    described = features.exists() and (not deep or are_features(features.read_bytes()))
+    return described and all(is_picture(path, deep) for path in paths.values())

@@ -1,0 +1,1 @@
+"""Finding what is missing, damaged or orphaned, and mending what can be made again."""

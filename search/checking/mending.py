@@ -1,0 +1,83 @@
+"""The steps that begin a refresh. They read all that is derived, so they run only when a person asks for one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import numpy as np
+from django.db import transaction
+from numpy.typing import NDArray
+
+from search.checking.photos import FEATURES, PREVIEW, faulty_photos
+from search.checking.stores import damaged_index_files
+from search.engine.describing import describe, save_description
+from search.engine.parts import index_lock
+from search.importing.ingest import pixels_digest
+from search.jobs import Batches, Step, count, enqueue
+from search.models import IndexPart, Job, Photo, PhotoFile, Revision
+from search.models.jobs import REFRESH
+from search.previews import encode_preview, preview_pixels, save_preview, stored_thumbnail_path
+from search.progress import Progress
+from search.reading.decode import decode, read_photo_bytes
+from search.reading.errors import UnreadableInput
+
+
+def request_mending() -> Job:
+    return enqueue(REFRESH, title="Refresh", params={"mend": True})
+
+
+def is_mending(job: Job) -> bool:
+    return bool(job.params.get("mend"))
+
+
+def _discard_damaged_index(job: Job, progress: Progress) -> None:
+    if is_mending(job) and (damaged := damaged_index_files(deep=True)):
+        with index_lock("refreshing"), index_lock("adding"), transaction.atomic():
+            Revision.bump()
+            IndexPart.objects.all().delete()
+            count(job, "damaged index files replaced", len(damaged))
+
+
+def _plan(job: Job, progress: Progress) -> Iterator[tuple[str, tuple[int, bool, bool]]]:
+    for photo_id, name, problems in faulty_photos(True, progress) if is_mending(job) else ():
+        yield name, (photo_id, PREVIEW in problems, FEATURES in problems)
+
+
+def _mend(job: Job, payload: tuple[int, bool, bool]) -> Callable[[], str | None] | None:
+    photo_id, needs_preview, needs_features = payload
+    photo = Photo.objects.filter(pk=photo_id)
+    stored_thumbnail_path(photo_id).unlink(missing_ok=True)
+    if not photo.exists():
+        return None
+    pixels = _original_pixels(photo_id)
+    if pixels is None and needs_preview:
+        raise UnreadableInput(
+            "Its preview is lost, and its original is missing or changed. Put that back, or remove it."
+        )
+    description = describe(preview_pixels(photo_id) if pixels is None else pixels) if needs_features else None
+    preview = encode_preview(pixels) if needs_preview and pixels is not None else None
+
+    def save() -> str | None:
+        Revision.bump()
+        if not photo.exists():
+            return None
+        if description:
+            save_description(photo_id, description)
+        if preview:
+            save_preview(photo_id, preview)
+        return "mended"
+
+    return save
+
+
+def _original_pixels(photo_id: int) -> NDArray[np.uint8] | None:
+    for path, digest in PhotoFile.objects.filter(photo=photo_id).values_list("path", "pixels_digest"):
+        with suppress(UnreadableInput):
+            if pixels_digest(decoded := decode(read_photo_bytes(path))) == digest:
+                return decoded.pixels
+    return None
+
+
+MENDING_STEPS: list[Step | Batches] = [
+    Step("Checking the index", _discard_damaged_index),
+    Batches("Mending previews and features", _plan, _mend),
+]

@@ -1,0 +1,95 @@
+import os
+from io import StringIO
+from uuid import uuid4
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+
+from search.checking.mending import request_mending
+from search.checking.photos import FEATURES, OWN_ORIGINAL, PREVIEW, THUMBNAIL, USERS_ORIGINAL
+from search.checking.report import find_problems
+from search.checking.stores import INDEX, ORPHAN
+from search.importing import rescan
+from search.importing.uploads import start_upload, store_upload
+from search.jobs import request_refresh
+from search.models import Features, IndexEntry, IndexPart, Photo
+from search.previews import preview_path, thumbnail_path
+from tests.pictures import picture, write_picture
+
+
+def counts(**options):
+    return {problem: len(subjects) for problem, subjects in find_problems(**options).items()}
+
+
+def flip_last_byte(path):
+    data = path.read_bytes()
+    path.write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
+
+
+def test_whatever_is_derived_is_found_when_broken_and_made_again(add, run_jobs, home, tmp_path):
+    for seed in range(5):
+        write_picture(tmp_path / f"{seed}.jpg", seed)
+    add(tmp_path)
+    assert counts(deep=True) == {}
+    a, b, c, d, e = Photo.objects.values_list("pk", flat=True)
+
+    def derived():
+        features = {pk: bytes(data) for pk, data in Features.objects.values_list("pk", "data")}
+        return features, {path: path.read_bytes() for path in home.glob("previews/*/*")}
+
+    before = derived()
+    preview_path(a).unlink()
+    os.truncate(preview_path(b), preview_path(b).stat().st_size // 2)
+    Features.objects.filter(pk=c).delete()
+    Features.objects.filter(pk=d).update(data=before[0][d][:100])
+    IndexEntry.objects.filter(photo=e).delete()
+    thumbnail_path(e).write_bytes(b"rubbish")
+    flip_last_byte(home / "index" / IndexPart.objects.filter(kind="segment")[0].name / "ids.npy")
+    assert counts(deep=False) == {PREVIEW: 1, FEATURES: 2}
+    assert counts(deep=True) == {PREVIEW: 2, FEATURES: 3, THUMBNAIL: 1, INDEX: 1}
+
+    job = request_mending()
+    run_jobs()
+    job.refresh_from_db()
+    assert (job.state, job.counts["mended"], counts(deep=True)) == ("done", 5, {})
+    assert derived() == before
+
+
+def test_preview_is_not_made_from_a_file_that_now_shows_something_else(add, run_jobs, tmp_path):
+    add(write_picture(tmp_path / "a.jpg", 1))
+    preview_path(Photo.objects.get().pk).unlink()
+    write_picture(tmp_path / "a.jpg", 2)
+    job = request_mending()
+    run_jobs()
+    assert "original is missing or changed" in job.notes.get().cause
+    assert counts(deep=True) == {PREVIEW: 1, USERS_ORIGINAL: 1}
+
+
+def test_damaged_upload_is_an_error_that_only_a_deep_check_sees(db, run_jobs):
+    path = store_upload(source := start_upload("", public=False), SimpleUploadedFile("a.jpg", picture(1)))
+    rescan(source)
+    run_jobs()
+    flip_last_byte(path)
+    call_command("check", stdout=(output := StringIO()))
+    with pytest.raises(CommandError) as refusal:
+        call_command("check", "--deep", stdout=output)
+    assert refusal.value.returncode == 1
+    assert f"error: {OWN_ORIGINAL.what}: 1." in output.getvalue()
+    assert str(path) in output.getvalue()
+
+
+def test_orphans_are_swept_and_nothing_else_is(add, run_jobs, home, tmp_path):
+    add(write_picture(tmp_path / "a.jpg", 1))
+    old_draft = f"previews/0/.{'0' * 16}.part"
+    orphans = ["previews/99/99999.jpg", "thumbnails/99/99999.jpg", "sources/999/1/a.jpg", "index/0a/ids.npy", old_draft]
+    orphans += [f"albums/{uuid4()}/1.preview", f"contributions/{uuid4()}.data"]
+    others = ["notes.txt", "previews/0/mine.jpg", "sources/mine/a.jpg", f"previews/0/.{'1' * 16}.part"]
+    for name in orphans + others:
+        write_picture(home / name, 2)
+    os.utime(home / old_draft, (0, 0))
+    assert counts(deep=True) == {ORPHAN: len(orphans)}
+    request_refresh()
+    run_jobs()
+    assert [name for name in orphans + others if (home / name).exists()] == others
+    assert counts(deep=True) == {}
