@@ -9,6 +9,7 @@ Times are CPU time on one thread.
 
 import argparse
 import dataclasses
+import multiprocessing
 import shutil
 import tempfile
 import time
@@ -68,7 +69,9 @@ def grow(size: int, pool: Sequence[Description]) -> None:
     refresh_index()
 
 
-def time_queries(queries: Sequence[Query]) -> float:
+def time_queries(queries: Sequence[Query]) -> tuple[float, float]:
+    """Milliseconds each, and private megabytes. Run it in a process that does nothing else."""
+    django.setup()
     from geo.locating import locate
 
     def ask(query: Query) -> None:
@@ -78,7 +81,7 @@ def time_queries(queries: Sequence[Query]) -> float:
     start = time.process_time()
     for query in queries:
         ask(query)
-    return 1000 * (time.process_time() - start) / len(queries)
+    return 1000 * (time.process_time() - start) / len(queries), private_mb()
 
 
 def recall(queries: Sequence[Query], photos: Sequence[Description], budget: Budget) -> float:
@@ -146,7 +149,8 @@ def main() -> None:
     print("|---|---|---|---|---|---|")
     for size in [0, *options.sizes]:
         grow(size, pool)
-        query_ms, memory = time_queries(queries[:40]), private_mb()
+        with multiprocessing.get_context("spawn").Pool(1) as searcher:
+            query_ms, memory = searcher.apply(time_queries, [queries[:40]])
         recalls = " | ".join(f"{recall(queries, photos, budget):.1f}%" for budget in (Budget(), EXHAUSTIVE))
         adding_ms = time_adding(elsewhere[:ADDED_PHOTOS])
         print(
