@@ -16,7 +16,8 @@ from search.geometry import EARTH_RADIUS_M, Position, distance_m, mean_position,
 
 SHORTCUT_POWER = 6  # how steeply a link slackens when a chain of stronger ones joins the same two photos
 MOST_INLIERS = 400  # more only shows that two photos are near copies
-REACH_M = 150.0  # a link of N inliers may span this over the root of N metres
+STEP_M = 150.0  # a link of N inliers is a step of up to this over the root of N metres, and steps add up
+LEAP_M = 3000.0  # now and then it is a distant view and leaps this over N; leaps add as errors do, by squares
 LINE_PHOTOS = 6
 MIN_LINE_PHOTOS = 4
 MIN_LINE_FIT = 0.8  # of the variance
@@ -36,8 +37,11 @@ def place_by_matches(links: Mapping[int, Mapping[int, int]], anchors: Mapping[in
     inliers, fixed = _inliers(links, [*anchors, *keys]), len(anchors)
     lengths = csr_array(inliers)
     lengths.data **= -0.5
-    paths = csgraph.dijkstra(lengths, indices=range(fixed, len(inliers)))[:, :fixed]  # (free, anchors)
-    reached = np.flatnonzero(np.isfinite(paths).any(axis=1))
+    paths, leaps = (
+        csgraph.dijkstra(graph, indices=range(fixed), min_only=True)[fixed:] for graph in (lengths, lengths.power(4))
+    )
+    reaches_m = np.hypot(STEP_M * paths, LEAP_M * np.sqrt(leaps))
+    reached = np.flatnonzero(np.isfinite(paths))
     springs = _springs(inliers)[fixed + reached]
     # Where a random walk from each photo first meets an anchor.
     shares = np.linalg.solve(np.diag(springs.sum(axis=1)) - springs[:, fixed + reached], springs[:, :fixed])
@@ -47,8 +51,11 @@ def place_by_matches(links: Mapping[int, Mapping[int, int]], anchors: Mapping[in
 
     placed = {}
     for row, pulls in zip(reached, shares, strict=True):
-        if placement := _between(pulls, paths[row].min(), positions, radii_m):
-            placed[keys[row]] = _carried_on(placement, paths[row], positions) if loose[row] else placement
+        placement = _between(pulls, reaches_m[row], positions, radii_m)
+        if placement and loose[row]:
+            placement = _carried_on(placement, csgraph.dijkstra(lengths, indices=fixed + row)[:fixed], positions)
+        if placement:
+            placed[keys[row]] = placement
     return placed
 
 
@@ -85,12 +92,12 @@ def _loose_ends(tree: Any, fixed: int) -> NDArray[np.bool_]:
     return np.asarray(held[branches] == 1)
 
 
-def _between(pulls: Array, path: float, positions: Array, radii_m: Array) -> Placement | None:
+def _between(pulls: Array, reach_m: float, positions: Array, radii_m: Array) -> Placement | None:
     pulling = pulls >= MIN_SHARE * pulls.max()
     weights = pulls[pulling]
     centre = mean_position(positions[pulling], weights)
     spread_m = np.sqrt(np.average(distance_m(centre, positions[pulling]) ** 2, weights=weights))
-    radius_m = np.average(radii_m[pulling], weights=weights) + np.hypot(spread_m, REACH_M * path)
+    radius_m = np.average(radii_m[pulling], weights=weights) + np.hypot(spread_m, reach_m)
     return placed_at(centre, radius_m, Method.MATCH) if spread_m <= MAX_SPREAD_M else None
 
 

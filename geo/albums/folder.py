@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -98,9 +99,10 @@ def write_sidecars(trip: Trip, files: Sequence[Path], fail: Warn) -> int:
         original = files[photo.id]
         if sidecar := sidecar_for(photo, original):
             target = targets[original].resolve()
-            mode = target.stat().st_mode if target.exists() else None
+            # Whoever can read the photo must be able to read its new sidecar.
+            mode = target.stat().st_mode if target.exists() else original.stat().st_mode & 0o666 | 0o600
             write_atomically(target, [sidecar], durable=True)
-            if mode is not None:
+            with suppress(OSError):  # a memory card has no permissions
                 target.chmod(mode)
         return bool(sidecar)
 

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import Http404
 
 from geo.albums.files import derived_path, original_path
-from geo.albums.keeping import changing
+from geo.albums.keeping import JOB_KIND, changing
 from geo.albums.linking import find_links
 from geo.albums.studying import study
 from geo.models import AlbumPhoto
@@ -27,6 +27,8 @@ from search.storage import write_atomically
 from search.vision.features.description import Description
 
 State = AlbumPhoto.State
+
+_GAVE_UP = "The server could not work on this photo. Remove it, and add it again."
 
 
 def _photos(job: Job) -> QuerySet[AlbumPhoto]:
@@ -114,8 +116,20 @@ def _match(job: Job, progress: Progress) -> None:
         if (metadata := _with_sidecars(photo)) != photo.metadata:
             photo.metadata, changed[photo.pk] = metadata, photo
     with suppress(Http404), changing(UUID(job.params["album"])):
-        photos.filter(state=State.LOCATING).update(state=State.FAILED, error="The server could not work on this photo.")
+        photos.filter(state=State.LOCATING).update(state=State.FAILED, error=_GAVE_UP)
         AlbumPhoto.objects.bulk_update(changed.values(), ["links", "state", "metadata"], batch_size=100)
+
+
+def release_stranded() -> None:
+    """A job that failed as a whole must not leave its album looking busy for ever."""
+    stranded = AlbumPhoto.objects.exclude(state__in=[State.DONE, State.FAILED])
+    for album_id in stranded.values_list("album_id", flat=True).distinct():
+        jobs = Job.objects.unfinished().filter(kind=JOB_KIND, params={"album": str(album_id)})
+        if not jobs.exists():
+            with suppress(Http404), changing(album_id):
+                if not jobs.exists():  # again, now that no upload can be under way
+                    stranded.filter(album_id=album_id, state=State.MATCHING).update(state=State.DONE)
+                    stranded.filter(album_id=album_id).update(state=State.FAILED, error=_GAVE_UP)
 
 
 STEPS: list[Step | Batches] = [Batches("Locating an album", _plan, _locate, size=4), Step("Matching an album", _match)]

@@ -109,6 +109,16 @@ def test_a_blank_photo_has_too_little_detail(collection):
     assert ask(np.full((480, 640, 3), 200, np.uint8)).reason == Reason.TOO_LITTLE_DETAIL
 
 
+def test_a_photo_of_one_blob_is_imported_and_has_too_little_detail(collection, run_jobs, tmp_path):
+    pixels = cv2.GaussianBlur(cv2.circle(np.zeros((480, 640, 3), np.uint8), (320, 240), 6, (255,) * 3, -1), (0, 0), 4)
+    Image.fromarray(pixels).save(tmp_path / "blob.png")
+    (job,) = add_paths([tmp_path / "blob.png"], public=True)
+    run_jobs()
+    job.refresh_from_db()
+    assert job.counts["added"] == 1
+    assert ask(pixels).reason == Reason.TOO_LITTLE_DETAIL
+
+
 def test_an_empty_collection_says_so(db, pixels_of):
     answer = ask(pixels_of(1))
     assert (answer.reason, answer.similar, answer.best_guess) == (Reason.EMPTY_COLLECTION, [], None)

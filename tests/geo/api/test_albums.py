@@ -12,6 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from rest_framework.test import APIClient
 
+from geo.albums.job import release_stranded
 from geo.models import Album, AlbumPhoto
 from search.geometry import distance_m
 from search.jobs.kinds import periodic_functions
@@ -324,6 +325,16 @@ def test_an_album_says_when_it_expires_and_is_then_purged(owner, home, settings)
         function()
     assert [path.name for path in files_in(home)] == ["kept.jpg"] == [str(photo) for photo in AlbumPhoto.objects.all()]
     assert not Job.objects.filter(state="done").exists()
+
+
+def test_an_album_whose_job_failed_stops_being_busy(owner):
+    owner.add(("late.jpg", picture(9)))
+    release_stranded()
+    assert owner("get").json()["busy"]
+    Job.objects.update(state="failed")
+    release_stranded()
+    assert not owner("get").json()["busy"]
+    assert "add it again" in owner.photos()["late.jpg"]["error"]
 
 
 def test_the_number_of_queries_does_not_grow_with_the_album(owner, run_jobs, django_assert_num_queries):

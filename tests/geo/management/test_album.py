@@ -68,6 +68,12 @@ def test_sidecars_are_written_for_confident_results_and_a_second_run_changes_not
     assert (locate(folder, "--sidecars"), contents(folder)) == (first, after)
 
 
+def test_a_new_sidecar_can_be_read_by_whoever_can_read_its_photo(folder):
+    (folder / "day/next.jpg").chmod(0o440)
+    locate(folder, "--sidecars")
+    assert (folder / "day/next.xmp").stat().st_mode & 0o777 == 0o640
+
+
 def test_a_raw_files_sidecar_is_left_to_it(folder):
     (folder / "day/next.NEF").write_bytes(b"raw")
     locate(folder, "--sidecars")

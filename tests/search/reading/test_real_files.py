@@ -51,6 +51,13 @@ def test_a_scan_finds_every_photo_and_pairs_every_sidecar(formats, expected):
             assert read_sidecars(photos[formats / row["file"]].sidecars).position == position(row, "takeout_")
 
 
+def test_every_other_file_is_a_track_or_describes_no_photo(formats):
+    read = {path for photo in scan_folder(formats).photos for path in (photo.path, *photo.sidecars)}
+    others = {path for path in formats.rglob("*") if path.is_file() and path.suffix not in (".gpx", ".csv")} - read
+    assert others  # Takeout describes each album in a file of its own
+    assert read_sidecars(others, on_problem=pytest.fail).to_json() == {}
+
+
 def test_photos_stored_on_their_side_come_out_alike(formats):
     upright, *turned = (
         decode(path.read_bytes(), max_side=64).pixels.astype(int)

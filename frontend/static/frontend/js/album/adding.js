@@ -25,6 +25,7 @@ export async function addFolders(folders) {
 
   const [progress, status] = find("#sending").children;
   let sent = 0;
+  let full = null; // once the server takes no more, the rest is not sent in vain
   function report(more) {
     Object.assign(progress, { max: files.length || 1, value: sent + more });
     status.textContent = `Sent ${Math.floor(sent + more)} of ${counted(files.length, "file")}. Keep this page open.`;
@@ -40,11 +41,16 @@ export async function addFolders(folders) {
       const sidecarsFirst = folder.files.filter((file) => files.includes(file)).sort((a, b) => isPhoto(a) - isPhoto(b));
       for (const batch of batchesOf(sidecarsFirst, BATCH_FILES)) {
         const body = formOf([["folder", `${drop}/${number}`], ...batch.map((file) => ["files", file])]);
-        const failed = (error) => batch.map((file) => ({ file: file.name, cause: error.message }));
-        unsent.push(...(await persistently(() => call("POST", "photos/", body, (share) => report(share * batch.length))).catch(failed)));
+        try {
+          if (full) throw full;
+          unsent.push(...(await persistently(() => call("POST", "photos/", body, (share) => report(share * batch.length)))));
+        } catch (error) {
+          if ([404, 413, 429].includes(error.status)) full = error;
+          unsent.push(...batch.map((file) => ({ file: file.name, cause: error.message })));
+        }
         sent += batch.length;
         report(0);
-        await refresh();
+        if (!full) await refresh();
       }
     }
   } finally {
