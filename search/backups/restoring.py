@@ -31,7 +31,6 @@ def restore(backup: Path, progress: Progress = no_progress) -> Contents:
             shutil.copy2(path, target)
         os.sync()
         load_tables(contents.migrations, contents.tables, backup / TABLES, progress)
-        (home / RESTORING).unlink()
         upgrade(backed_up=True)
     return contents
 

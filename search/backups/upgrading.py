@@ -32,6 +32,7 @@ def upgrade(*, backed_up: bool = False) -> None:
         )
     if not applied:
         _refuse_another_databases_files()
+    (settings.VISEARCH_HOME / RESTORING).unlink(missing_ok=True)  # filling the database is a restore's last step
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         from django.core.management import call_command
 
