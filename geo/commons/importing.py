@@ -123,7 +123,7 @@ def _finish(job: Job, progress: Progress) -> None:
         note(job, JobNote.Level.WARNING, "", "Wikimedia Commons has no geotagged photos in this area.")
 
 
-STEPS = [
+STEPS: list[Step | Batches] = [
     Step("Listing photos", _prepare),
     Step("Listing photos", _fetch),
     Batches("Reading photos", _downloaded, _ingest, after_batch=_index),

@@ -26,7 +26,7 @@ class Vectors:
         count = len(exact) // PHOTOS_PER_CELL
         means = faiss.Kmeans(exact.shape[1], count, niter=ITERATIONS, spherical=True, min_points_per_centroid=1)
         means.train(exact)
-        return cls(exact, means.centroids, means.assign(exact)[1])
+        return cls(exact, np.asarray(means.centroids), means.assign(exact)[1])
 
     def similarity(self, vector: NDArray[np.float32], allowed: NDArray[np.bool_], budget: int) -> NDArray[np.float32]:
         """(R,): exact for the `budget` allowed rows in the nearest cells, and for the rest at most their median."""

@@ -49,7 +49,8 @@ def pair_terms(cues: NDArray[np.float32]) -> NDArray[np.float64]:
 
 def log_odds(cues: NDArray[np.float32]) -> NDArray[np.float64]:
     table = pair_terms(cues)
-    return np.where(np.isnan(cues[:, Cue.SIMILARITY]), table @ SIFT_ONLY_COEFFICIENTS, table @ COEFFICIENTS)
+    sift_only = np.isnan(cues[:, Cue.SIMILARITY])
+    return np.asarray(np.where(sift_only, table @ SIFT_ONLY_COEFFICIENTS, table @ COEFFICIENTS))
 
 
 def probability(odds: NDArray[np.float64]) -> NDArray[np.float64]:
