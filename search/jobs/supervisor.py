@@ -23,7 +23,7 @@ RESTART_STATUS = 75  # the worker's exit status when it asks to be started afres
 _PERIOD_S = 60
 _START_S = 30
 _MAX_FAILURES = 3
-_NICENESS = 10
+_NICENESS = 5  # a third of the share of other programs; much less would starve the jobs on a busy machine
 _HARMLESS_WARNINGS = "ignore:semaphore_tracker,ignore:resource_tracker,ignore:You're running the worker with superuser"
 _THREAD_VARIABLES = (
     *("VISEARCH_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
