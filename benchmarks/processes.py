@@ -1,12 +1,14 @@
 """CPU time of a command and of every process that it starts."""
 
 import os
+import socket
 import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import httpx
 import psutil
 
 from geo.evaluation.home import PROGRAM, ScratchHome
@@ -59,3 +61,32 @@ def running(*arguments: str | os.PathLike[str], **variables: str) -> Iterator[Me
     finally:
         command.process.terminate()
         command.process.wait()
+
+
+@contextmanager
+def serving(**variables: str) -> Iterator[tuple[Metered, httpx.Client]]:
+    """A server on loopback that is ready for queries, and a client of its API."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    site = f"http://127.0.0.1:{port}"
+    with (
+        running("serve", "--port", str(port), **variables) as server,
+        httpx.Client(base_url=f"{site}/api/v1/", timeout=300, trust_env=False) as client,
+    ):
+        while server.process.poll() is None:
+            with suppress(httpx.ConnectError):
+                if client.get(f"{site}/ready").is_success:
+                    break
+            time.sleep(0.2)
+        else:
+            raise RuntimeError("visearch serve stopped before it answered.")
+        yield server, client
+
+
+def curator_token() -> str:
+    """Creates the first curator of the home in use."""
+    code = (
+        "import secrets; from search.accounts import *;"
+        "print(create_api_token(create_first_curator(setup_token(), 'curator', secrets.token_urlsafe()))[1])"
+    )
+    return subprocess.check_output([*PROGRAM, "shell", "-v", "0", "-c", code], text=True).strip()
