@@ -106,8 +106,8 @@ class LocalWorker:
 
 def _lower_priority(pid: int) -> None:
     """Visitors' queries then go ahead of bulk work, which still gets every idle core."""
-    with suppress(OSError):  # it may be lower already
-        os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + _NICENESS)
     with suppress(OSError):  # Linux may first share the processor evenly between sessions, and this one is the worker's
         Path(f"/proc/{pid}/autogroup").write_text(str(_NICENESS))
 

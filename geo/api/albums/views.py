@@ -23,6 +23,7 @@ from geo.albums.keeping import Role
 from geo.api.albums import serializers as forms
 from geo.api.albums.serializers import AlbumSerializer, album_json, album_url
 from geo.api.inputs import FORM_OVERHEAD_BYTES, TooLarge
+from search.api.limits import declared_bytes
 from search.api.serializers import validated
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -64,8 +65,8 @@ class KeyedView(APIView):
         self.album, self.role = keeping.open_album(kwargs["pk"], *([self.key] if self.key else cookies))
         if self.role == Role.VIEWER and not (self.viewers_may_get and request.method in ("GET", "HEAD")):
             raise exceptions.PermissionDenied("This link only shows the album.")
-        if (length := request.headers.get("Content-Length", "")).isdecimal() and int(length) > FORM_OVERHEAD_BYTES:
-            uploads.check_room(self.album, int(length) - FORM_OVERHEAD_BYTES)
+        if (length := declared_bytes(request)) > FORM_OVERHEAD_BYTES:
+            uploads.check_room(self.album, length - FORM_OVERHEAD_BYTES)
         super().initial(request, *args, **kwargs)
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:

@@ -40,7 +40,7 @@ def test_new_server_works_from_setup_link_to_import_and_stops_cleanly(cli):
         any("celery_worker" in word for word in process.cmdline()): process.nice()
         for process in psutil.Process(server.pid).children()
     }
-    assert priorities == {False: os.nice(0), True: max(os.nice(0), 5)}
+    assert priorities == {False: os.nice(0), True: min(os.nice(0) + 5, 19)}
     server.send_signal(signal.SIGINT)
     assert server.wait() == 0
     wait_for(lambda: not any(map(is_running, processes)))
