@@ -27,9 +27,15 @@ def django_db_modify_db_settings(request):
     if request.config.getoption("--postgresql"):
         server = request.getfixturevalue("postgresql_server")
         database = connections.settings["default"]
-        database |= dj_database_url.parse(server.url("postgres"), conn_max_age=600) | {"TEST": database["TEST"]}
+        database |= dj_database_url.parse(server.url("postgres")) | {"TEST": database["TEST"]}
         database["TEST"]["NAME"] = "tests"
         del connections["default"]
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(request):
+    """PostgreSQL's goes with its server, and cannot be dropped while finished threads are still connected."""
+    return request.config.getoption("--postgresql")
 
 
 @pytest.fixture(scope="session")

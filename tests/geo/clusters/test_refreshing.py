@@ -56,7 +56,7 @@ def test_nothing_is_written_when_nothing_changed():
     with CaptureQueriesContext(connection) as queries:
         refresh_clusters()
     statements = [query["sql"] for query in queries if "search_revision" not in query["sql"]]  # that one is a lock
-    assert {statement.split()[0] for statement in statements} <= {"SELECT", "SAVEPOINT", "RELEASE"}
+    assert {statement.split()[0] for statement in statements} <= {"SELECT", "DECLARE", "SAVEPOINT", "RELEASE"}
 
 
 def test_a_change_leaves_other_views_and_their_searches_alone():
