@@ -9,11 +9,11 @@ from search.importing.job import IMPORT_STEPS
 from search.importing.removal import REMOVAL, REMOVAL_STEPS
 from search.importing.uploads import import_abandoned_uploads
 from search.jobs import register_job_kind, register_periodic
-from search.jobs.refreshing import FETCH_WEIGHTS, REFRESH_STEPS, refresh_if_due
+from search.jobs.refreshing import FETCH_WEIGHTS, REFRESH_STEPS, TIDY, refresh_if_due
 from search.models.jobs import IMPORT, REFRESH
 
 register_job_kind(IMPORT, IMPORT_STEPS)
-register_job_kind(REFRESH, [FETCH_WEIGHTS, *MENDING_STEPS, *REFRESH_STEPS])
+register_job_kind(REFRESH, [FETCH_WEIGHTS, *MENDING_STEPS, *REFRESH_STEPS, TIDY])
 register_job_kind(REMOVAL, REMOVAL_STEPS)
 register_periodic(refresh_if_due)
 register_periodic(import_abandoned_uploads)

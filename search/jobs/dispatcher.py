@@ -37,6 +37,7 @@ class Dispatcher:
     def __init__(self, app: Celery) -> None:
         self._app = app
         self._pids: list[int] = []
+        self._turn = threading.Lock()  # or the watcher would take processes stopped on purpose for crashed ones
 
     def run(self) -> None:
         with self._app.connection_for_write() as broker:
@@ -57,17 +58,17 @@ class Dispatcher:
 
     def _stop_with_supervisor(self) -> None:
         os.read(sys.stdin.fileno(), 1)
-        self._exit(0)
+        with self._turn:
+            self._exit(0)
 
     def _watch(self, transport: Any) -> None:
         busy_at = time.monotonic()
         while True:
-            if not all(map(is_running, self._pids)):
-                # A killed process may have held one of the pool's locks, which would leave the others stuck.
-                self._exit(RESTART_STATUS if state.total_count else 1)  # with no task begun, it may be unable to start
             try:
-                if self._dispatch():
-                    busy_at = time.monotonic()
+                with self._turn:
+                    self._exit_if_a_process_died()
+                    if self._dispatch():
+                        busy_at = time.monotonic()
             except Exception as error:
                 logger.warning("Work cannot be handed out just now: %s", error)
                 close_old_connections()
@@ -75,6 +76,11 @@ class Dispatcher:
             tick = _TICK_S if time.monotonic() - busy_at < _IDLE_AFTER_S else _IDLE_TICK_S
             transport.polling_interval = tick / 2  # the SQLite broker does not accept this as an option
             time.sleep(tick)
+
+    def _exit_if_a_process_died(self) -> None:
+        """It may have held one of the pool's locks, which would leave the others stuck."""
+        if not all(map(is_running, self._pids)):
+            self._exit(RESTART_STATUS if state.total_count else 1)  # with no task begun, it may be unable to start
 
     def _dispatch(self) -> bool:
         """False if there is nothing to do."""

@@ -54,7 +54,7 @@ def register_job_kind(kind: str, steps: Sequence[Step | Batches]) -> None:
 
 
 def register_refresh_step(step: Step | Batches) -> None:
-    """Runs in every refresh, after the index and the graph. It should be cheap when nothing has changed."""
+    """Runs in every refresh, after the index and the graph and before tidying up. Keep it cheap when idle."""
     _refresh_steps.append(step)
 
 
@@ -65,7 +65,8 @@ def register_periodic(function: Callable[[], object]) -> None:
 
 def steps_of(kind: str) -> list[Step | Batches]:
     _discover()
-    return [*_kinds[kind], *(_refresh_steps if kind == REFRESH else ())]
+    *steps, last = _kinds[kind]
+    return [*steps, *(_refresh_steps if kind == REFRESH else ()), last]
 
 
 def periodic_functions() -> list[Callable[[], object]]:

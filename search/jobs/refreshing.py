@@ -77,5 +77,5 @@ REFRESH_STEPS: list[Step | Batches] = [
     Step("Building the index", _refresh_index),
     Batches("Matching photos with one another", _plan_links, _link, size=1),
     Step("Learning from the matches", _refresh_index),
-    Step("Tidying up", _tidy),
 ]
+TIDY = Step("Tidying up", _tidy)
