@@ -117,7 +117,8 @@ WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is
 _SQLITE_OPTIONS = {
     "timeout": 120,
     "transaction_mode": "IMMEDIATE",  # a reader that turns writer would fail at once instead of waiting
-    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
+    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
+    "PRAGMA mmap_size=2000000000",  # halves the time to read a shortlist's features
 }
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": VISEARCH_HOME / "visearch.sqlite3"}
 if _database_url := environment.text("DATABASE_URL"):

@@ -13,7 +13,7 @@ from search.progress import Progress, no_progress
 from search.storage import write_atomically
 
 WEIGHTS_FILE = "model.safetensors"
-GRAPH_FORMAT = 1
+GRAPH_FORMAT = 2
 MIN_INT8_AGREEMENT = 0.93  # mean cosine with the float model
 
 

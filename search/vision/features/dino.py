@@ -8,6 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 PATCH_PX = 14
+POSITIONS_SIDE = 37  # of the grid that the model was trained on
 MEAN = np.array([123.675, 116.28, 103.53], np.float32)
 DEVIATION = np.array([58.395, 57.12, 57.375], np.float32)
 
@@ -30,8 +31,14 @@ class Dino:
         cut = resized.reshape(rows, PATCH_PX, columns, PATCH_PX, 3).swapaxes(1, 2).reshape(1, rows * columns, -1)
         inputs = {
             "patches": (cut - np.tile(MEAN, PATCH_PX**2)) / np.tile(DEVIATION, PATCH_PX**2),
-            "grid": np.array([rows, columns], np.int64),
+            "rows": _cubic_weights(rows),
+            "columns": _cubic_weights(columns),
         }
         tokens = self._session.run(None, inputs)[0][0]
         tokens /= np.linalg.norm(tokens, axis=1, keepdims=True)
         return tokens[0], tokens[1:].reshape(rows, columns, -1)
+
+
+def _cubic_weights(count: int) -> NDArray[np.float32]:
+    identity = np.eye(POSITIONS_SIDE, dtype=np.float32)
+    return np.asarray(cv2.resize(identity, (POSITIONS_SIDE, count), interpolation=cv2.INTER_CUBIC))

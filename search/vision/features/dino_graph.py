@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from search.vision.features.dino import PATCH_PX
+from search.vision.features.dino import PATCH_PX, POSITIONS_SIDE
 
 Weights = Mapping[str, NDArray[np.float32]]
 HEAD_WIDTH = 64
@@ -42,7 +42,9 @@ class _Graph:
 
 
 def build_graph(weights: Weights, *, int8: bool, float_layers: Collection[int] = ()) -> bytes:
-    """A model from `patches` (1, P, 588) and `grid` (rows, columns) to tokens (1, 1 + P, D), the global one first.
+    """A model from `patches` (1, R * C, 588) to tokens (1, 1 + R * C, D), the global one first.
+
+    Its inputs `rows` (R, 37) and `columns` (C, 37) are the weights that resize the learnt positions.
 
     The last projection of each of `float_layers` stays in float, for layers whose few huge activations would
     otherwise take up all eight bits.
@@ -56,7 +58,8 @@ def build_graph(weights: Weights, *, int8: bool, float_layers: Collection[int] =
     x = graph.add("LayerNormalization", x, weights["layernorm.weight"], weights["layernorm.bias"], epsilon=1e-6)
     inputs = [
         helper.make_tensor_value_info("patches", TensorProto.FLOAT, [1, "P", 3 * PATCH_PX**2]),
-        helper.make_tensor_value_info("grid", TensorProto.INT64, [2]),
+        helper.make_tensor_value_info("rows", TensorProto.FLOAT, ["R", POSITIONS_SIDE]),
+        helper.make_tensor_value_info("columns", TensorProto.FLOAT, ["C", POSITIONS_SIDE]),
     ]
     outputs = [helper.make_tensor_value_info(x, TensorProto.FLOAT, None)]
     model = helper.make_model(
@@ -74,12 +77,11 @@ def _embed(graph: _Graph, weights: Weights) -> Any:
     patches = graph.linear("patches", projection.reshape(width, -1), bias, int8=False)
 
     learnt = weights["embeddings.position_embeddings"]
-    side = round((learnt.shape[1] - 1) ** 0.5)
-    square = learnt[0, 1:].T.reshape(1, width, side, side)
-    sizes = graph.add("Concat", np.array([1, width], np.int64), "grid", axis=0)
-    positions = graph.add("Resize", square, "", "", sizes, mode="cubic")
-    positions = graph.add("Reshape", positions, np.array([1, width, -1], np.int64))
-    patches = graph.add("Add", patches, graph.add("Transpose", positions, perm=[0, 2, 1]))
+    # Two products resize the learnt positions many times faster than ONNX's own cubic Resize.
+    by_row = graph.add("MatMul", "rows", learnt[0, 1:].reshape(POSITIONS_SIDE, -1))
+    by_row = graph.add("Reshape", by_row, np.array([-1, POSITIONS_SIDE, width], np.int64))
+    positions = graph.add("Reshape", graph.add("MatMul", "columns", by_row), np.array([1, -1, width], np.int64))
+    patches = graph.add("Add", patches, positions)
     return graph.add("Concat", weights["embeddings.cls_token"] + learnt[:, :1], patches, axis=1)
 
 

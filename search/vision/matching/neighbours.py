@@ -14,15 +14,14 @@ NOBODY = FAR << INDEX_BITS
 
 
 @kernel
-def _shifted_distances(code: Codes, columns: Codes, out: NDArray[np.int32]) -> None:
-    """From one code (W,) to (W, M) transposed codes."""
-    out[:] = 0
+def _keys(code: Codes, columns: Codes, out: NDArray[np.int32]) -> None:
+    """The distance and index of each of (W, M) transposed codes, from one code (W,)."""
     for w in range(0, len(code), 4):
         a, b, c, d = code[w], code[w + 1], code[w + 2], code[w + 3]
         first, second, third, fourth = columns[w], columns[w + 1], columns[w + 2], columns[w + 3]
         for j in range(len(out)):
             count = popcount(a ^ first[j]) + popcount(b ^ second[j]) + popcount(c ^ third[j]) + popcount(d ^ fourth[j])
-            out[j] += np.int32(count << INDEX_BITS)
+            out[j] = np.int32(count << INDEX_BITS) + (out[j] if w else np.int32(j))
 
 
 @kernel
@@ -36,11 +35,11 @@ def mutual_neighbours(query: Codes, stored: Codes) -> tuple[NDArray[np.int32], N
     backward = np.full(len(stored), NOBODY, np.int32)
     partners, distances = np.empty(len(query), np.int32), np.empty(len(query), np.int32)
     for i in range(len(query)):
-        _shifted_distances(query[i], columns, row)
+        _keys(query[i], columns, row)
         best = np.int32(NOBODY)
         for j in range(len(row)):
-            best = min(best, np.int32(row[j] | j))
-            backward[j] = min(backward[j], np.int32(row[j] | i))
+            best = min(best, row[j])
+            backward[j] = min(backward[j], np.int32(row[j] & ~INDEX_MASK | i))
         partners[i], distances[i] = best & INDEX_MASK, best >> INDEX_BITS
     for i in range(len(query)):
         if len(stored) == 0 or backward[partners[i]] & INDEX_MASK != i:
@@ -55,11 +54,11 @@ def nearest(query: Codes, stored: Codes, count: int) -> tuple[NDArray[np.int32],
     row = np.empty(len(stored), np.int32)
     indices, distances = np.empty((len(query), count), np.int32), np.empty((len(query), count), np.int32)
     for i in range(len(query)):
-        _shifted_distances(query[i], columns, row)
+        _keys(query[i], columns, row)
         for k in range(count):
             best = np.int32(NOBODY)
             for j in range(len(row)):
-                best = min(best, np.int32(row[j] | j))
+                best = min(best, row[j])
             indices[i, k], distances[i, k] = best & INDEX_MASK, best >> INDEX_BITS
             row[best & INDEX_MASK] = NOBODY
     return indices, distances
