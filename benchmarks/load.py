@@ -21,7 +21,7 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.processes import Metered, cpu_ms_of, curator_token, running, serving, use_home
+from benchmarks.processes import Metered, cpu_ms_of, curator_token, private_bytes, running, serving, use_home
 from geo.evaluation.sets import read_set
 from search.geometry import Position
 
@@ -135,14 +135,14 @@ def _crowd(server: Metered, api: httpx.Client, photos: list[bytes], clients: int
     with ThreadPoolExecutor(clients) as threads:
         futures = [threads.submit(_keep_asking, api, photos, seconds, client) for client in range(clients)]
         while not all(future.done() for future in futures):
-            memory.append(sum(each.memory_info().rss for each in web) / 1e6)
+            memory.append(sum(private_bytes(each) for each in web) / 1e6)
             time.sleep(seconds / 100)
     results = [result for future in futures for result in future.result()]
     outcomes = Counter(outcome for outcome, _ in results)
     peaks = [fifth.max() for fifth in np.array_split(np.array(memory), 5)]
     text = (
         f"{dict(outcomes)}; 95th percentile {_p95_ms(results):.0f} ms for an answer and "
-        f"{_p95_ms(results, 'refused'):.0f} ms for a refusal; peak resident MB in each fifth of the run "
+        f"{_p95_ms(results, 'refused'):.0f} ms for a refusal; peak private MB in each fifth of the run "
         + ", ".join(f"{peak:.0f}" for peak in peaks)
     )
     clean = outcomes["answered"] > 0 and set(outcomes) <= {"answered", "refused"}

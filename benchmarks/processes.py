@@ -90,3 +90,9 @@ def curator_token() -> str:
         "print(create_api_token(create_first_curator(setup_token(), 'curator', secrets.token_urlsafe()))[1])"
     )
     return subprocess.check_output([*PROGRAM, "shell", "-v", "0", "-c", code], text=True).strip()
+
+
+def private_bytes(process: psutil.Process) -> int:
+    """Without mapped files: the index and the database are the system's page cache, shared by every process."""
+    memory = process.memory_info()
+    return memory.rss - memory.shared

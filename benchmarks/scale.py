@@ -20,7 +20,7 @@ import django
 import numpy as np
 import psutil
 
-from benchmarks.processes import use_home
+from benchmarks.processes import private_bytes, use_home
 from geo.evaluation.sets import Query, read_set
 from search.geometry import distance_m
 from search.reading.decode import decode
@@ -81,7 +81,7 @@ def time_queries(queries: Sequence[Query]) -> tuple[float, float]:
     start = time.process_time()
     for query in queries:
         ask(query)
-    return 1000 * (time.process_time() - start) / len(queries), private_mb()
+    return 1000 * (time.process_time() - start) / len(queries), private_bytes(psutil.Process()) / 10**6
 
 
 def recall(queries: Sequence[Query], photos: Sequence[Description], budget: Budget) -> float:
@@ -118,11 +118,6 @@ def time_adding(files: Sequence[Path]) -> float:
     remove_source(source)
     refresh_index()
     return 1000 * elapsed / len(files)
-
-
-def private_mb() -> float:
-    """Anonymous memory: the mapped index is the system's page cache, shared by every process."""
-    return sum(region.anonymous for region in psutil.Process().memory_maps()) / 10**6
 
 
 def main() -> None:
