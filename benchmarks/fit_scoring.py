@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
-from benchmarks.in_memory import DescribedSet, ask, set_up_engine, without_model
+from benchmarks.in_memory import DescribedSet, set_up_engine, without_model
 from geo.evaluation.sets import read_set
 from search.geometry import distance_m
 from search.sample.town import render_town
@@ -61,7 +61,7 @@ def trials_of(described: DescribedSet, weight: float) -> Iterator[Trial]:
             ("nearby", described.plain_catalogue, photo, nearby),
         ]
         for kind, catalogue, asked, allowed in cases:
-            hits = ask(catalogue, asked, allowed, SHORTLIST)
+            hits = catalogue.find(asked, allowed, SHORTLIST)
             yield Trial(kind, hits, positions[hits.rows], np.array(query.position), weight)
 
 

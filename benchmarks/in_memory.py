@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from geo.evaluation.sets import PhotoSet
 from search.geometry import distance_m
 from search.reading.decode import decode
-from search.vision.catalogue import Catalogue, Hits
+from search.vision.catalogue import Catalogue
 from search.vision.features.description import Description
-from search.vision.ranking.comparison import weigh_query
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.lookalikes import far_lookalikes
 
@@ -75,11 +74,6 @@ class DescribedSet:
         """(Q, R) from each query to each reference."""
         truth = np.array([query.position or NOWHERE for query in self.photo_set.queries])
         return distance_m(truth[:, None], self.plain_catalogue.positions[None])
-
-
-def ask(catalogue: Catalogue, photo: Description, allowed: NDArray[np.bool_], count: int) -> Hits:
-    query = weigh_query(photo, catalogue.confusers)
-    return catalogue.verify(query, catalogue.shortlist(catalogue.probe(query), allowed, count))
 
 
 def without_model(photo: Description) -> Description:

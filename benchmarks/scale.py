@@ -26,7 +26,6 @@ from search.geometry import distance_m
 from search.reading.decode import decode
 from search.vision.catalogue import SHORTLIST, Budget
 from search.vision.features.description import Description
-from search.vision.ranking.comparison import weigh_query
 
 POOL_PHOTOS_EACH = 200
 ADDED_PHOTOS = 40
@@ -91,8 +90,7 @@ def recall(queries: Sequence[Query], photos: Sequence[Description], budget: Budg
     snapshot, right = current_snapshot(), 0
     catalogue = dataclasses.replace(snapshot.catalogue, budget=budget)
     for query, photo in zip(queries, photos, strict=True):
-        weighed = weigh_query(photo, catalogue.confusers)
-        hits = catalogue.verify(weighed, catalogue.shortlist(catalogue.probe(weighed), snapshot.live, SHORTLIST))
+        hits = catalogue.find(photo, snapshot.live, SHORTLIST)
         best = estimate_places(hits, catalogue.positions[hits.rows], snapshot.sharing(hits.rows, False))[0].location
         right += distance_m(query.position, (best.latitude, best.longitude)) <= 25
     return 100 * right / len(queries)

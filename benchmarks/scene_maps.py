@@ -14,7 +14,7 @@ import django
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.in_memory import ask, query_pixels
+from benchmarks.in_memory import query_pixels
 from benchmarks.processes import use_home
 from geo.evaluation.metrics import average_precision
 from geo.evaluation.sets import PhotoSet, read_set
@@ -127,7 +127,7 @@ def rank_by_default(photos: Catalogue, query: Description) -> list[int]:
         found = edges_of(photos.ids[rows].tolist())
         return by_id[np.searchsorted(photos.ids, found[:, :2], sorter=by_id)], found[:, 2]
 
-    ranking = rank(photos, query, ask(photos, query, everything, SHORTLIST), everything, edges, len(photos.ids))
+    ranking = rank(photos, query, photos.find(query, everything, SHORTLIST), everything, edges, len(photos.ids))
     return list(photos.ids[ranking.rows].tolist())
 
 

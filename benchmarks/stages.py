@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.in_memory import DescribedSet, ask, set_up_engine
+from benchmarks.in_memory import DescribedSet, set_up_engine
 from geo.evaluation.sets import read_set
 from search.geometry import Position
 from search.vision.catalogue import SHORTLIST, Catalogue, Hits
@@ -36,12 +36,12 @@ def stages(described: DescribedSet) -> Iterator[tuple[str, Stage]]:
         return plain.shortlist(plain.probe(weigh_query(photo, plain.confusers)), everything, len(everything))
 
     def verified(catalogue: Catalogue, photo: Description) -> NDArray[np.intp]:
-        rows, rest = ask(catalogue, photo, everything, SHORTLIST).rows, shortlist(photo)
+        rows, rest = catalogue.find(photo, everything, SHORTLIST).rows, shortlist(photo)
         return np.concatenate([rows, rest[~np.isin(rest, rows)]])
 
     def whole(catalogue: Catalogue, edges_of: EdgeSource) -> Stage:
         def answer(photo: Description) -> tuple[NDArray[np.intp], Position | None]:
-            hits = ask(catalogue, photo, everything, SHORTLIST)
+            hits = catalogue.find(photo, everything, SHORTLIST)
             places = estimate_places(hits, catalogue.positions[hits.rows], np.ones(len(hits.rows), np.intp))
             position = next((Position(each.location.latitude, each.location.longitude) for each in places), None)
             return rank(catalogue, photo, hits, everything, edges_of, len(everything)).rows, position
@@ -67,7 +67,7 @@ def matching_graph(described: DescribedSet) -> NDArray[np.float64]:
 
     rows = np.arange(len(described.references))
     return np.concatenate(
-        [edges(row, ask(described.catalogue, described.references[row], rows != row, NEIGHBOURS)) for row in rows]
+        [edges(row, described.catalogue.find(described.references[row], rows != row, NEIGHBOURS)) for row in rows]
     )
 
 

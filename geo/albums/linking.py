@@ -7,7 +7,6 @@ import numpy as np
 from search.engine.searching import MIN_KEYPOINTS
 from search.vision.catalogue import Catalogue
 from search.vision.features.description import Description
-from search.vision.ranking.comparison import weigh_query
 
 SHORTLIST = 16
 MIN_INLIERS = 15  # fewer may be the same place, but say little about where in it the camera stood
@@ -26,8 +25,6 @@ def find_links(described: Mapping[int, Description], wanted: Iterable[int]) -> I
         if catalogue is None or key not in rows:
             yield key, {}
             continue
-        query = weigh_query(described[key], catalogue.confusers)
-        others = catalogue.ids != rows[key]
-        hits = catalogue.verify(query, catalogue.shortlist(catalogue.probe(query), others, SHORTLIST))
+        hits = catalogue.find(described[key], catalogue.ids != rows[key], SHORTLIST)
         sure = (hits.verified & (hits.inliers >= MIN_INLIERS)) | (hits.inliers >= SURE_INLIERS)
         yield key, {keys[row]: int(inliers) for row, inliers in zip(hits.rows[sure], hits.inliers[sure], strict=True)}

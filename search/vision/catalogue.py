@@ -12,7 +12,7 @@ from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import score_within
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Probe, Segment
 from search.vision.matching.keypoints import KeypointMatch
-from search.vision.ranking.comparison import Cue, Query, compare
+from search.vision.ranking.comparison import Cue, Query, compare, weigh_query
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.fusion import MIN_INLIERS, PLAUSIBLE_ODDS, VERIFIED_ODDS, fuse_channels, log_odds
 
@@ -120,6 +120,11 @@ class Catalogue:
 
     def shortlist(self, probe: Probe, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
         return np.flatnonzero(allowed)[fuse_channels(self.score(probe, allowed)[:, allowed], count)]
+
+    def find(self, photo: Description, allowed: NDArray[np.bool_], count: int) -> Hits:
+        """The `count` likeliest allowed photos, verified."""
+        query = weigh_query(photo, self.confusers)
+        return self.verify(query, self.shortlist(self.probe(query), allowed, count))
 
     def verify(self, query: Query, rows: NDArray[np.intp]) -> Hits:
         found = self.fetch(self.ids[rows].tolist())
