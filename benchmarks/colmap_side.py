@@ -13,7 +13,7 @@ from PIL import Image
 from benchmarks.measurement import FULL_MATCHES, Measurement
 from geo.evaluation.figures import score
 from geo.evaluation.outcomes import Outcome
-from geo.evaluation.sets import PhotoSet, Query
+from geo.evaluation.sets import PhotoSet, SetQuery
 from search.reading.decode import decode
 
 VERIFIED = 200
@@ -23,7 +23,7 @@ Rankings = dict[int, list[int]]  # of image ids, by the query's
 def measure(photo_set: PhotoSet, work: Path, vocabulary: Path) -> Measurement:
     pycolmap.logging.minloglevel = 2
     run = _Run(work)
-    references = run.extract("reference", [Query(path=path) for path in photo_set.references])
+    references = run.extract("reference", [SetQuery(path=path) for path in photo_set.references])
     feature_bytes = run.database.stat().st_size
     queries = run.extract("query", photo_set.queries)
     run.build_index(vocabulary, references, queries)
@@ -65,7 +65,7 @@ class _Run:
         yield
         self.ms[step] = 1000 * (process_time() - start)
 
-    def extract(self, kind: str, photos: list[Query]) -> dict[int, Query]:
+    def extract(self, kind: str, photos: list[SetQuery]) -> dict[int, SetQuery]:
         """COLMAP takes no box, so it is handed the crop."""
         by_name = {}
         for number, photo in enumerate(photos):
@@ -85,7 +85,7 @@ class _Run:
         self.names = {image_id: name for name, image_id in ids.items()}
         return {ids[name]: photo for name, photo in by_name.items()}
 
-    def build_index(self, vocabulary: Path, references: dict[int, Query], queries: dict[int, Query]) -> None:
+    def build_index(self, vocabulary: Path, references: dict[int, SetQuery], queries: dict[int, SetQuery]) -> None:
         index, options = pycolmap.VisualIndex.read(vocabulary), pycolmap.VisualIndex.IndexOptions(num_threads=1)
         # COLMAP would index the queries too, and spend most of each one verifying it against itself. One blank
         # feature marks a query as indexed already.
@@ -102,7 +102,7 @@ class _Run:
             index.prepare()
             index.write(self.index)
 
-    def retrieve(self, queries: dict[int, Query], count: int, *, verify: bool) -> Rankings:
+    def retrieve(self, queries: dict[int, SetQuery], count: int, *, verify: bool) -> Rankings:
         options = pycolmap.VocabTreePairingOptions(
             num_images=count, num_images_after_verification=count * verify, vocab_tree_path=self.index, num_threads=1
         )

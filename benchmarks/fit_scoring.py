@@ -1,4 +1,4 @@
-"""Fits the coefficients in search/vision/ranking/fusion.py and geo/estimate.py, and prints them.
+"""Fits the coefficients in search/vision/parameters.py, and prints them.
 
 usage: python -m benchmarks.fit_scoring SET...
 
@@ -22,7 +22,8 @@ from benchmarks.in_memory import DescribedSet, set_up_engine, without_model
 from geo.evaluation.sets import read_set
 from search.geometry import distance_m
 from search.sample.town import render_town
-from search.vision.catalogue import SHORTLIST, Hits
+from search.vision.catalogue import Hits
+from search.vision.parameters import SHORTLISTING, PairTerms, PlaceTerms
 from search.vision.ranking.fusion import pair_terms
 
 RIGHT_M, WRONG_M = 25, 100
@@ -62,7 +63,7 @@ def trials_of(described: DescribedSet, weight: float) -> Iterator[Trial]:
             ("nearby", described.plain_catalogue, photo, nearby),
         ]
         for kind, catalogue, asked, allowed in cases:
-            hits = catalogue.find(asked, allowed, SHORTLIST)
+            hits = catalogue.find(asked, allowed, SHORTLISTING.photos)
             yield Trial(kind, hits, positions[hits.rows], np.array(query.position), weight)
 
 
@@ -89,7 +90,7 @@ def logistic_loss(
 
 def fit_pairs(trials: Sequence[Trial]) -> NDArray[np.float64]:
     """Calibrated log-odds for each pair, which also put a right photo first."""
-    terms = np.zeros((len(trials), SHORTLIST, pair_terms(trials[0].hits.cues).shape[1]))
+    terms = np.zeros((len(trials), SHORTLISTING.photos, pair_terms(trials[0].hits.cues).shape[1]))
     errors_m = np.full(terms.shape[:2], np.nan)
     for k, trial in enumerate(trials):
         terms[k, : len(trial.positions)], errors_m[k, : len(trial.positions)] = (
@@ -99,7 +100,7 @@ def fit_pairs(trials: Sequence[Trial]) -> NDArray[np.float64]:
     right, weights = errors_m <= RIGHT_M, np.array([trial.weight for trial in trials])
     judged = right | (errors_m > WRONG_M)
     pair_weights = np.broadcast_to(weights[:, None], judged.shape)[judged]
-    ranked = right.any(axis=1) & (judged.sum(axis=1) > SHORTLIST / 2)
+    ranked = right.any(axis=1) & (judged.sum(axis=1) > SHORTLISTING.photos / 2)
     lists, list_weights = terms[ranked], RANKING_WEIGHT * weights[ranked]
 
     def loss(coefficients: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
@@ -133,9 +134,9 @@ def fit_places(trials: Sequence[Trial], pairs: dict[bool, NDArray[np.float64]]) 
 
 def print_fit(trials: Sequence[Trial]) -> None:
     pairs = {model: fit_pairs([each for each in trials if (each.kind != "sift") == model]) for model in (True, False)}
-    print(f"fusion.COEFFICIENTS = {pairs[True].round(2).tolist()}")
-    print(f"fusion.SIFT_ONLY_COEFFICIENTS = {pairs[False].round(2).tolist()}")
-    print(f"estimate.COEFFICIENTS = {fit_places(trials, pairs).round(2).tolist()}")
+    print(f"Scoring.with_model = {PairTerms(*pairs[True].round(2).tolist())}")
+    print(f"Scoring.by_sift_alone = {PairTerms(*pairs[False].round(2).tolist())}")
+    print(f"Voting.coefficients = {PlaceTerms(*fit_places(trials, pairs).round(2).tolist())}")
 
 
 def main() -> None:

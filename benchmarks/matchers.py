@@ -28,7 +28,8 @@ from search.vision.matching.keypoints import Matcher
 from search.vision.matching.matchers import MATCHERS, WEAK_INLIERS
 from search.vision.matching.neighbours import nearest
 from search.vision.matching.ransac import project
-from search.vision.matching.verifiers import MAX_ERROR, verify_by_fast_spatial
+from search.vision.matching.verifiers import verify_by_fast_spatial
+from search.vision.parameters import MATCHING
 
 SIFT = SiftParams(max_features=1000, side_px=880)
 RIGHT_PX = 5  # the true homographies are themselves a pixel or two out
@@ -38,7 +39,7 @@ COUNTS = (100, 200, 500, 1000, 2000, 4000)
 SCORERS: dict[str, Callable[..., Any]] = {
     "Hough pyramid": lambda a, b, a_ids, b_ids: hough_pyramid(a, b, a_ids, b_ids).sum(),
     "Fast spatial": lambda a, b, a_ids, b_ids: np.count_nonzero(verify_by_fast_spatial(a, b, a_ids, b_ids).inliers),
-    "Fast spatial, unrefined": lambda a, b, *_: hypothesis_support(a, b, FIRST_TOLERANCE * MAX_ERROR).max(),
+    "Fast spatial, unrefined": lambda a, b, *_: hypothesis_support(a, b, FIRST_TOLERANCE * MATCHING.max_error).max(),
 }
 
 

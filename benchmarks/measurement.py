@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from geo.evaluation.figures import Figures
-from geo.evaluation.sets import PhotoSet, Query
+from geo.evaluation.sets import PhotoSet, SetQuery
 from search.geometry import distance_m
 
 FULL_MATCHES = 10  # for each query; also the neighbours against which one pair is timed
@@ -41,7 +41,7 @@ def subset(photo_set: PhotoSet, limit: int, work: Path) -> PhotoSet:
     return replace(photo_set, source=source, references=references, queries=queries)
 
 
-def _relevant(photo_set: PhotoSet, query: Query) -> list[Path]:
+def _relevant(photo_set: PhotoSet, query: SetQuery) -> list[Path]:
     placed = {path: position for path, position in photo_set.references.items() if position}
     if query.covered and query.position and placed:
         paths = list(placed)

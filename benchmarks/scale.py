@@ -21,11 +21,11 @@ import numpy as np
 import psutil
 
 from benchmarks.processes import private_bytes, use_home
-from geo.evaluation.sets import Query, read_set
+from geo.evaluation.sets import SetQuery, read_set
 from search.geometry import distance_m
 from search.reading.decode import decode
-from search.vision.catalogue import FINALISTS, SHORTLIST, Budget
 from search.vision.features.description import Description
+from search.vision.parameters import SHORTLISTING, Budget
 
 POOL_PHOTOS_EACH = 200
 ADDED_PHOTOS = 40
@@ -68,12 +68,12 @@ def grow(size: int, pool: Sequence[Description]) -> None:
     refresh_index()
 
 
-def time_queries(queries: Sequence[Query]) -> tuple[float, float]:
+def time_queries(queries: Sequence[SetQuery]) -> tuple[float, float]:
     """Milliseconds each, and private megabytes. Run it in a process that does nothing else."""
     django.setup()
     from geo.locating import locate
 
-    def ask(query: Query) -> None:
+    def ask(query: SetQuery) -> None:
         locate(query.path.read_bytes(), name="", public_only=True)
 
     ask(queries[0])
@@ -83,14 +83,14 @@ def time_queries(queries: Sequence[Query]) -> tuple[float, float]:
     return 1000 * (time.process_time() - start) / len(queries), private_bytes(psutil.Process()) / 10**6
 
 
-def recall(queries: Sequence[Query], photos: Sequence[Description], budget: Budget) -> float:
+def recall(queries: Sequence[SetQuery], photos: Sequence[Description], budget: Budget) -> float:
     from geo.estimate import estimate_places
     from search.engine.snapshot import current_snapshot
 
     snapshot, right = current_snapshot(), 0
     catalogue = dataclasses.replace(snapshot.catalogue, budget=budget)
     for query, photo in zip(queries, photos, strict=True):
-        hits = catalogue.find(photo, snapshot.live, SHORTLIST, finalists=FINALISTS)
+        hits = catalogue.find(photo, snapshot.live, SHORTLISTING.photos, finalists=SHORTLISTING.finalists)
         best = estimate_places(hits, catalogue.positions[hits.rows], snapshot.sharing(hits.rows, False))[0].location
         right += distance_m(query.position, (best.latitude, best.longitude)) <= 25
     return 100 * right / len(queries)

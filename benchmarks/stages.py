@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from benchmarks.in_memory import DescribedSet, set_up_engine
 from geo.evaluation.sets import read_set
 from search.geometry import Position
-from search.vision.catalogue import FINALISTS, SHORTLIST, Catalogue, Hits
+from search.vision.catalogue import Catalogue, Hits
 from search.vision.features.description import Description
 from search.vision.indexing.learning import learn_projection
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
+from search.vision.parameters import SHORTLISTING
 from search.vision.ranking.comparison import weigh_query
 from search.vision.ranking.diffusion import EdgeSource
 from search.vision.ranking.final import rank
@@ -36,12 +37,15 @@ def stages(described: DescribedSet) -> Iterator[tuple[str, Stage]]:
         return plain.shortlist(plain.probe(weigh_query(photo, plain.confusers)), everything, len(everything))
 
     def verified(catalogue: Catalogue, photo: Description) -> NDArray[np.intp]:
-        rows, rest = catalogue.find(photo, everything, SHORTLIST, finalists=FINALISTS).rows, shortlist(photo)
+        rows, rest = (
+            catalogue.find(photo, everything, SHORTLISTING.photos, finalists=SHORTLISTING.finalists).rows,
+            shortlist(photo),
+        )
         return np.concatenate([rows, rest[~np.isin(rest, rows)]])
 
     def whole(catalogue: Catalogue, edges_of: EdgeSource) -> Stage:
         def answer(photo: Description) -> tuple[NDArray[np.intp], Position | None]:
-            hits = catalogue.find(photo, everything, SHORTLIST, finalists=FINALISTS)
+            hits = catalogue.find(photo, everything, SHORTLISTING.photos, finalists=SHORTLISTING.finalists)
             places = estimate_places(hits, catalogue.positions[hits.rows], np.ones(len(hits.rows), np.intp))
             position = next((Position(each.location.latitude, each.location.longitude) for each in places), None)
             return rank(catalogue, photo, hits, everything, edges_of, len(everything)).rows, position

@@ -15,7 +15,7 @@ from PIL import Image
 from benchmarks.measurement import FULL_MATCHES, Measurement
 from benchmarks.processes import Metered, cpu_ms_of, running, use_home
 from geo.evaluation.figures import Figures
-from geo.evaluation.sets import PhotoSet, Query
+from geo.evaluation.sets import PhotoSet, SetQuery
 from search.progress import no_progress
 from search.reading.decode import decode
 from search.sample.town import render_town
@@ -60,7 +60,7 @@ def _stored_bytes(home: Path) -> int:
     return sum(path.stat().st_size for path in home.rglob("*") if path.is_file() and path not in previews)
 
 
-def _time_server(queries: list[Query]) -> tuple[float, dict[str, float]]:
+def _time_server(queries: list[SetQuery]) -> tuple[float, dict[str, float]]:
     upright = [(q.path.read_bytes(), {"box": ",".join(map(str, q.box))} if q.box else {}) for q in queries]
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -101,7 +101,7 @@ def _wait_until_idle(server: Metered, client: httpx.Client) -> None:
     raise RuntimeError("visearch serve stopped before it answered.")
 
 
-def _turned(query: Query, turn: Image.Transpose) -> Upload:
+def _turned(query: SetQuery, turn: Image.Transpose) -> Upload:
     photo = io.BytesIO()
     pixels = decode(query.path.read_bytes(), box=query.box).pixels
     Image.fromarray(pixels).transpose(turn).save(photo, "JPEG", quality=92)

@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict, Unpack
 import numpy as np
 
 from geo.answer import Answer, Reason, Status
-from geo.estimate import Place, estimate_places
+from geo.estimate import Estimate, estimate_places
 from geo.naming.answers import with_names
 from geo.outlines import outline_landmarks
 from geo.reconstruction.posing import find_camera
@@ -17,10 +17,8 @@ from search.geometry import Area, Box
 from search.models import Photo
 from search.reading.decode import Decoded, decode
 from search.timing import stage
+from search.vision.parameters import CONFIDENCE
 
-LOCATED_CONFIDENCE = 0.75
-LIKELY_CONFIDENCE = 0.4
-RUNNER_UP_CONFIDENCE = 0.12
 WITNESSES = 20  # photos whose titles and tags are read, however few are asked for
 
 
@@ -69,7 +67,7 @@ def answer_from(
     similar = [with_role(each, photos[each.photo_id], settled) for each in found.ranking if each.photo_id in photos]
     verified = [each.photo for each in similar if each.verified]
     runners_up = [place.location for place in places[bool(location) :]]
-    runners_up = [each for each in runners_up if each.confidence >= RUNNER_UP_CONFIDENCE and (location or verified)]
+    runners_up = [each for each in runners_up if each.confidence >= CONFIDENCE.runner_up and (location or verified)]
     answer = Answer(
         file=name,
         status=status,
@@ -90,16 +88,16 @@ def answer_from(
     return replace(answer, outlines=outlined, similar=similar[:top])
 
 
-def _status(found: Found, places: list[Place]) -> Status:
+def _status(found: Found, places: list[Estimate]) -> Status:
     if not found.hits or not places:
         return Status.UNKNOWN
     best, verified = places[0], found.hits.verified
-    if best.location.confidence >= LOCATED_CONFIDENCE:
+    if best.location.confidence >= CONFIDENCE.located:
         return Status.LOCATED
     # What is recognised in photos without a position is not to be placed by a mere look-alike.
     if verified.any() and np.isnan(found.positions[verified, 0]).all():
         return Status.UNKNOWN
-    return Status.LIKELY if best.location.confidence >= LIKELY_CONFIDENCE else Status.UNKNOWN
+    return Status.LIKELY if best.location.confidence >= CONFIDENCE.likely else Status.UNKNOWN
 
 
 def _reason(found: Found, verified: list[Photo]) -> Reason:

@@ -4,11 +4,7 @@ from geo.answer import Location, Role, Similar
 from search.engine.searching import Ranked
 from search.geometry import distance_m
 from search.models import Photo
-
-BESIDE_M = 100.0  # further off, a doubtful match may well be the like building next door
-NEARBY_ODDS = 1.5
-WRONG_GEOTAG_M = 500.0  # a verified photo may be well down the street, but not this far
-WRONG_GEOTAG_ODDS = 3.0  # most geotags are right, so it takes a strong match to say that one is not
+from search.vision.parameters import ROLES
 
 
 def with_role(ranked: Ranked, photo: Photo, settled: Location | None) -> Similar:
@@ -18,8 +14,8 @@ def with_role(ranked: Ranked, photo: Photo, settled: Location | None) -> Similar
         role = Role.NO_POSITION if verified else role
     elif settled and ranked.aligned:
         outside_m = float(distance_m(photo.position, settled.position)) - settled.radius_m
-        near = outside_m <= WRONG_GEOTAG_M
-        verified = outside_m <= BESIDE_M or ranked.odds > (NEARBY_ODDS if near else WRONG_GEOTAG_ODDS)
+        near = outside_m <= ROLES.wrong_geotag_m
+        verified = outside_m <= ROLES.beside_m or ranked.odds > (ROLES.nearby_odds if near else ROLES.wrong_geotag_odds)
         if verified:
             role = Role.SUPPORTS if near else Role.WRONG_GEOTAG
     via = None if verified else ranked.via

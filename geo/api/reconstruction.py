@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from geo.api.serializers import PhotoCardSerializer, PositionSerializer, rows_field
 from geo.models import Landmark
 from geo.reconstruction import showing
-from geo.reconstruction.placing import PlacedModel, Placement
+from geo.reconstruction.placing import Georeference, PlacedModel
 from geo.reconstruction.requesting import delete_model, request_model
 from search.api.serializers import JobSerializer
 
@@ -32,7 +32,7 @@ class ViewpointSerializer(serializers.Serializer[showing.Viewpoint]):
     heading = serializers.FloatField(allow_null=True, help_text="Degrees clockwise from north.")
 
 
-class PlacementSerializer(serializers.Serializer[Placement]):
+class PlacementSerializer(serializers.Serializer[Georeference]):
     origin = PositionSerializer(help_text="x, y and z are metres east, north and up from here, at the cameras' height.")
     geotags = serializers.IntegerField(source="fit.geotags", help_text="The distinct ones that agree with the model.")
 

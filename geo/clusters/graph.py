@@ -11,10 +11,10 @@ from scipy.sparse import coo_array, csr_array
 from geo.clusters.views import Indices, Mask
 from search.engine.matching import PhotoMatch
 from search.models import Edge, Photo
-from search.vision.ranking.fusion import VERIFIED_ODDS
+from search.vision.parameters import SCORING
 
-MIN_INLIERS = 12
-MIN_ODDS = VERIFIED_ODDS + 1.5  # a wrong member stays on show, whereas a doubtful one left out costs little
+STRONG_INLIERS = 12
+STRONG_ODDS = SCORING.verified_odds + 1.5  # a wrong member stays on show, whereas a doubtful one left out costs little
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Graph:
 
 def strong_edges() -> QuerySet[Edge]:
     """The matching graph also keeps doubtful pairs, which help ranking but must not join two subjects."""
-    return Edge.objects.filter(inliers__gte=MIN_INLIERS, odds__gt=MIN_ODDS)
+    return Edge.objects.filter(inliers__gte=STRONG_INLIERS, odds__gt=STRONG_ODDS)
 
 
 def is_strong(match: PhotoMatch) -> bool:
-    return match.inliers >= MIN_INLIERS and match.odds > MIN_ODDS
+    return match.inliers >= STRONG_INLIERS and match.odds > STRONG_ODDS
 
 
 def unlinked_graph(photos: QuerySet[Photo]) -> Graph:

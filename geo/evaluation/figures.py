@@ -9,7 +9,7 @@ from statistics import fmean, median
 
 from geo.evaluation.metrics import Sweep, located_at_precision, sweep
 from geo.evaluation.outcomes import NEAR_M, RIGHT_M, Outcome
-from geo.evaluation.sets import Articles, PhotoSet, Query
+from geo.evaluation.sets import Articles, PhotoSet, SetQuery
 from geo.gazetteer.entries import wiki_title
 from search.reading.files import printable_name
 
@@ -70,7 +70,7 @@ def score_rankings(photo_set: PhotoSet, outcomes: list[Outcome]) -> Figures:
     return figures
 
 
-def score_views(queries: list[Query], views: Mapping[Path, list[Path]]) -> Figures:
+def score_views(queries: list[SetQuery], views: Mapping[Path, list[Path]]) -> Figures:
     """`views` gives each centre's other members. A photo is labelled if some query lists it as easy, hard or junk."""
     listed_by: dict[Path, set[int]] = {}
     for number, query in enumerate(queries):

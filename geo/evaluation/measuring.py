@@ -6,7 +6,7 @@ from pathlib import Path
 from geo.answer import Answer, Status
 from geo.evaluation.figures import Result, score, score_views
 from geo.evaluation.outcomes import Outcome
-from geo.evaluation.sets import PhotoSet, Query, blamed_on
+from geo.evaluation.sets import PhotoSet, SetQuery, blamed_on
 from geo.locating import locate
 from geo.models import ViewMember
 from search.models import PhotoFile
@@ -39,13 +39,13 @@ def _paths(photo_set: PhotoSet) -> Paths:
     return {pk: [path for path in found if path in photo_set.references] or found[:1] for pk, found in paths.items()}
 
 
-def _ask(query: Query, top: int) -> Answer:
+def _ask(query: SetQuery, top: int) -> Answer:
     with blamed_on(query.path):
         data = read_photo_bytes(query.path)
         return locate(data, name=printable_name(query.path), box=query.box, top=top, public_only=False)
 
 
-def _outcome(query: Query, answer: Answer, paths: Paths) -> Outcome:
+def _outcome(query: SetQuery, answer: Answer, paths: Paths) -> Outcome:
     location, landmark = answer.location, next(iter(answer.landmarks), None)
     return Outcome(
         query=query,

@@ -7,7 +7,7 @@ import psutil
 
 from geo.evaluation.figures import Figure, Result, score_rankings
 from geo.evaluation.outcomes import Outcome
-from geo.evaluation.sets import PhotoSet, Query, read_pixels
+from geo.evaluation.sets import PhotoSet, SetQuery, read_pixels
 from search.geometry import Box
 from search.progress import Progress
 from search.reading.errors import UnreadableInput
@@ -84,7 +84,7 @@ class Trial:
         }
         return Result(photo_set, outcomes, figures, name)
 
-    def _outcome(self, query: Query, ranking: list[Path]) -> Outcome:
+    def _outcome(self, query: SetQuery, ranking: list[Path]) -> Outcome:
         return Outcome(
             query=query, ranking=ranking, best_guess=next(filter(None, map(self.positions.get, ranking)), None)
         )

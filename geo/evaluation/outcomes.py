@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from geo.evaluation.metrics import average_precision
-from geo.evaluation.sets import Query
+from geo.evaluation.sets import SetQuery
 from search.geometry import Position, distance_m
 
 NEAR_M = 25
@@ -14,7 +14,7 @@ RIGHT_M = 100
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    query: Query
+    query: SetQuery
     ranking: list[Path] = field(default_factory=list)
     located: bool = False
     recognised: bool = False

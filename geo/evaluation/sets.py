@@ -30,7 +30,7 @@ _ARTICLE_COLUMNS: dict[str, tuple[str, ...]] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Query:
+class SetQuery:
     path: Path
     box: Box | None = None
     easy: frozenset[Path] = frozenset()
@@ -53,7 +53,7 @@ class PhotoSet:
     source: Path  # what to give `visearch add`
     is_retrieval: bool  # judged by its ranking; otherwise by its positions
     references: dict[Path, Position | None]
-    queries: list[Query]
+    queries: list[SetQuery]
     articles: dict[str, Articles] = field(default_factory=dict)  # by landmark
 
     @property
@@ -105,11 +105,11 @@ def _retrieval_set(folder: Path) -> PhotoSet:
     return PhotoSet(folder=folder, source=source, is_retrieval=True, references=references, queries=queries)
 
 
-def _ranked_query(folder: Path, entry: dict[str, Any]) -> Query:
+def _ranked_query(folder: Path, entry: dict[str, Any]) -> SetQuery:
     def references(kind: str) -> frozenset[Path]:
         return frozenset((folder / "reference" / name).resolve() for name in entry[kind])
 
-    return Query(
+    return SetQuery(
         path=folder / "queries" / entry["file"],
         box=parse_box(",".join(map(str, entry["box"]))) if entry.get("box") else None,
         easy=references("easy"),
@@ -136,16 +136,16 @@ def _rows(table: Path) -> list[ManifestRow]:
     return manifest.rows
 
 
-def _placed_query(table: Path, row: ManifestRow) -> Query:
+def _placed_query(table: Path, row: ManifestRow) -> SetQuery:
     cells = {heading.casefold(): cell for heading, cell in row.metadata.extra.items()}
     covered = _flag(cells, "covered", table, row.line)
     if covered and row.metadata.position is None:
         raise UnreadableInput(f"{printable_path(table)}, line {row.line}: a covered query needs its true position.")
     landmark = tidy(cells.get("landmark", ""))
-    return Query(path=row.path, position=row.metadata.position, covered=covered, landmark=landmark)
+    return SetQuery(path=row.path, position=row.metadata.position, covered=covered, landmark=landmark)
 
 
-def _articles(table: Path, queries: list[Query]) -> dict[str, Articles]:
+def _articles(table: Path, queries: list[SetQuery]) -> dict[str, Articles]:
     with blamed_on(table):
         rows = read_rows(_text(table), _ARTICLE_COLUMNS)
     articles = {

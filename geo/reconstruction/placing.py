@@ -13,7 +13,7 @@ from search.vision.structure.model import Floats, Model
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Placement:
+class Georeference:
     origin: Position
     fit: GroundFit
 
@@ -29,7 +29,7 @@ class PlacedModel:
     """With a placement, the model is in metres east, north and up from its origin. Without, it is merely upright."""
 
     model: Model
-    placement: Placement | None
+    placement: Georeference | None
     photos: list[Photo]  # of each camera
 
     def to_ply(self) -> bytes:
@@ -65,7 +65,7 @@ def place(model: Model, photos: list[Photo]) -> PlacedModel:
         geotags = EARTH_RADIUS_M * to_unit_vectors(positions) @ _ground_axes(origin)[:2].T
         if fit := fit_to_ground(model.centres[list(known)], geotags):
             on_map = model.moved(fit.rotation, scale=fit.scale, shift=fit.shift)
-            return PlacedModel(model=on_map, placement=Placement(origin=origin, fit=fit), photos=photos)
+            return PlacedModel(model=on_map, placement=Georeference(origin=origin, fit=fit), photos=photos)
     return PlacedModel(model=model, placement=None, photos=photos)
 
 

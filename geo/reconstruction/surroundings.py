@@ -7,7 +7,7 @@ from search.geometry import distance_m
 from search.models import Edge, Photo
 
 ENOUGH_PHOTOS = 30
-MIN_INLIERS = 10
+INLIERS_TO_FOLLOW = 10
 MAX_STEP_M = 60  # between the geotags of two photos that match
 
 
@@ -26,7 +26,7 @@ def photos_around(landmark: Landmark, public_only: bool) -> set[int]:
     while newest and len(reached) < ENOUGH_PHOTOS:
         edges = Edge.objects.filter(Q(a__in=newest) | Q(b__in=newest), a__in=allowed, b__in=allowed)
         newest = set()
-        for edge in edges.filter(inliers__gte=MIN_INLIERS).select_related("a", "b").order_by("-inliers", "pk"):
+        for edge in edges.filter(inliers__gte=INLIERS_TO_FOLLOW).select_related("a", "b").order_by("-inliers", "pk"):
             here, there, new = edge.a.position, edge.b.position, {edge.a_id, edge.b_id} - reached
             if new and len(reached) < ENOUGH_PHOTOS and here and there and 0 < distance_m(here, there) <= MAX_STEP_M:
                 reached |= new

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from geo.estimate import MAX_GUESS_CONFIDENCE, OTHER_PLACE_M, Place, estimate_places
+from geo.estimate import Estimate, estimate_places
 from geo.models import Proposal
 from search.chunks import id_list
 from search.engine.searching import Found
 from search.geometry import distance_m
+from search.vision.parameters import CONFIDENCE, VOTING
 
 
-def with_doubts(places: list[Place], found: Found, *, public_only: bool) -> list[Place]:
+def with_doubts(places: list[Estimate], found: Found, *, public_only: bool) -> list[Estimate]:
     """If the best place wins only by such geotags, the others' choice goes before it, and both are mere guesses.
 
     A doubt may be unfounded, as for a replica or a tower seen from afar, so it never makes an answer surer.
@@ -31,11 +32,11 @@ def with_doubts(places: list[Place], found: Found, *, public_only: bool) -> list
     return [_as_guess(place) for place in others + rest]
 
 
-def _same(one: Place, other: Place) -> bool:
-    return bool(distance_m(one.location.position, other.location.position) < OTHER_PLACE_M)
+def _same(one: Estimate, other: Estimate) -> bool:
+    return bool(distance_m(one.location.position, other.location.position) < VOTING.other_place_m)
 
 
-def _as_guess(place: Place) -> Place:
+def _as_guess(place: Estimate) -> Estimate:
     return replace(
-        place, location=replace(place.location, confidence=min(place.location.confidence, MAX_GUESS_CONFIDENCE))
+        place, location=replace(place.location, confidence=min(place.location.confidence, CONFIDENCE.most_for_guess))
     )

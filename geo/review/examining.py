@@ -18,7 +18,7 @@ from geo.review.proposals import propose
 from search.chunks import in_chunks
 from search.geometry import distance_m
 from search.models import Edge, IndexEntry, Photo, Revision
-from search.vision.ranking.fusion import VERIFIED_ODDS
+from search.vision.parameters import SCORING
 
 Kind = Proposal.Kind
 VALUES = {Kind.GEOTAG: 4.0, Kind.POSITION: 1.5, Kind.DUPLICATE: 0.5}  # a wrong geotag misleads; a copy does no harm
@@ -76,7 +76,7 @@ def _about_position(photo: Photo, neighbours: list[Neighbour]) -> Proposal | Non
     # The stored graph clears most photos without a search: their best match is close by, or none is far away.
     positions, odds = map(np.array, zip(*placed, strict=True))
     away_m, best = distance_m(positions, photo.position), odds.argmax()
-    if away_m.max() < FAR_M or (odds[best] > VERIFIED_ODDS and away_m[best] < NEAR_M):
+    if away_m.max() < FAR_M or (odds[best] > SCORING.verified_odds and away_m[best] < NEAR_M):
         return None
     opinion = second_opinion(photo)
     return _placing(Kind.GEOTAG, photo, opinion) if opinion and opinion.contradicts_geotag else None

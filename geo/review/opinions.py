@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from geo.answer import Location
-from geo.estimate import OTHER_PLACE_M, estimate_places
+from geo.estimate import estimate_places
 from search.engine.describing import load_descriptions
 from search.engine.snapshot import current_snapshot
 from search.geometry import distance_m
 from search.models import Photo
 from search.vision.catalogue import Quota
+from search.vision.parameters import VOTING
 
 NEAR_M = 300.0  # a match this close speaks for the geotag
 FAR_M = 500.0  # a photo may be well down the street from what it matches, but not this far
@@ -22,7 +23,7 @@ MIN_LEAD_ODDS = 2.0
 MIN_WITNESSES = 2  # a lone one's own geotag is as likely to be the wrong one
 
 
-class Witness(NamedTuple):
+class Supporter(NamedTuple):
     photo_id: int
     inliers: int
     verified: bool
@@ -31,7 +32,7 @@ class Witness(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Opinion:
     location: Location
-    witnesses: list[Witness]  # taken at that place, best first
+    witnesses: list[Supporter]  # taken at that place, best first
     away_m: float  # from the geotag; NaN if there is none
     odds: float  # of the best witness
     local_odds: float  # of the best match near the geotag; minus infinity if no photo is there
@@ -68,11 +69,11 @@ def second_opinion(photo: Photo) -> Opinion | None:
     positions = catalogue.positions[hits.rows]
     best = estimate_places(hits, positions, snapshot.sharing(hits.rows, public_only=False))[0]
     centre = best.location.position
-    there = np.flatnonzero(distance_m(positions, centre) < OTHER_PLACE_M)
+    there = np.flatnonzero(distance_m(positions, centre) < VOTING.other_place_m)
     return Opinion(
         location=best.location,
         witnesses=[
-            Witness(int(catalogue.ids[hits.rows[k]]), int(hits.inliers[k]), bool(hits.verified[k])) for k in there
+            Supporter(int(catalogue.ids[hits.rows[k]]), int(hits.inliers[k]), bool(hits.verified[k])) for k in there
         ],
         away_m=float(distance_m(tagged, centre)),
         odds=float(hits.odds[there[0]]),

@@ -11,15 +11,11 @@ from search.engine.snapshot import Snapshot, current_snapshot
 from search.engine.turning import promising_turns
 from search.geometry import Area, distance_m
 from search.timing import stage, staged
-from search.vision.catalogue import FINALISTS, SHORTLIST, Catalogue, Hits, Quota
+from search.vision.catalogue import Catalogue, Hits, Quota
 from search.vision.features.description import Description
+from search.vision.parameters import SHORTLISTING, TURNING, WEIGHING
 from search.vision.ranking.final import rank
 from search.vision.turns import Turn, turn_pixels
-
-RIVALS = 30  # from outside a hint: never shown, but they reveal which matches could be anywhere
-MIN_KEYPOINTS = 8
-SURE_ODDS = 2.0  # without a match this good, the photo may be turned
-SECOND_TRY_LEAD = 1.0  # in log-odds, over the first try
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,18 +65,18 @@ def search(
         return Found(searched=0, hinted=bool(visible.any()))
     observed = observed or _observe(pixels)
     searched, photo, turn = int(allowed.sum()), observed.description, None
-    if len(photo.sift) < MIN_KEYPOINTS:
+    if len(photo.sift) < WEIGHING.min_keypoints:
         return Found(searched=searched, too_little_detail=True)
     hits = _try(catalogue, photo, allowed, visible)
     if not len(hits.rows):
         return Found(searched=0)
-    if not _is_sure(hits, SURE_ODDS):
+    if not _is_sure(hits, TURNING.sure_odds):
         for promising in staged("turn", promising_turns(pixels, observed, catalogue, allowed, hits)):
             turned = _observe(turn_pixels(pixels, promising)).description
             second = _try(catalogue, turned, allowed, visible) if len(turned.sift) else hits
             # Mirrored photos are rare, whereas a street's mirror image is much like some other street.
-            least = SURE_ODDS if promising == Turn.MIRRORED else -np.inf
-            if len(second.rows) and _is_sure(second, max(hits.odds[0] + SECOND_TRY_LEAD, least)):
+            least = TURNING.sure_odds if promising == Turn.MIRRORED else -np.inf
+            if len(second.rows) and _is_sure(second, max(hits.odds[0] + TURNING.lead_odds, least)):
                 photo, hits, turn = turned, second, promising
                 break
     positions = catalogue.positions[hits.rows]
@@ -104,9 +100,13 @@ def _is_sure(hits: Hits, odds: float) -> bool:
 
 
 def _try(catalogue: Catalogue, photo: Description, allowed: NDArray[np.bool_], visible: NDArray[np.bool_]) -> Hits:
-    outside = Quota(visible & ~allowed, RIVALS)
+    outside = Quota(visible & ~allowed, SHORTLISTING.from_outside_hint)
     hits = catalogue.find(
-        photo, allowed, SHORTLIST, also=outside, finalists=FINALISTS + (RIVALS if outside.among.any() else 0)
+        photo,
+        allowed,
+        SHORTLISTING.photos,
+        also=outside,
+        finalists=SHORTLISTING.finalists + (SHORTLISTING.from_outside_hint if outside.among.any() else 0),
     )
     return hits.subset(np.flatnonzero(allowed[hits.rows]))
 

@@ -14,13 +14,9 @@ from search.vision.features.histograms import mirrored
 from search.vision.features.regions import Regions
 from search.vision.features.upright import is_surely_upright
 from search.vision.matching.keypoints import match_keypoints
+from search.vision.parameters import TURNING
 from search.vision.ranking.fusion import top
 from search.vision.turns import QUARTERS, Turn, tilt_degrees, turn_pixels
-
-MIN_TILT_DEGREES = 17  # upright SIFT copes with less
-GLANCE_PATCHES = 64
-GLANCE_PHOTOS = 12
-MIN_GLANCE_INLIERS = 10
 
 
 def promising_turns(
@@ -31,15 +27,15 @@ def promising_turns(
         by_keypoints += QUARTERS
     elif not is_surely_upright(observed.description):
         yield from _likelier_quarters(pixels, dino, catalogue, allowed)
-    if abs(tilt_degrees(pixels)) > MIN_TILT_DEGREES:
+    if abs(tilt_degrees(pixels)) > TURNING.min_tilt_degrees:
         by_keypoints.append(Turn.STRAIGHTENED)
     for turn in by_keypoints:
         turned = _keypoints_after(turn, pixels, observed)
         by_sift = catalogue.score(catalogue.codebook.probe(turned), allowed)[1]
-        others = catalogue.fetch(catalogue.ids[allowed][top(by_sift[allowed], GLANCE_PHOTOS)].tolist())
-        photos = [*first_try.photos[:GLANCE_PHOTOS], *others.values()]
+        others = catalogue.fetch(catalogue.ids[allowed][top(by_sift[allowed], TURNING.glance_photos)].tolist())
+        photos = [*first_try.photos[: TURNING.glance_photos], *others.values()]
         inliers = max(match_keypoints(turned, other).inliers.sum() for other in photos)
-        if inliers >= max(MIN_GLANCE_INLIERS, first_try.inliers[0] + 1):
+        if inliers >= max(TURNING.glance_inliers, first_try.inliers[0] + 1):
             yield turn
 
 
@@ -57,7 +53,7 @@ def _likelier_quarters(
 ) -> list[Turn]:
     """A photo resembles the collection most when it is upright."""
     likeness = {
-        turn: catalogue.similarity(dino(turn_pixels(pixels, turn), GLANCE_PATCHES)[0], allowed)[allowed].max()
+        turn: catalogue.similarity(dino(turn_pixels(pixels, turn), TURNING.glance_patches)[0], allowed)[allowed].max()
         for turn in (None, *QUARTERS)
     }
     return sorted((turn for turn in QUARTERS if likeness[turn] > likeness[None]), key=lambda turn: -likeness[turn])

@@ -13,23 +13,11 @@ from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import score_within
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Probe, Segment
 from search.vision.matching.keypoints import KeypointMatch
-from search.vision.ranking.comparison import Cue, Query, compare, weigh_query
+from search.vision.parameters import BUDGET, SCORING, SHORTLISTING, Budget
+from search.vision.ranking.comparison import Cue, WeightedQuery, compare, weigh_query
 from search.vision.ranking.confusers import PhotoConfusers
-from search.vision.ranking.fusion import MIN_INLIERS, PLAUSIBLE_ODDS, VERIFIED_ODDS, fuse_channels, log_odds
+from search.vision.ranking.fusion import fuse_channels, log_odds
 from search.vision.threads import together
-
-SHORTLIST = 120  # photos whose patches are matched with a query's
-FINALISTS = 60  # of those, the ones whose SIFT features are too
-QUERY_ASSIGNMENTS = 3  # words that each query feature looks under
-
-
-@dataclass(frozen=True, kw_only=True)
-class Budget:
-    """The most that one pass over the index reads, so that its time stops growing with the collection."""
-
-    vectors: int = 8000
-    sift_postings: int = 3_000_000
-    patch_postings: int = 5_000_000
 
 
 class Quota(NamedTuple):
@@ -53,15 +41,15 @@ class Hits:
 
     @property
     def verified(self) -> NDArray[np.bool_]:
-        return self.aligned & (self.odds > VERIFIED_ODDS)
+        return self.aligned & (self.odds > SCORING.verified_odds)
 
     @property
     def aligned(self) -> NDArray[np.bool_]:
-        return self.plausible & (self.inliers >= MIN_INLIERS)
+        return self.plausible & (self.inliers >= SCORING.aligned_inliers)
 
     @property
     def plausible(self) -> NDArray[np.bool_]:
-        return self.odds > PLAUSIBLE_ODDS
+        return self.odds > SCORING.plausible_odds
 
     def subset(self, chosen: NDArray[np.intp]) -> "Hits":
         return Hits(
@@ -82,7 +70,7 @@ class Catalogue:
     confusers: PhotoConfusers
     positions: NDArray[np.float64]  # (R, 2), NaN where there is none
     fetch: Callable[[list[int]], dict[int, Description]]  # by id; leaves out photos that have just been removed
-    budget: Budget = Budget()
+    budget: Budget = BUDGET
 
     @classmethod
     def of(cls, photos: Sequence[Description], positions: NDArray[np.float64]) -> Self:
@@ -101,9 +89,9 @@ class Catalogue:
     def ids(self) -> NDArray[np.int64]:
         return np.concatenate([segment.ids for segment in self.segments])
 
-    def probe(self, query: Query) -> Probe:
+    def probe(self, query: WeightedQuery) -> Probe:
         weights = query.sift_weights, query.patch_weights**2
-        return self.codebook.probe(query.description, *weights, assignments=QUERY_ASSIGNMENTS)
+        return self.codebook.probe(query.description, *weights, assignments=SHORTLISTING.words_per_feature)
 
     def score(self, probe: Probe, allowed: NDArray[np.bool_] | None = None) -> NDArray[np.float32]:
         """(3, R) similarities: by global vector, by SIFT and by patches."""
@@ -155,7 +143,7 @@ class Catalogue:
         with stage("verify"):
             return self._verify(query, rows, finalists or len(rows))
 
-    def _verify(self, query: Query, rows: NDArray[np.intp], finalists: int) -> Hits:
+    def _verify(self, query: WeightedQuery, rows: NDArray[np.intp], finalists: int) -> Hits:
         found = self.fetch(self.ids[rows].tolist())
         rows = rows[np.isin(self.ids[rows], list(found))]
         photos = [found[photo_id] for photo_id in self.ids[rows].tolist()]

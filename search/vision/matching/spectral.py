@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from search.vision.features.description import Description
 from search.vision.matching.neighbours import mutual_neighbours
-from search.vision.matching.tentative import MAX_DISTANCE_BITS, Tentative
+from search.vision.matching.tentative import Tentative
+from search.vision.parameters import MATCHING
 
 SIGMA = 0.3  # in longer sides: about as far as a point is expected to move
-SIGMA_BITS = MAX_DISTANCE_BITS / 3  # so that likeness has all but vanished where matches are no longer accepted
+SIGMA_BITS = MATCHING.max_sift_bits / 3  # so that likeness has all but vanished where matches are no longer accepted
 MAX_FEATURES = 1000  # of each photo, strongest first, since the SVD takes cubic time
 
 
@@ -30,11 +31,11 @@ def spectral_matches(query: Description, photo: Description) -> Tentative:
     _, backward = mutual_neighbours(photo.sift, query.sift)
     partners = np.full(len(forward), -1, np.int32)
     # A feature that is like nothing in the other photo could not be accepted, and would only slow the SVD.
-    rows, columns = (np.flatnonzero(bits <= MAX_DISTANCE_BITS)[:MAX_FEATURES] for bits in (forward, backward))
+    rows, columns = (np.flatnonzero(bits <= MATCHING.max_sift_bits)[:MAX_FEATURES] for bits in (forward, backward))
     if len(rows):
         bits = np.bitwise_count(query.sift[rows, None] ^ photo.sift[columns]).sum(axis=2, dtype=np.float32)
         moved = query.frames[rows, None, :2] - photo.frames[columns, :2]
         chosen = pair_by_svd(np.exp(-((moved**2).sum(axis=2) / SIGMA**2 + (bits / SIGMA_BITS) ** 2) / 2))
-        paired = (chosen >= 0) & (bits[np.arange(len(rows)), chosen] <= MAX_DISTANCE_BITS)
+        paired = (chosen >= 0) & (bits[np.arange(len(rows)), chosen] <= MATCHING.max_sift_bits)
         partners[rows[paired]] = columns[chosen[paired]]
     return Tentative(partners, forward)

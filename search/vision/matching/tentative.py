@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from search.vision.features.description import Description
 from search.vision.matching.neighbours import mutual_neighbours
-
-MAX_DISTANCE_BITS = 72
+from search.vision.parameters import MATCHING
 
 
 class Tentative(NamedTuple):
@@ -21,4 +20,4 @@ Proposer = Callable[[Description, Description], Tentative]  # a query and a phot
 
 
 def mutual_matches(query: Description, photo: Description) -> Tentative:
-    return Tentative(*mutual_neighbours(query.sift, photo.sift, MAX_DISTANCE_BITS))
+    return Tentative(*mutual_neighbours(query.sift, photo.sift, MATCHING.max_sift_bits))

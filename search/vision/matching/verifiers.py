@@ -10,11 +10,11 @@ from search.vision.kernels import kernel
 from search.vision.matching.fast_spatial import fast_spatial
 from search.vision.matching.hough import hough_pyramid, largest_id, transformation_cells
 from search.vision.matching.ransac import lo_ransac
+from search.vision.parameters import MATCHING
 
 Frames = NDArray[np.float32]  # (T, 3): one end of each tentative match. T may be 0
 Ids = NDArray[np.int32]  # (T,): the features that those frames belong to; one may be in several matches
 
-MAX_ERROR = 0.01  # in longer sides
 SEEDS = 8
 MIN_SEED_STRENGTH = 1.0
 RANDOM_SEEDS = 90  # enough to draw an inlier 99 times in 100 when one match in twenty is right
@@ -45,16 +45,16 @@ def verify_by_hough(a: Frames, b: Frames, a_ids: Ids, b_ids: Ids) -> Verdict:
 
 def verify_by_ransac(a: Frames, b: Frames, a_ids: Ids, b_ids: Ids) -> Verdict:
     seeds = np.random.default_rng(0).permutation(len(a))[:RANDOM_SEEDS]
-    return _rigid(*lo_ransac(a, b, seeds, MAX_ERROR), a_ids, b_ids)
+    return _rigid(*lo_ransac(a, b, seeds, MATCHING.max_error), a_ids, b_ids)
 
 
 def verify_by_fast_spatial(a: Frames, b: Frames, a_ids: Ids, b_ids: Ids) -> Verdict:
-    return _rigid(*fast_spatial(a, b, MAX_ERROR), a_ids, b_ids)
+    return _rigid(*fast_spatial(a, b, MATCHING.max_error), a_ids, b_ids)
 
 
 def verify_by_hough_and_ransac(a: Frames, b: Frames, a_ids: Ids, b_ids: Ids) -> Verdict:
     strengths = hough_pyramid(a, b, a_ids, b_ids)
-    homography, inliers = lo_ransac(a, b, _strongest(strengths), MAX_ERROR)
+    homography, inliers = lo_ransac(a, b, _strongest(strengths), MATCHING.max_error)
     return Verdict(strengths, _one_to_one(inliers, a_ids, b_ids), homography)
 
 

@@ -14,21 +14,10 @@ from search.vision.features.description import Description
 from search.vision.matching.keypoints import KeypointMatch, match_keypoints
 from search.vision.matching.neighbours import nearest
 from search.vision.matching.patches import Patches, match_patches
-from search.vision.matching.tentative import MAX_DISTANCE_BITS
+from search.vision.parameters import MATCHING, RIVALRY, WEIGHING
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.rivals import group_places, leads_over_rivals, reach_of_rivals
 from search.vision.threads import together
-
-MAX_UNLIKENESS = 0.7
-MAX_PATCH_DISTANCE_BITS = 200
-FULL_PATCH_LEAD_BITS = 25
-FULL_SIFT_LEAD_BITS = 12
-FULL_SUPPORT = 8
-FULL_STRENGTH = 4.0
-BURST_BITS = 45  # features of one photo that are closer than this are repeats
-MAX_BURST = 6
-MIN_OVERLAY_MATCHES = 6
-LARGE_OVERLAY = 0.1  # of the patches
 
 
 class Cue(IntEnum):
@@ -42,7 +31,7 @@ class Cue(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Query:
+class WeightedQuery:
     description: Description
     sift_weights: NDArray[np.float32]
     patch_weights: NDArray[np.float32]
@@ -63,18 +52,20 @@ class _Looks(NamedTuple):
     worth: NDArray[np.float32]  # (K, P)
 
 
-def weigh_query(photo: Description, confusers: PhotoConfusers) -> Query:
+def weigh_query(photo: Description, confusers: PhotoConfusers) -> WeightedQuery:
     """Weigh each feature down for being a confuser, for lying on one, and for being repeated."""
     patch_weights = confusers.weigh_patches(photo)
-    repeats = (nearest(photo.sift, photo.sift, min(MAX_BURST, len(photo.sift)))[1] < BURST_BITS).sum(axis=1)
+    repeats = (nearest(photo.sift, photo.sift, min(WEIGHING.max_burst, len(photo.sift)))[1] < WEIGHING.burst_bits).sum(
+        axis=1
+    )
     sift_weights = confusers.sift.weigh(photo.sift) / np.sqrt(repeats, dtype=np.float32)
     if photo.model:
         sift_weights *= patch_weights[photo.patch_under(photo.frames)]
-    return Query(photo, sift_weights, patch_weights)
+    return WeightedQuery(photo, sift_weights, patch_weights)
 
 
 def compare(
-    query: Query,
+    query: WeightedQuery,
     photos: Sequence[Description],
     positions: NDArray[np.float64],
     confusers: PhotoConfusers,
@@ -100,11 +91,13 @@ def compare(
     cues[:, Cue.PLACES] = len(np.unique(looks.places))
     cues[:, [Cue.INLIERS, Cue.DISTINCTIVE_INLIERS, Cue.AGREEMENT]] = _keypoint_cues(query, matches, looks.places[kept])
     if comparable.any():
-        rival = 1 - reach_of_rivals(1 - looks.similarity[comparable, None], looks.places[comparable], MAX_UNLIKENESS)
+        rival = 1 - reach_of_rivals(
+            1 - looks.similarity[comparable, None], looks.places[comparable], RIVALRY.max_unlikeness
+        )
         covered = np.array([overlaid_patches(described, match) for match in matches])
         similarity = looks.similarity[kept]
         # The global vector cannot leave an overlay out, so under a large one it is no evidence.
-        doubtful = covered.mean(axis=1) > LARGE_OVERLAY
+        doubtful = covered.mean(axis=1) > WEIGHING.large_overlay
         cues[:, Cue.SIMILARITY] = np.where(doubtful, np.minimum(similarity, rival), similarity)
         cues[:, Cue.RIVAL_SIMILARITY] = rival
         cues[:, Cue.PATCHES] = 100 * (looks.worth[kept] * ~covered).mean(axis=1)
@@ -114,7 +107,7 @@ def compare(
 
 
 def _looks(
-    query: Query,
+    query: WeightedQuery,
     photos: Sequence[Description],
     comparable: NDArray[np.bool_],
     positions: NDArray[np.float64],
@@ -134,33 +127,35 @@ def _looks(
 def overlaid_patches(query: Description, match: KeypointMatch) -> NDArray[np.bool_]:
     """(P,): the query's patches on or beside a watermark, stamp or frame that it shares with the photo."""
     covered = np.zeros(query.grid, np.uint8)
-    if len(match.overlay_ids) >= MIN_OVERLAY_MATCHES:
+    if len(match.overlay_ids) >= WEIGHING.min_overlay_matches:
         covered.flat[query.patch_under(query.frames[match.overlay_ids])] = 1
         covered = np.asarray(cv2.dilate(covered, np.ones((3, 3), np.uint8)))
     return covered.ravel() > 0
 
 
-def _keypoint_cues(query: Query, matches: Sequence[KeypointMatch], places: NDArray[np.intp]) -> NDArray[np.float64]:
+def _keypoint_cues(
+    query: WeightedQuery, matches: Sequence[KeypointMatch], places: NDArray[np.intp]
+) -> NDArray[np.float64]:
     """(K, 3): inliers, distinctive inliers and agreement."""
     leads = leads_over_rivals(
-        np.array([match.nearest for match in matches]), places, MAX_DISTANCE_BITS, FULL_SIFT_LEAD_BITS
+        np.array([match.nearest for match in matches]), places, MATCHING.max_sift_bits, RIVALRY.full_sift_lead_bits
     )
     photo = np.repeat(np.arange(len(matches)), [len(match.query_ids) for match in matches])
     feature = np.concatenate([match.query_ids for match in matches])
     inlier = np.concatenate([match.inliers for match in matches])
-    agreement = np.minimum(np.concatenate([match.strengths for match in matches]) / FULL_STRENGTH, 1)
+    agreement = np.minimum(np.concatenate([match.strengths for match in matches]) / MATCHING.full_strength, 1)
     by_match = inlier, inlier * leads[photo, feature] * query.sift_weights[feature], agreement
     return np.column_stack([np.bincount(photo, each, len(matches)) for each in by_match])
 
 
 def _patch_worth(
-    query: Query, photos: Sequence[Description], places: NDArray[np.intp], confusers: PhotoConfusers
+    query: WeightedQuery, photos: Sequence[Description], places: NDArray[np.intp], confusers: PhotoConfusers
 ) -> NDArray[np.float32]:
     """(K, P): what each of the query's patches adds to each photo's score."""
     patches = Patches.of(photos)
     matches = match_patches(query.description, patches)
-    worth = leads_over_rivals(matches.nearest, places, MAX_PATCH_DISTANCE_BITS, FULL_PATCH_LEAD_BITS)
-    worth *= np.minimum(matches.support.astype(np.float32) / FULL_SUPPORT, 1)
+    worth = leads_over_rivals(matches.nearest, places, MATCHING.max_patch_bits, RIVALRY.full_patch_lead_bits)
+    worth *= np.minimum(matches.support.astype(np.float32) / MATCHING.full_support, 1)
     if confusers.model == query.description.model:
         worth *= confusers.patches.weigh(patches.codes, patches.starts)[patches.starts[:-1, None] + matches.partners]
     return worth * query.patch_weights

@@ -6,15 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from search.vision.ranking.fusion import PLAUSIBLE_ODDS, top
+from search.vision.parameters import DIFFUSING, SCORING
+from search.vision.ranking.fusion import top
 
 # Given rows, every edge that touches them: (E, 2) rows, and (E,) log-odds.
 EdgeSource = Callable[[NDArray[np.intp]], tuple[NDArray[np.intp], NDArray[np.float64]]]
-
-CONTINUE = 0.95  # the chance that a walk from the query takes another step
-HOPS = 3
-MAX_NODES = 400
-MAX_WEIGHT = 2.5  # or near-copies would keep all that reaches them to themselves
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +26,10 @@ def diffuse(seeds: NDArray[np.intp], strengths: NDArray[np.float64], edges_of: E
     order = np.argsort(rows)
     a, b = order[np.searchsorted(rows, ends.T, sorter=order)]
     weights = np.zeros((len(rows), len(rows)))
-    weights[a, b] = weights[b, a] = np.clip(odds - PLAUSIBLE_ODDS, 0, MAX_WEIGHT)
+    weights[a, b] = weights[b, a] = np.clip(odds - SCORING.plausible_odds, 0, DIFFUSING.max_edge_weight)
     scale = 1 / np.sqrt(weights.sum(axis=1) + 1e-9)
     start = np.pad(strengths, (0, len(rows) - len(seeds)))
-    heat = np.linalg.solve(np.eye(len(rows)) - CONTINUE * scale[:, None] * weights * scale, start)
+    heat = np.linalg.solve(np.eye(len(rows)) - DIFFUSING.onward_chance * scale[:, None] * weights * scale, start)
     return Diffusion(rows, heat / heat.max(), weights)
 
 
@@ -42,11 +38,11 @@ def _neighbourhood(
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
     """The seeds and then their best-connected surroundings, with the edges met among them."""
     rows, frontier, met = seeds, seeds, []
-    for _ in range(HOPS):
+    for _ in range(DIFFUSING.hops):
         ends, odds = edges_of(frontier)
         met.append((ends, odds))
         fresh, links = np.unique(ends[~np.isin(ends, rows)], return_counts=True)
-        frontier = fresh[top(links.astype(np.float64), max(MAX_NODES - len(rows), 0))]
+        frontier = fresh[top(links.astype(np.float64), max(DIFFUSING.max_photos - len(rows), 0))]
         if not len(frontier):
             break
         rows = np.concatenate([rows, frontier])

@@ -8,10 +8,7 @@ from numpy.typing import NDArray
 from search.vision.catalogue import Hits
 from search.vision.features.description import Description
 from search.vision.matching.ransac import project
-
-PHOTOS = 5
-KEYPOINTS_EACH = 150
-PATCHES_EACH = 100
+from search.vision.parameters import EXPANDING
 
 
 def expand(query: Description, hits: Hits) -> Description:
@@ -21,17 +18,17 @@ def expand(query: Description, hits: Hits) -> Description:
     index only: its patches are no longer a grid.
     """
     frames, sift, patches, vector = [query.frames], [query.sift], [query.patches], query.vector
-    for k in np.flatnonzero(hits.verified)[:PHOTOS]:
+    for k in np.flatnonzero(hits.verified)[: EXPANDING.photos]:
         photo, match = hits.photos[k], hits.matches[k]
         back = np.linalg.inv(match.homography)
         inside = _lands_inside(back, photo.frames, query)
         inliers = np.isin(inside, match.photo_ids[match.inliers])
-        chosen = np.concatenate([inside[inliers], inside[~inliers]])[:KEYPOINTS_EACH]
+        chosen = np.concatenate([inside[inliers], inside[~inliers]])[: EXPANDING.keypoints_each]
         frames.append(np.column_stack([project(back, photo.frames[chosen]), photo.frames[chosen, 2]]))
         sift.append(photo.sift[chosen])
         if query.model and photo.model == query.model:
             inside = _lands_inside(back, photo.patch_centres(), query)
-            patches.append(photo.patches[inside[:: len(inside) // PATCHES_EACH + 1]])
+            patches.append(photo.patches[inside[:: len(inside) // EXPANDING.patches_each + 1]])
             vector = vector + photo.vector
     return dataclasses.replace(
         query,

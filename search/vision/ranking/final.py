@@ -7,17 +7,11 @@ from numpy.typing import NDArray
 
 from search.vision.catalogue import Catalogue, Hits
 from search.vision.features.description import Description
-from search.vision.ranking.diffusion import MAX_WEIGHT, Diffusion, EdgeSource, diffuse
+from search.vision.parameters import DIFFUSING, ORDERING, SCORING
+from search.vision.ranking.diffusion import Diffusion, EdgeSource, diffuse
 from search.vision.ranking.expansion import expand
-from search.vision.ranking.fusion import VERIFIED_ODDS, probability, top
+from search.vision.ranking.fusion import probability, top
 from search.vision.threads import together
-
-SEED_MARGIN = 1.5  # with nothing verified, hits this close to the best one start the diffusion
-FLOOR_ODDS = -2.0  # below this, verification says no more than never having been tried
-COLD = 0.002  # the heat of a photo that the graph does not reach
-ODDS_WEIGHT = 0.3
-VECTOR_WEIGHT = 5.0
-WORDS_WEIGHT = 0.05  # per standard deviation of either inverted file's score
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,17 +25,17 @@ def rank(
     catalogue: Catalogue, query: Description, hits: Hits, allowed: NDArray[np.bool_], edges_of: EdgeSource, count: int
 ) -> Ranking:
     """The best `count` allowed rows. There is at least one hit."""
-    leads = hits.odds - min(VERIFIED_ODDS, hits.odds[0] - SEED_MARGIN)
+    leads = hits.odds - min(SCORING.verified_odds, hits.odds[0] - DIFFUSING.seed_margin_odds)
     spread, channels = together(
         lambda: diffuse(hits.rows[leads > 0], leads[leads > 0] ** 2, edges_of),
         lambda: catalogue.score(catalogue.codebook.probe(expand(query, hits)), allowed),
     )
     by_vector, *by_words = channels
-    merit = VECTOR_WEIGHT * (by_vector.astype(np.float64) - 1) + np.log(COLD)
+    merit = ORDERING.vector_weight * (by_vector.astype(np.float64) - 1) + np.log(ORDERING.cold)
     for channel in by_words:
-        merit += WORDS_WEIGHT * (channel - channel[allowed].mean()) / (channel[allowed].std() + 1e-9)
-    merit[hits.rows] += ODDS_WEIGHT * np.maximum(hits.odds - FLOOR_ODDS, 0)
-    merit[spread.rows] += np.log1p(spread.heat / COLD)
+        merit += ORDERING.words_weight * (channel - channel[allowed].mean()) / (channel[allowed].std() + 1e-9)
+    merit[hits.rows] += ORDERING.odds_weight * np.maximum(hits.odds - ORDERING.floor_odds, 0)
+    merit[spread.rows] += np.log1p(spread.heat / ORDERING.cold)
 
     scores = probability(merit / 3 + 0.5) / 2
     verified = hits.rows[hits.verified]
@@ -54,7 +48,7 @@ def _trace(spread: Diffusion, ranked: NDArray[np.intp], verified: NDArray[np.int
     """Link each photo to the better-ranked one that leads to it, along sure edges from a verified photo."""
     node_of = {row: node for node, row in enumerate(spread.rows.tolist())}
     reached = np.isin(spread.rows, verified)
-    sure = spread.weights * (spread.weights >= MAX_WEIGHT)
+    sure = spread.weights * (spread.weights >= DIFFUSING.max_edge_weight)
     via = {}
     for row in ranked.tolist():
         if (node := node_of.get(row)) is not None and not reached[node]:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from search.geometry import distance_m
 from search.vision.catalogue import Catalogue
 from search.vision.features.description import Description
+from search.vision.parameters import RIVALRY
 from search.vision.ranking.fusion import top
-from search.vision.ranking.rivals import SAME_PLACE_M
 
 PHOTOS = 300
 LOOKALIKES = 40
@@ -24,7 +24,9 @@ def far_lookalikes(catalogue: Catalogue, allowed: NDArray[np.bool_]) -> Iterator
         return
     photos = catalogue.fetch(catalogue.ids[sample].tolist())
     for row, alike in zip(sample, _neighbours(catalogue, sample, placed, photos), strict=True):
-        far = alike[distance_m(catalogue.positions[row], catalogue.positions[alike]) > SAME_PLACE_M][:LOOKALIKES]
+        far = alike[distance_m(catalogue.positions[row], catalogue.positions[alike]) > RIVALRY.same_place_m][
+            :LOOKALIKES
+        ]
         if photo := photos.get(int(catalogue.ids[row])):
             yield photo, list(catalogue.fetch(catalogue.ids[far].tolist()).values())
 

@@ -9,17 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.geometry import distance_m
-
-SAME_PLACE_M = 200.0
-SAME_PLACE_SIMILARITY = 0.7  # of global vectors; decides when a position is missing
-RIVAL_PLACES = 4  # that may match a feature as well, since geotags can be wrong and towers are seen from afar
-MIN_PLACES = 3  # for any of them to count as rivals
+from search.vision.parameters import RIVALRY
 
 
 def group_places(positions: NDArray[np.float64], vectors: NDArray[np.float32]) -> NDArray[np.intp]:
     """Label each photo with the first one that it shares a place with. Photos with a position come first."""
     apart_m = distance_m(positions[:, None], positions[None])
-    same = np.where(np.isnan(apart_m), vectors @ vectors.T > SAME_PLACE_SIMILARITY, apart_m < SAME_PLACE_M)
+    same = np.where(
+        np.isnan(apart_m), vectors @ vectors.T > RIVALRY.same_place_similarity, apart_m < RIVALRY.same_place_m
+    )
     np.fill_diagonal(same, True)
     places = np.full(len(positions), -1, np.intp)
     for k in np.argsort(np.isnan(positions[:, 0]), kind="stable"):
@@ -41,6 +39,8 @@ def reach_of_rivals(distances: NDArray[Any], places: NDArray[np.intp], ceiling: 
     order = np.argsort(places)
     firsts = np.flatnonzero(np.diff(places[order], prepend=-1))
     by_place = np.sort(np.minimum.reduceat(distances[order], firsts), axis=0)
-    if len(by_place) < MIN_PLACES:
+    if len(by_place) < RIVALRY.min_places:
         return np.full(distances.shape[1], ceiling, np.float32)
-    return np.asarray(np.minimum(by_place[min(RIVAL_PLACES, len(by_place) // MIN_PLACES)], ceiling), np.float32)
+    return np.asarray(
+        np.minimum(by_place[min(RIVALRY.excused_places, len(by_place) // RIVALRY.min_places)], ceiling), np.float32
+    )

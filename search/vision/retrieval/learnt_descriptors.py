@@ -7,7 +7,7 @@ import numpy as np
 
 from search.vision.indexing.learning import matched_directions
 from search.vision.matching.keypoints import match_keypoints
-from search.vision.matching.verifiers import MAX_ERROR
+from search.vision.parameters import MATCHING
 from search.vision.retrieval.assignment import Floats
 from search.vision.retrieval.interfaces import Described
 from search.vision.retrieval.scene_index import Links
@@ -39,7 +39,7 @@ def mine_examples(photos: Sequence[Described], links: Links) -> Examples:
             errors = np.linalg.norm((landed - b.description.frames[match.photo_ids])[:, :2], axis=1)
             pairs = np.stack([a.descriptors[match.query_ids], b.descriptors[match.photo_ids]], axis=1)
             positives.append(generator.permutation(pairs[match.inliers])[:MATCHES_EACH])
-            negatives.append(generator.permutation(pairs[errors > WRONG_ERRORS * MAX_ERROR])[:MATCHES_EACH])
+            negatives.append(generator.permutation(pairs[errors > WRONG_ERRORS * MATCHING.max_error])[:MATCHES_EACH])
     return Examples(np.concatenate(positives), np.concatenate(negatives))
 
 

@@ -10,11 +10,11 @@ from search.vision.kernels import kernel
 from search.vision.matching.fast_spatial import fast_spatial
 from search.vision.matching.keypoints import Matcher
 from search.vision.matching.ransac import lo_ransac
-from search.vision.matching.verifiers import MAX_ERROR
+from search.vision.parameters import MATCHING
 from search.vision.retrieval.interfaces import Alignment, Bag, Ranking
 
 SHORTLIST = 200
-MIN_INLIERS = 6
+INLIERS_TO_PROMOTE = 6
 SURE_INLIERS = 8  # for a photo's own features to be trusted as more of the same scene
 MOST_PAIRS_PER_WORD = 64  # beyond this a word is a texture, whose matches say nothing and cost much
 
@@ -58,7 +58,7 @@ class Verification:
         scores, alignments = ranking.scores / (1 + ranking.scores.max()), {}
         for row in ranking.rows[: self.shortlist].tolist():
             alignment = self.align(query, self.bags[row], None if ranking.origins is None else ranking.origins[row])
-            if alignment.inliers >= MIN_INLIERS:
+            if alignment.inliers >= INLIERS_TO_PROMOTE:
                 scores[row] += alignment.inliers
                 alignments[row] = alignment
         return Ranking(scores, alignments)
@@ -68,10 +68,10 @@ class Verification:
         here, there = shared_words(query.words, photo.words)
         a, b = query.frames[here], photo.frames[there]
         if origins is None:
-            homography, inliers = fast_spatial(a, b, MAX_ERROR)
+            homography, inliers = fast_spatial(a, b, MATCHING.max_error)
         else:
             seeds = np.flatnonzero((here == origins[0]) & (there == origins[1]))
-            homography, inliers = lo_ransac(a, b, seeds, MAX_ERROR)
+            homography, inliers = lo_ransac(a, b, seeds, MATCHING.max_error)
         distinct = set(query.features[here[inliers]].tolist()), set(photo.features[there[inliers]].tolist())
         return Alignment(homography, min(map(len, distinct)))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from search.vision.features.description import Description
 from search.vision.matching.keypoints import match_keypoints
-from search.vision.ranking.fusion import MIN_INLIERS
+from search.vision.parameters import SCORING
 
 WITNESSES = 2
 STRAY_SPACING = 3.0  # times the usual distance between points
@@ -27,18 +27,18 @@ def agreed_features(centre: Description, others: Sequence[Description]) -> NDArr
 
 def hull(points: Points) -> Points:
     """(K, 2) corners round (N, 2) points; none if there are too few to mean anything."""
-    if len(points) < MIN_INLIERS:
+    if len(points) < SCORING.aligned_inliers:
         return points[:0]
     return np.asarray(cv2.convexHull(points.astype(np.float32)), np.float32).reshape(-1, 2)
 
 
 def without_strays(points: NDArray[np.float32]) -> NDArray[np.float32]:
     """Of (N, 2+) points. One chance match far from the rest would stretch a hull out to it."""
-    if len(points) < 2 * MIN_INLIERS:
+    if len(points) < 2 * SCORING.aligned_inliers:
         return points
     from scipy.spatial import KDTree  # slow to load, and a plain query never comes here
 
-    spacing = KDTree(points[:, :2]).query(points[:, :2], [MIN_INLIERS])[0][:, 0]
+    spacing = KDTree(points[:, :2]).query(points[:, :2], [SCORING.aligned_inliers])[0][:, 0]
     return np.asarray(points[spacing <= STRAY_SPACING * np.median(spacing)])
 
 

@@ -21,7 +21,7 @@ EXIF_SPREAD, CHECKABLE_SPREAD, GUESS_SPREAD = 0.03, 0.15, 1.0  # of the focal le
 # Of the lens's axis from the middle of the photo. A crop may have left it anywhere, and nothing records that.
 WHOLE_SPREAD, CROP_SPREAD = 0.01, 0.2
 NOMINAL_PX = 1000  # OpenCV's RANSAC is tuned for pixels
-MIN_INLIERS = 20
+POINTS_FOR_A_POSE = 20
 MIN_INLIER_SHARE = 0.25
 MAX_SPREAD = 0.04  # of the position, as a share of the distance to the points
 
@@ -50,7 +50,7 @@ def register(model: Model, keypoints: Floats, codes: Codes, focal: float | None)
     """`keypoints` are (N, 2), from the middle of the whole photo. `focal` is what its EXIF says, which may be wrong."""
     matches = distinct_matches(codes, model.codes, MAX_RATIO)
     seen, points = keypoints[matches[:, 0]].astype(float), model.points[matches[:, 1]]
-    if len(matches) < MIN_INLIERS:
+    if len(matches) < POINTS_FOR_A_POSE:
         return None
     roughs = _rough_poses(seen, points)[:2]
     refined = (_refine(rough, seen, points, rough.focal, GUESS_SPREAD, CROP_SPREAD) for rough in roughs)
@@ -91,7 +91,7 @@ def _refine(
     prior = np.diag([0, 0, 0, 0, 0, 0, (focal * focal_spread) ** -2, offset_spread**-2, offset_spread**-2])
     for limit in np.geomspace(ROUGH_ERROR, MAX_ERROR, 6).repeat([2, 2, 2, 2, 2, 4]):
         inliers = _errors(pose, seen, points) < limit
-        if inliers.sum() < MIN_INLIERS:
+        if inliers.sum() < POINTS_FOR_A_POSE:
             return None
         # In the camera's own frame the pose is zero, so a step in the shift is a step of the centre.
         ahead, lens = (points[inliers] - pose.centre) @ pose.axes.T, np.diag([pose.focal, pose.focal, 1])

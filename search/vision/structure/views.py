@@ -9,7 +9,7 @@ from search.vision.features.codes import Codes
 from search.vision.features.extraction import describe_by_sift
 from search.vision.features.sift import SiftParams
 from search.vision.matching.neighbours import mutual_neighbours, nearest
-from search.vision.matching.tentative import MAX_DISTANCE_BITS
+from search.vision.parameters import MATCHING
 
 RICH_SIFT = SiftParams(max_features=6000, side_px=2048, max_enlargement=2.0, min_contrast=0.003)
 
@@ -45,7 +45,7 @@ def distinct_matches(one: Codes, other: Codes, max_ratio: float) -> NDArray[np.u
     if len(other) < 2:
         return np.empty((0, 2), np.uint32)
     partners, distances = mutual_neighbours(one, other)
-    close = np.flatnonzero((partners >= 0) & (distances <= MAX_DISTANCE_BITS))
+    close = np.flatnonzero((partners >= 0) & (distances <= MATCHING.max_sift_bits))
     best, rival = nearest(one[close], other, 2)[1].T
     distinct = close[best < max_ratio * rival]
     return np.column_stack([distinct, partners[distinct]]).astype(np.uint32)

@@ -4,7 +4,7 @@ import pytest
 
 from geo.evaluation.figures import score, score_views
 from geo.evaluation.outcomes import Outcome
-from geo.evaluation.sets import Articles, PhotoSet, Query
+from geo.evaluation.sets import Articles, PhotoSet, SetQuery
 from search.geometry import Position
 
 TRUTH = Position(0, 0)
@@ -19,7 +19,7 @@ def paths(letters):
 
 
 def answer(metres, *, covered=True, landmark="", **fields):
-    query = Query(path=Path("q"), position=TRUTH, covered=covered, landmark=landmark)
+    query = SetQuery(path=Path("q"), position=TRUTH, covered=covered, landmark=landmark)
     return Outcome(**{"query": query, "best_guess": north(metres), "position": north(metres)} | fields)
 
 
@@ -34,8 +34,8 @@ def counts(scored):
 
 
 def test_medium_counts_easy_and_hard_while_hard_ignores_the_easy():
-    mixed = Query(path=Path("q"), easy=paths("e"), hard=paths("h"), junk=paths("j"))
-    only_easy = Query(path=Path("r"), easy=paths("e"))
+    mixed = SetQuery(path=Path("q"), easy=paths("e"), hard=paths("h"), junk=paths("j"))
+    only_easy = SetQuery(path=Path("r"), easy=paths("e"))
     ranking = list(map(Path, "ejxh"))
     scored = figures([Outcome(query=query, ranking=ranking) for query in (mixed, only_easy)], is_retrieval=True)
     assert scored["map_medium"].value == pytest.approx(100 * ((1 + (1 / 2 + 2 / 3) / 2) / 2 + 1) / 2)
@@ -97,6 +97,6 @@ def test_naming_needs_the_article_only_where_the_table_has_it():
 
 
 def test_view_figures_pass_over_unlabelled_photos():
-    queries = [Query(path=Path("q"), easy=paths("abz"), junk=paths("c")), Query(path=Path("r"), easy=paths("d"))]
+    queries = [SetQuery(path=Path("q"), easy=paths("abz"), junk=paths("c")), SetQuery(path=Path("r"), easy=paths("d"))]
     views = {Path("a"): list(paths("bcdx")), Path("y"): list(paths("d"))}
     assert counts(score_views(queries, views)) == {"view_purity": (2, 3), "view_coverage": (3, 4)}

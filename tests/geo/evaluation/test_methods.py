@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from geo.evaluation.methods import PHOTO_BYTES, Trial, measure_methods
-from geo.evaluation.sets import Query, read_set
+from geo.evaluation.sets import SetQuery, read_set
 from search.progress import no_progress
 from search.reading.errors import UnreadableInput
 from search.vision.features.detectors import DEFAULT_DETECTOR
@@ -24,7 +24,7 @@ def squares(town, blank):
     """Two of the town's squares and a query of each. A blank photo is the last reference and the last query."""
     whole = read_set(town)
     references = {path: at for path, at in whole.references.items() if path.name.startswith(("twinspire", "weavers"))}
-    return replace(whole, references=references | {blank: None}, queries=[*whole.queries[2:4], Query(path=blank)])
+    return replace(whole, references=references | {blank: None}, queries=[*whole.queries[2:4], SetQuery(path=blank)])
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def test_a_method_finds_each_square_and_nothing_for_a_blank_photo(name, trial, s
 
 def test_every_method_that_learns_no_descriptor_works_with_one_reference(squares):
     path = next(iter(squares.references))
-    alone = replace(squares, references={path: None}, queries=[Query(path=path)])
+    alone = replace(squares, references={path: None}, queries=[SetQuery(path=path)])
     names = [name for name, each in METHODS.items() if each.detector == DEFAULT_DETECTOR and not each.words.learn]
     names.remove("fmh-small")  # under so few words none is unique, so there is no origin
     assert [result.outcomes[0].ranking for result in measure_methods([alone], names, no_progress)] == [[path]] * len(

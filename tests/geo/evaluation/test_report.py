@@ -5,7 +5,7 @@ from pathlib import Path
 from geo.evaluation.figures import Result, score
 from geo.evaluation.outcomes import Outcome
 from geo.evaluation.report import confident_mistakes, misses, poor_rankings, write_report
-from geo.evaluation.sets import Query, read_set
+from geo.evaluation.sets import SetQuery, read_set
 from search.geometry import Position
 
 
@@ -33,7 +33,7 @@ def test_a_miss_is_shown_beside_a_photo_that_it_should_have_found(town):
 
 
 def test_a_poor_ranking_is_shown_with_its_first_wrong_photo():
-    query = Query(path=Path("q"), easy=frozenset({Path("a")}), junk=frozenset({Path("j")}))
+    query = SetQuery(path=Path("q"), easy=frozenset({Path("a")}), junk=frozenset({Path("j")}))
     outcomes = [Outcome(query=query, ranking=list(map(Path, ranking))) for ranking in ("ax", "jya", "zya")]
     assert [mistake.other.name for mistake in poor_rankings(outcomes)] == ["z", "y"]
 

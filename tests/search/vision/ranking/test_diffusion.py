@@ -1,6 +1,7 @@
 import numpy as np
 
-from search.vision.ranking.diffusion import CONTINUE, MAX_NODES, diffuse
+from search.vision.parameters import DIFFUSING
+from search.vision.ranking.diffusion import diffuse
 
 
 def graph(pairs):
@@ -20,7 +21,7 @@ def test_heat_agrees_with_walking_step_by_step(rng):
     adjacency += adjacency.T
     step = adjacency / np.sqrt(np.outer(*[adjacency.sum(axis=1)] * 2))
     start = np.eye(12)[7] * 2 + np.eye(12)[3]
-    plain = sum(np.linalg.matrix_power(CONTINUE * step, n) @ start for n in range(400))
+    plain = sum(np.linalg.matrix_power(DIFFUSING.onward_chance * step, n) @ start for n in range(400))
 
     spread = diffuse(np.array([7, 3]), np.array([2.0, 1.0]), graph(pairs))
 
@@ -37,4 +38,4 @@ def test_a_seed_without_edges_keeps_its_heat():
 
 
 def test_a_huge_neighbourhood_is_cut_to_size():
-    assert len(diffuse(np.array([0]), np.ones(1), graph([(0, n) for n in range(1, 5000)])).rows) == MAX_NODES
+    assert len(diffuse(np.array([0]), np.ones(1), graph([(0, n) for n in range(1, 5000)])).rows) == DIFFUSING.max_photos
