@@ -1,8 +1,11 @@
-"""How the result page arranges an answer. It works on the answer's JSON form, which is what a query keeps."""
+"""How the pages arrange an answer."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from geo.answer import Role, Status
+from geo.answer import Answer, Role, Similar, Status
+from geo.api.sentences import TURNS
+from geo.api.serializers import AnswerSerializer
 
 Json = dict[str, Any]
 
@@ -20,60 +23,68 @@ ROLE_LABELS = {
 }
 
 
-class Group(NamedTuple):
+class PhotoGroup(NamedTuple):
     key: str
     title: str
     note: str
     photos: list[Json]
 
 
-def headline(answer: Json) -> str:
-    name = _name(answer)
-    if answer["status"] == Status.LIKELY:
-        return f"Probably {name or 'here'}"
-    return name or ("Taken here" if answer["location"] else "We don’t know where this is")
+def answer_context(answer: Answer, *, public_only: bool) -> Json:
+    """Templates and scripts get the answer as the API gives it, with its links."""
+    shown = AnswerSerializer(answer, context={"public_only": public_only}).data
+    members: dict[str, list[Json]] = {key: [] for key in GROUPS}
+    for similar, card in zip(answer.similar, shown["similar"], strict=True):
+        members[_group_of(similar)].append(card)
+    return {
+        "answer": shown,
+        "headline": _headline(answer),
+        "groups": [PhotoGroup(key, *GROUPS[key], photos) for key, photos in members.items() if photos],
+        "legend": _legend(answer),
+        "turn": TURNS.get(answer.turned or ""),
+        "tags": tags(_name(answer) or "", answer.suggested_tags, answer.tags),
+    }
 
 
-def tags(answer: Json, name: str | None = None) -> list[tuple[str, bool]]:
-    """Each with whether it is a suggested one. The name, by default the answer's, is not repeated."""
-    seen, shown = {(_name(answer) or "" if name is None else name).casefold()}, []
-    for tag in answer["suggested_tags"] + answer["tags"]:
+def tags(name: str, suggested: Sequence[str], frequent: Sequence[str]) -> list[tuple[str, bool]]:
+    """Each with whether it is a suggested one. The name is not repeated."""
+    seen, shown = {name.casefold()}, []
+    for tag in (*suggested, *frequent):
         if tag.casefold() not in seen:
             seen.add(tag.casefold())
-            shown.append((tag, tag in answer["suggested_tags"]))
+            shown.append((tag, tag in suggested))
     return shown
 
 
-def groups(answer: Json) -> list[Group]:
-    members: dict[str, list[Json]] = {key: [] for key in GROUPS}
-    for photo in answer["similar"]:
-        members[_group_of(photo)].append(photo)
-    return [Group(key, *GROUPS[key], photos) for key, photos in members.items() if photos]
+def _headline(answer: Answer) -> str:
+    name = _name(answer)
+    if answer.status == Status.LIKELY:
+        return f"Probably {name or 'here'}"
+    return name or ("Taken here" if answer.location else "We don’t know where this is")
 
 
-def legend(answer: Json) -> list[tuple[str, str]]:
+def _legend(answer: Answer) -> list[tuple[str, str]]:
     """The kinds of marker on the map. With none there is no map."""
-    roles = {photo["role"] for photo in answer["similar"] if photo["position"]}
+    roles = {similar.role for similar in answer.similar if similar.photo.position}
     entries = [
-        (answer["location"], "estimate", "Estimate and radius"),
-        (answer.get("camera"), "camera", "Camera and its view"),
-        (answer["runners_up"], "runner-up", "Runner-up"),
+        (answer.location, "estimate", "Estimate and radius"),
+        (answer.camera, "camera", "Camera and its view"),
+        (answer.runners_up, "runner-up", "Runner-up"),
         *((role in roles, role.value, label) for role, label in ROLE_LABELS.items()),
-        (answer["exif_location"], "own", "The file’s own position"),
+        (answer.exif_location, "own", "The file’s own position"),
     ]
     return [(kind, label) for shown, kind, label in entries if shown]
 
 
-def _name(answer: Json) -> str | None:
-    name: str | None = answer["landmarks"][0]["name"] if answer["landmarks"] else answer["title"]
-    return name
+def _name(answer: Answer) -> str | None:
+    return answer.landmarks[0].name if answer.landmarks else answer.title
 
 
-def _group_of(photo: Json) -> str:
-    if photo["role"] == Role.WRONG_GEOTAG:
+def _group_of(similar: Similar) -> str:
+    if similar.role == Role.WRONG_GEOTAG:
         return "wrong-geotag"
-    if photo["via"] is not None:
+    if similar.via is not None:
         return "similar-of-similar"
-    if photo["role"] == Role.NO_POSITION:
+    if similar.role == Role.NO_POSITION:
         return "no-position"
-    return "matches" if photo["verified"] else "lookalikes"
+    return "matches" if similar.verified else "lookalikes"

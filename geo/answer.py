@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
+
+import msgspec
 
 from search.geometry import Position
 from search.models import Photo
@@ -123,3 +126,16 @@ class Answer:
     nearby: list[Reference] = field(default_factory=list)  # close by, though no caption mentions them
     outlines: list[Outline] = field(default_factory=list)  # only when asked for
     similar: list[Similar] = field(default_factory=list)
+
+    def stored(self) -> dict[str, Any]:
+        """As JSON values, with an id for each photo."""
+        return dict(
+            msgspec.to_builtins(self, enc_hook=lambda each: each.pk if isinstance(each, Photo) else each.item())
+        )
+
+    @staticmethod
+    def from_stored(stored: dict[str, Any], *, public_only: bool) -> "Answer | None":
+        """None if one of its photos has gone, or may not be seen."""
+        ids = [similar["photo"] for similar in stored["similar"]]
+        photos = Photo.objects.visible(public_only).in_bulk(ids)
+        return msgspec.convert(stored, Answer, dec_hook=lambda _, pk: photos[pk]) if len(photos) == len(ids) else None

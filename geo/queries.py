@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
+from geo.answer import Answer
 from geo.models import Query
 from search.geometry import Area, Box
 from search.importing import source_folder
@@ -69,11 +70,11 @@ def refine(query: Query, *, region: Box | None, hint: Area | None, public_only: 
     _answer_again(query, public_only)
 
 
-def current_answer(query: Query, *, public_only: bool) -> dict[str, Any]:
+def current_answer(query: Query, *, public_only: bool) -> Answer:
     """The kept answer, or a fresh one if the collection or the visitor's rights have changed."""
-    if (query.revision, query.public_only) != (Revision.current(), public_only):
-        _answer_again(query, public_only)
-    return dict(query.answer)
+    is_current = (query.revision, query.public_only) == (Revision.current(), public_only)
+    kept = Answer.from_stored(query.answer, public_only=public_only) if is_current else None
+    return kept or _answer_again(query, public_only)
 
 
 def read_data(query: Query) -> bytes:
@@ -124,8 +125,7 @@ def _ask_in_place(query: Query, owner: str, public_only: bool) -> Query:
     return _keep(query, owner)
 
 
-def _work_out(query: Query, decoded: Decoded, public_only: bool) -> None:
-    from geo.api.serializers import AnswerSerializer
+def _work_out(query: Query, decoded: Decoded, public_only: bool) -> Answer:
     from geo.locating import locate_decoded
 
     # The revision is read first, so that a change made meanwhile leaves the answer marked as stale.
@@ -139,14 +139,16 @@ def _work_out(query: Query, decoded: Decoded, public_only: bool) -> None:
         exclude=query.photo_id,
         outlines=True,
     )
-    query.answer = AnswerSerializer(answer, context={"public_only": public_only}).data
+    query.answer = answer.stored()
+    return answer
 
 
-def _answer_again(query: Query, public_only: bool) -> None:
-    _work_out(query, _decode(read_data(query), box=query.box), public_only)
+def _answer_again(query: Query, public_only: bool) -> Answer:
+    answer = _work_out(query, _decode(read_data(query), box=query.box), public_only)
     # Not save(), which would bring back a query that was deleted meanwhile.
     changed = ("region", "hint_fields", "answer", "revision", "public_only")
     Query.objects.filter(pk=query.pk).update(**{name: getattr(query, name) for name in changed})
+    return answer
 
 
 def _keep(query: Query, owner: str) -> Query:

@@ -13,7 +13,6 @@ from frontend import presenting
 from frontend.views.posting import submit
 from geo.answer import Reason
 from geo.api.inputs import PhotoInputSerializer
-from geo.api.serializers import AnswerSerializer
 from search.geometry import Box
 from search.reading.decode import MAX_BYTES, PREVIEW_SIDE
 
@@ -34,16 +33,13 @@ def _annotate(request: HttpRequest, photo: Any, box: Box | None) -> dict[str, An
 
     public_only = not request.user.is_authenticated
     found = locate(photo.read(), name=photo.name, box=box, top=PHOTOS_SHOWN, public_only=public_only, outlines=True)
-    answer = AnswerSerializer(found, context={"public_only": public_only}).data
+    context = presenting.answer_context(found, public_only=public_only)
+    context.update(tags=[], turn=None)  # there is no room for them under the picture
+    answer = context["answer"]
     if found.reason == Reason.NO_MATCH:
         answer["advice"] = ADVICE_WITHOUT_BOX
-    context = {
-        "answer": answer,
-        "headline": presenting.headline(answer),
-        "matches": [similar for similar in answer["similar"] if similar["verified"]],
-    }
-    html = render_to_string("frontend/parts/guide_answer.html", context)
-    return {"outlines": answer["outlines"], "html": html}
+    context["matches"] = [similar for similar in answer["similar"] if similar["verified"]]
+    return {"outlines": answer["outlines"], "html": render_to_string("frontend/parts/guide_answer.html", context)}
 
 
 # These are rendered without the request, so they cannot hold anything of whoever asked.

@@ -12,5 +12,6 @@ def landmark_page(request: HttpRequest, pk: int) -> HttpResponse:
     public_only = not request.user.is_authenticated
     landmark = landmark_json(pk, public_only=public_only)
     standing = standing_of(pk, landmark["photo_count"], public_only=public_only)
-    context = {"landmark": landmark, "standing": standing, "tags": presenting.tags(landmark, landmark["name"])}
+    tags = presenting.tags(landmark["name"], landmark["suggested_tags"], landmark["tags"])
+    context = {"landmark": landmark, "standing": standing, "tags": tags}
     return render(request, "frontend/landmark.html", context)

@@ -20,6 +20,7 @@ from geo import queries
 from geo.api.inputs import HintSerializer, ParsedField
 from geo.api.locating import EvidenceSerializer
 from geo.api.sentences import TURNS
+from geo.api.serializers import SimilarSerializer
 from geo.queries import OWNER_KEY, own_queries
 from search.counting import photo_totals
 from search.models import Photo, Source
@@ -91,16 +92,8 @@ def sample_query(request: HttpRequest, name: str) -> HttpResponse | FileResponse
 def result_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     query = get_object_or_404(own_queries(request), pk=pk)
     answer = queries.current_answer(query, public_only=_public_only(request))
-    context = {
-        "query": query,
-        "answer": answer,
-        "headline": presenting.headline(answer),
-        "groups": presenting.groups(answer),
-        "legend": presenting.legend(answer),
-        "turn": TURNS.get(answer["turned"]),
-        "tags": presenting.tags(answer),
-        "script_data": {"answer": answer, "region": query.region, "hint": query.hint_fields},
-    }
+    context = presenting.answer_context(answer, public_only=_public_only(request)) | {"query": query}
+    context["script_data"] = {"answer": context["answer"], "region": query.region, "hint": query.hint_fields}
     return render(request, "frontend/result.html", context)
 
 
@@ -111,14 +104,14 @@ def details_page(request: HttpRequest, pk: UUID, photo_id: int) -> HttpResponse:
 
     query = get_object_or_404(own_queries(request), pk=pk)
     answer = queries.current_answer(query, public_only=_public_only(request))
-    photo = next((similar for similar in answer["similar"] if similar["id"] == photo_id), None)
+    photo = next((similar for similar in answer.similar if similar.photo.pk == photo_id), None)
     if photo is None:
         raise Http404
-    evidence = explain(queries.read_data(query), photo_id, box=query.box, turned=answer["turned"])
+    evidence = explain(queries.read_data(query), photo_id, box=query.box, turned=answer.turned)
     context = {
         "query": query,
-        "photo": photo,
-        "turn": TURNS.get(answer["turned"]),
+        "photo": SimilarSerializer(photo, context={"public_only": _public_only(request)}).data,
+        "turn": TURNS.get(answer.turned or ""),
         "evidence": EvidenceSerializer(evidence).data,
         "inlier_count": int(evidence.inlier.sum()),
     }

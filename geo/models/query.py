@@ -21,7 +21,7 @@ class Query(models.Model):
     height = models.IntegerField()
     region = models.JSONField(null=True)  # x1, y1, x2, y2, in fractions of the width and height
     hint_fields = models.JSONField(null=True)  # latitude, longitude and radius_m
-    answer = models.JSONField(default=dict)
+    answer = models.JSONField(default=dict)  # Answer.stored()
     # What the answer was worked out for. If either has changed it may hold photos that must no longer be shown.
     revision = models.BigIntegerField(null=True)
     public_only = models.BooleanField(default=True)

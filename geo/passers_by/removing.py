@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -22,12 +21,6 @@ from search.vision.filling.fills import Filling, Placed, candidates, fill_holes,
 from search.vision.turns import Turn
 
 AMPLE_SIDE = DOWNLOAD_SIDE * 3 // 2  # decoding may give less than it is asked for
-
-
-class Similar(NamedTuple):
-    photo_id: int
-    inliers: int
-    verified: bool
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -72,8 +65,8 @@ def remove_passers_by(
     mask = read_mask(mask_data, decoded)
     painted = painted_at(mask, decoded.pixels.shape)
     check_paint(painted)
-    similar, turn = _answered(photo, public_only) if isinstance(photo, Query) else _found(decoded, public_only, exclude)
-    sources = Photo.objects.visible(public_only).in_bulk(_most_promising(similar))
+    promising, turn = _most_promising(photo, decoded, public_only, exclude)
+    sources = Photo.objects.visible(public_only).in_bulk(promising)
     parts = fill_holes(decoded.pixels, painted, _previews(sorted(sources)), turn)
 
     def candidate(rank: int, patches: Placed) -> Candidate:
@@ -97,21 +90,20 @@ def remove_passers_by(
     )
 
 
-def _answered(query: Query, public_only: bool) -> tuple[list[Similar], Turn | None]:
-    answer = queries.current_answer(query, public_only=public_only)
-    similar = [Similar(each["id"], each["inliers"], each["verified"]) for each in answer["similar"]]
-    return similar, Turn(answer["turned"]) if answer["turned"] else None
-
-
-def _found(decoded: Decoded, public_only: bool, exclude: int | None) -> tuple[list[Similar], Turn | None]:
-    found = search(decoded.pixels, top=queries.TOP, public_only=public_only, exclude=exclude)
-    return [Similar(each.photo_id, each.inliers, each.verified) for each in found.ranking], found.turn
-
-
-def _most_promising(similar: list[Similar]) -> list[int]:
+def _most_promising(
+    photo: bytes | Query, decoded: Decoded, public_only: bool, exclude: int | None
+) -> tuple[list[int], Turn | None]:
     """Once the scene is recognised, unverified photos are tried as well: richer features may align them."""
-    ordered = sorted(similar, key=lambda each: (not each.verified, -each.inliers))
-    return [each.photo_id for each in ordered[:MOST_SOURCES]] if any(each.verified for each in similar) else []
+    if isinstance(photo, Query):
+        answer = queries.current_answer(photo, public_only=public_only)
+        turn, merits = answer.turned, {each.photo.pk: (each.verified, each.inliers) for each in answer.similar}
+    else:
+        found = search(decoded.pixels, top=queries.TOP, public_only=public_only, exclude=exclude)
+        turn, merits = found.turn, {each.photo_id: (each.verified, each.inliers) for each in found.ranking}
+    recognised = any(verified for verified, _ in merits.values())
+    return sorted(merits, key=merits.__getitem__, reverse=True)[:MOST_SOURCES] if recognised else [], Turn(
+        turn
+    ) if turn else None
 
 
 def _previews(photo_ids: list[int]) -> dict[int, NDArray[np.uint8]]:

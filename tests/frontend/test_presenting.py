@@ -1,14 +1,15 @@
 """The result page for kinds of answer that the sample town does not give."""
 
+import json
 import re
 from io import BytesIO
 
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from geo.answer import Answer, LandmarkName, Location, Reason, Reference, Role, Similar, Status
-from geo.api.serializers import AnswerSerializer
 from geo.models import Query
 from search.geometry import Position
 from search.models import Photo
@@ -23,7 +24,7 @@ def page_for(visitor):
     url = visitor.post("/", {"photo": SimpleUploadedFile("mine.jpg", encoded.getvalue())}).json()["url"]
 
     def show(status, **fields):
-        Query.objects.update(answer=AnswerSerializer(Answer(file="mine.jpg", status=status, **fields)).data)
+        Query.objects.update(answer=Answer(file="mine.jpg", status=status, **fields).stored())
         return visitor.get(url).text
 
     return show
@@ -62,9 +63,18 @@ def test_a_recognised_scene_without_a_place_has_its_title_and_no_map(page_for):
 
 
 def test_a_similar_of_similar_shows_the_photo_that_led_to_it(page_for):
-    photo = Photo(pk=2, name="b.jpg", width=4, height=3)
+    photo = Photo.objects.create(pk=2, name="b.jpg", width=4, height=3, public=True)
     reached = Similar(photo=photo, score=0.5, inliers=0, verified=False, role=Role.LOOKALIKE, via=7)
     page = page_for(Status.LOCATED, location=HERE, similar=[reached])
     (group,) = re.findall(r'id="similar-of-similar".*?</section>', page, re.DOTALL)
     assert 'id="similar-2"' in group
     assert "/photos/7/thumbnail/" in group
+
+
+def test_a_stored_answer_comes_back_whole_unless_one_of_its_photos_may_not_be_seen(db):
+    photo = Photo.objects.create(name="private.jpg", width=4, height=3)
+    match = Similar(photo=photo, score=np.float64(0.9), inliers=40, verified=True, role=Role.SUPPORTS, via=None)
+    answer = Answer(file="a.jpg", status=Status.LOCATED, location=HERE, best_guess=HERE.position, similar=[match])
+    stored = json.loads(json.dumps(answer.stored()))
+    assert Answer.from_stored(stored, public_only=False) == answer
+    assert Answer.from_stored(stored, public_only=True) is None
