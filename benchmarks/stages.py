@@ -5,7 +5,6 @@ usage: python -m benchmarks.stages SET...
 A retrieval set gives mAP, medium / hard. A location set gives recall at 25 m.
 """
 
-import dataclasses
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,8 +17,6 @@ from geo.evaluation.sets import read_set
 from search.geometry import Position
 from search.vision.catalogue import Catalogue, Hits
 from search.vision.features.description import Description
-from search.vision.indexing.learning import learn_projection
-from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
 from search.vision.parameters import SHORTLISTING
 from search.vision.ranking.comparison import weigh_query
 from search.vision.ranking.diffusion import EdgeSource
@@ -59,7 +56,6 @@ def stages(described: DescribedSet) -> Iterator[tuple[str, Stage]]:
     yield "With query expansion and the neighbours' vote", whole(catalogue, edge_source(np.empty((0, 4))))
     edges = matching_graph(described)
     yield "With diffusion: the default", whole(catalogue, edge_source(edges))
-    yield "With learnt descriptors", whole(with_learnt_descriptors(described, edges), edge_source(edges))
 
 
 def matching_graph(described: DescribedSet) -> NDArray[np.float64]:
@@ -81,17 +77,6 @@ def edge_source(edges: NDArray[np.float64]) -> EdgeSource:
         return touching[:, :2].astype(np.intp), touching[:, 2]
 
     return edges_of
-
-
-def with_learnt_descriptors(described: DescribedSet, edges: NDArray[np.float64]) -> Catalogue:
-    from search.engine.indexing import LEARNING_INLIERS, LEARNING_PAIRS
-
-    photos = described.references
-    pairs = np.random.default_rng(0).permutation(edges[edges[:, 3] >= LEARNING_INLIERS, :2].astype(np.intp))
-    learnt = learn_projection((photos[a], photos[b]) for a, b in pairs[:LEARNING_PAIRS])
-    codebook = Codebook.train(photos[:: len(photos) // TRAINING_PHOTOS + 1], photos[0].model, learnt)
-    segment = Segment.build(range(len(photos)), photos, codebook)
-    return dataclasses.replace(described.catalogue, codebook=codebook, segments=[segment])
 
 
 def figure(described: DescribedSet, stage: Stage) -> str:

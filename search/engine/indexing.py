@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Count
-from numpy.typing import NDArray
 
 from search.engine.describing import load_descriptions
 from search.engine.parts import delete_unlisted_parts, index_lock, read_part, write_part
 from search.engine.snapshot import current_snapshot
-from search.models import Edge, IndexEntry, IndexPart, Revision
+from search.models import IndexEntry, IndexPart, Revision
 from search.progress import Progress, no_progress
-from search.vision.indexing.learning import learn_projection
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.lookalikes import far_lookalikes
@@ -24,8 +21,6 @@ _CONTENTS: dict[str, type] = {Kind.CODEBOOK: Codebook, Kind.CONFUSERS: PhotoConf
 RETRAIN_GROWTH = 2.0  # growing or shrinking by this factor outdates the vocabularies, so rebuilding is amortised
 SETTLED_PHOTOS, SETTLED_GROWTH = 2000, 10.0  # by then they are full-grown, and only the subjects can drift
 RELEARN_GROWTH = 1.1  # confusers are cheap to learn, and need no photo indexed again
-LEARNING_PAIRS = 300
-LEARNING_INLIERS = 15
 BUILD_BATCH = 500
 MAX_SEGMENT_PHOTOS = 10_000  # bounds the memory of a merge, and the cost of purging one photo
 MERGE_RATIO = 4  # a segment stays as it is while it is this much larger than all the smaller ones together
@@ -84,24 +79,7 @@ def _codebook_is_outdated() -> bool:
     drifted = _has_drifted(
         part.photos, IndexEntry.objects.count(), RETRAIN_GROWTH if part.photos < SETTLED_PHOTOS else SETTLED_GROWTH
     )
-    codebook = read_part(part, Codebook)
-    return drifted or codebook.model != _commonest_model() or codebook.is_learnt != bool(_mined_pairs())
-
-
-def _mined_pairs() -> list[tuple[int, int]]:
-    """Photos to learn descriptors from; none if that is turned off, or the graph has found too few."""
-    if not settings.VISEARCH_LEARN_DESCRIPTORS:
-        return []
-    pairs = Edge.objects.filter(inliers__gte=LEARNING_INLIERS).order_by("?").values_list("a_id", "b_id")
-    chosen = list(pairs[:LEARNING_PAIRS])
-    return chosen if len(chosen) == LEARNING_PAIRS else []
-
-
-def _learnt_projection() -> NDArray[np.float32] | None:
-    pairs = _mined_pairs()
-    photos = load_descriptions([photo_id for pair in pairs for photo_id in pair])
-    found = [(photos[a], photos[b]) for a, b in pairs if a in photos and b in photos]
-    return learn_projection(found) if found else None
+    return drifted or read_part(part, Codebook).model != _commonest_model()
 
 
 def _rebuild(progress: Progress) -> None:
@@ -113,7 +91,7 @@ def _rebuild(progress: Progress) -> None:
             _swap([], remove=list(IndexPart.objects.all()))
         return
     progress("Learning visual words", 0, 0)
-    codebook = Codebook.train(list(sample.values()), model, _learnt_projection())
+    codebook = Codebook.train(list(sample.values()), model)
     learnt: list[tuple[IndexPart, Sequence[_Entry]]] = [
         (write_part(Kind.CODEBOOK, codebook, len(entries)), []),
         (write_part(Kind.CONFUSERS, PhotoConfusers.learn([], model), 0), []),

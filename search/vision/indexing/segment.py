@@ -34,19 +34,17 @@ class Codebook:
 
     model: str
     vector_length: int
-    is_learnt: bool  # whether SIFT is projected as learnt from matches
     sift: Vocabulary
     patches: Vocabulary
 
     @classmethod
-    def train(cls, photos: Sequence[Description], model: str, learnt: NDArray[np.float32] | None = None) -> Self:
+    def train(cls, photos: Sequence[Description], model: str) -> Self:
         sift = np.concatenate([photo.sift[:INDEXED_KEYPOINTS] for photo in photos])
         patches = np.concatenate([photo.patches[: None if photo.model == model else 0] for photo in photos])
         return cls(
             model,
             max(len(photo.vector) if photo.model == model else 0 for photo in photos),
-            learnt is not None,
-            Vocabulary.train(sift, min(MAX_SIFT_WORDS, len(sift) // CODES_PER_WORD + 1), learnt),
+            Vocabulary.train(sift, min(MAX_SIFT_WORDS, len(sift) // CODES_PER_WORD + 1)),
             Vocabulary.train(patches, min(MAX_PATCH_WORDS, len(patches) // CODES_PER_WORD + 1)),
         )
 

@@ -29,8 +29,8 @@ class Vocabulary:
     means: NDArray[np.int8]  # (V, RESIDUAL_BITS): each word's mean after projection, in 32nds
 
     @classmethod
-    def train(cls, codes: Codes, size: int, projection: NDArray[np.float32] | None = None) -> Self:
-        """k-means in Hamming space. With no codes there is one word; with no projection, a random one is used."""
+    def train(cls, codes: Codes, size: int) -> Self:
+        """k-means in Hamming space. With no codes there is one word."""
         if not len(codes):
             codes = np.zeros((1, codes.shape[1]), np.uint64)
         generator = np.random.default_rng(0)
@@ -38,7 +38,7 @@ class Vocabulary:
         for _ in range(ITERATIONS):
             means = _mean_signs(codes.view(np.uint8), nearest(codes, centres, 1)[0][:, 0], len(centres))
             centres = pack_signs(means)
-        projection = rotation(means.shape[1], RESIDUAL_BITS) if projection is None else projection
+        projection = rotation(means.shape[1], RESIDUAL_BITS)
         return cls(centres, projection, np.clip(np.round(means @ projection * 32), -127, 127).astype(np.int8))
 
     def sign(self, codes: Codes, weights: NDArray[np.float32] | None = None, *, assignments: int = 1) -> Signature:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from search.vision.indexing.learning import matched_directions
 from search.vision.matching.keypoints import match_keypoints
 from search.vision.parameters import MATCHING
 from search.vision.retrieval.assignment import Floats
@@ -18,6 +18,7 @@ PARTNERS = 6  # of each photo
 MATCHES_EACH = 40  # so that a few near-copies do not decide everything
 WRONG_ERRORS = 5  # a match this many times the inliers' tolerance out is no near miss
 DIMENSIONS = 64
+RIDGE = 0.01
 SPREAD = 0.05  # of each number in a RootSIFT descriptor, roughly
 
 
@@ -44,7 +45,19 @@ def mine_examples(photos: Sequence[Described], links: Links) -> Examples:
 
 
 def learn_linear(examples: Examples) -> Embedding:
-    """The projection that the default index can learn for its codes. There are at least two positives."""
+    """A projection under which matched features lie close. There are at least two positives."""
     here, there = examples.positives.swapaxes(0, 1) / np.float32(SPREAD)
     matrix = matched_directions(here, there, DIMENSIONS).astype(np.float32)
     return lambda descriptors: descriptors @ matrix
+
+
+def matched_directions(here: NDArray[np.float32], there: NDArray[np.float32], count: int) -> NDArray[np.float64]:
+    """(D, count), from (N, D) features and their matches, whose numbers spread by about 1.
+
+    Keeps the directions in which features differ most from one another and least from their matches.
+    """
+    differences = here - there
+    noise = differences.T @ differences / len(differences) + RIDGE * np.eye(here.shape[1])
+    whiten = np.linalg.inv(np.linalg.cholesky(noise)).T
+    spreads, axes = np.linalg.eigh(whiten.T @ np.cov(here.T) @ whiten)
+    return np.asarray(whiten @ axes[:, -count:] / spreads[-count:] ** 0.25)

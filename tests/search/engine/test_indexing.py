@@ -12,6 +12,8 @@ from search.importing.removal import remove_photos
 from search.models import Edge, IndexPart, Photo, Revision
 from search.previews import preview_pixels
 from search.reading.decode import decode
+from search.vision.features.codes import rotation
+from search.vision.indexing import vocabulary
 from search.vision.matching.ransac import project
 from tests.pictures import picture
 
@@ -114,14 +116,20 @@ def test_an_edge_carries_one_photo_onto_the_other(db, library):
     assert project(edge.matrix, np.float32([[300, 270]]) / 640)[0] * 400 == pytest.approx([200, 150], abs=1)
 
 
-def test_descriptors_are_learnt_from_the_graph_only_when_asked(collection, library, settings, monkeypatch):
-    monkeypatch.setattr(indexing, "LEARNING_PAIRS", 30)
-    before = ranked_ids(library, top=6)
-    for learn in (True, False):
-        settings.VISEARCH_LEARN_DESCRIPTORS = learn
-        refresh_index()
-        assert current_snapshot().catalogue.codebook.is_learnt == learn
-        assert sorted(ranked_ids(library, top=6)) == sorted(before)
+def test_an_index_with_a_projection_of_its_own_is_searched_by_that_projection(collection, library, monkeypatch):
+    """Version 0.1.0 could learn one from the collection's matches."""
+
+    def sift_scores():
+        catalogue = current_snapshot().catalogue
+        return catalogue.ids[np.argsort(-catalogue.score(catalogue.codebook.probe(describe(library)))[1])]
+
+    before = sift_scores()
+    with monkeypatch.context() as patch:
+        patch.setattr(vocabulary, "rotation", lambda *size: -rotation(*size)[::-1].copy())
+        IndexPart.objects.all().delete()
+        index_new_photos()
+    np.save(index_folder() / parts("codebook").pop() / "is_learnt.npy", True)
+    assert set(sift_scores()[:3]) <= set(before[:6])
 
 
 def test_adding_photos_does_not_read_the_known_segments_again(collection, library):
