@@ -1,10 +1,13 @@
 """Keeps the index's parts as folders of .npy files, which every process maps and so shares."""
 
+import ctypes
 import dataclasses
 import json
+import mmap
 import os
 import shutil
 import uuid
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +16,7 @@ from typing import Any, Literal, TypeVar, get_type_hints
 import numpy as np
 from django.conf import settings
 from filelock import BaseFileLock, FileLock
+from numpy.typing import NDArray
 
 from search.models import IndexPart
 from search.storage import file_digest, is_intact, write_atomically
@@ -20,6 +24,10 @@ from search.storage import file_digest, is_intact, write_atomically
 Part = TypeVar("Part")
 FORMAT = 1  # a part in any other is built again
 _ABOUT = "about.json"
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.mmap.restype = ctypes.c_ssize_t
+_libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_long]
+_libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 
 
 def index_folder() -> Path:
@@ -101,6 +109,19 @@ def _leaves(contents: Any, prefix: str) -> Iterator[tuple[str, Any]]:
 def _read(folder: Path, kind: Any, prefix: str) -> Any:
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         return kind(**{name: _read(folder, hint, f"{prefix}{name}.") for name, hint in get_type_hints(kind).items()})
-    # Copy-on-write, though never written: numba would compile every kernel again for read-only arrays.
-    array = np.asarray(np.load(folder / f"{prefix}npy", mmap_mode="c"))
+    array = _mapped(folder / f"{prefix}npy")
     return array.item() if kind in (str, int, bool) else array
+
+
+def _mapped(path: Path) -> NDArray[Any]:
+    """Before Python 3.13 the `mmap` module keeps a descriptor open for each map, and macOS allows only 256."""
+    layout = np.load(path, mmap_mode="r")
+    size = layout.offset + layout.nbytes
+    with path.open("rb") as file:
+        # Copy-on-write, though never written: numba would compile every kernel again for read-only arrays.
+        address = _libc.mmap(None, size, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE, file.fileno(), 0)
+    if address == -1:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(path))
+    memory = (ctypes.c_char * size).from_address(address)
+    weakref.finalize(memory, _libc.munmap, address, size).atexit = False  # other threads may still be searching
+    return np.ndarray(layout.shape, layout.dtype, memoryview(memory), layout.offset, layout.strides)

@@ -1,4 +1,7 @@
+import gc
+
 import numpy as np
+import psutil
 import pytest
 
 from search.engine import indexing
@@ -146,3 +149,23 @@ def test_segments_are_not_merged_beyond_their_limit(db, monkeypatch):
         add_described(decode(picture(seed)).pixels)
     refresh_index()
     assert sorted(len(segment.ids) for segment in current_snapshot().catalogue.segments) == [2, 4, 4]
+
+
+def test_segments_hold_no_file_open_and_their_memory_goes_with_them(collection, library, home, monkeypatch):
+    def mapped_parts():
+        gc.collect()
+        return {each.path.split("/")[-2] for each in process.memory_maps() if each.path.startswith(f"{home}/index/")}
+
+    process, before = psutil.Process(), ranked_ids(library, top=3)
+    descriptors = process.num_fds()
+    monkeypatch.setattr(indexing, "BUILD_BATCH", 1)
+    IndexPart.objects.all().delete()
+    index_new_photos()
+
+    assert len(current_snapshot().catalogue.segments) == 36
+    assert set(before) <= set(ranked_ids(library, top=6))
+    assert process.num_fds() <= descriptors
+    refresh_index()
+    current_snapshot()
+    if psutil.LINUX:
+        assert mapped_parts() == parts("codebook") | parts("confusers") | parts("segment")
