@@ -1,5 +1,6 @@
 """Global vectors, grouped into cells so that a large collection need not compare a query with every one."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,12 +22,13 @@ class Vectors:
     def build(cls, exact: NDArray[np.float32]) -> Self:
         if len(exact) < MIN_PHOTOS_FOR_CELLS or not exact.size:
             return cls(exact, exact[:0], np.empty(0, np.int64))
-        import faiss  # only workers come here, so a query never waits for it to load
+        from scipy.cluster.vq import kmeans2
 
-        count = len(exact) // PHOTOS_PER_CELL
-        means = faiss.Kmeans(exact.shape[1], count, niter=ITERATIONS, spherical=True, min_points_per_centroid=1)
-        means.train(exact)
-        return cls(exact, np.asarray(means.centroids), means.assign(exact)[1])
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "One of the clusters is empty")  # which does no harm
+            means, _ = kmeans2(exact, len(exact) // PHOTOS_PER_CELL, ITERATIONS, minit="points", rng=0)
+        centres = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-6)
+        return cls(exact, centres, (exact @ centres.T).argmax(axis=1))
 
     def similarity(self, vector: NDArray[np.float32], allowed: NDArray[np.bool_], budget: int) -> NDArray[np.float32]:
         """(R,): exact for the `budget` allowed rows in the nearest cells, and for the rest at most their median."""

@@ -35,11 +35,8 @@ def _neighbours(
     catalogue: Catalogue, sample: NDArray[np.intp], among: NDArray[np.intp], photos: dict[int, Description]
 ) -> Iterator[NDArray[np.intp]]:
     if catalogue.codebook.model:
-        import faiss  # only workers come here, so a query never waits for it to load
-
         vectors = np.concatenate([segment.vectors.exact for segment in catalogue.segments])
-        _, found = faiss.knn(vectors[sample], vectors[among], min(DEPTH, len(among)), faiss.METRIC_INNER_PRODUCT)
-        yield from among[found]
+        yield from (among[top(scores[among], DEPTH)] for scores in vectors[sample] @ vectors.T)
         return
     for photo in map(photos.get, catalogue.ids[sample].tolist()):
         yield among[top(catalogue.score(catalogue.codebook.probe(photo))[1, among], DEPTH)] if photo else among[:0]
