@@ -1,5 +1,7 @@
 """A surface to paint on, measured in metres from its top left corner."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +26,19 @@ def noise(rng: np.random.Generator, cells: tuple[int, int], size: tuple[int, int
         detail = rng.standard_normal((down, across), np.float32) * np.float32(0.55**octave)
         field = np.asarray(cv2.resize(field, (across, down), interpolation=cv2.INTER_CUBIC) + detail, np.float32)
     return np.asarray(cv2.resize(field, size), np.float32)
+
+
+def _lettering(words: str, face: str, weight: int) -> tuple[float, Callable[..., object]]:
+    """The width of the words at size 1, and a function that writes them."""
+    if hasattr(cv2, "FontFace"):
+        font = cv2.FontFace(face)
+        across = cv2.getTextSize((0, 0), words, (0, 0), font, 100, weight)[2] / 100
+        return across, lambda image, at, colour, size: cv2.putText(image, words, at, colour, font, size, weight)
+    # Older Macs get OpenCV 4, which has only stroked letters. They are size 30 at scale 1.
+    strokes = cv2.FONT_HERSHEY_DUPLEX | (cv2.FONT_ITALIC if face == "italic" else 0)
+    return cv2.getTextSize(words, strokes, 1, 1)[0][0] / 30, lambda image, at, colour, size: cv2.putText(
+        image, words, at, strokes, size / 30, colour, 1 + size * weight // 6000, cv2.LINE_AA
+    )
 
 
 def fill_polygon(image: Pixels, points: ArrayLike, colour: ArrayLike) -> None:
@@ -61,11 +76,10 @@ class Canvas:
     def text(self, words: str, x: float, y: float, width: float, height: float, colour: Colour) -> None:
         """As large as fits, centred in the box, in lettering of its own: like letters would match like walls."""
         words = self.rng.choice([words, words.upper()])
-        font, weight = cv2.FontFace(self.rng.choice(["sans", "italic"])), int(self.rng.integers(400, 900))
-        across = cv2.getTextSize((0, 0), words, (0, 0), font, 100, weight)[2] / 100
+        across, write = _lettering(words, self.rng.choice(["sans", "italic"]), int(self.rng.integers(400, 900)))
         size = int(min(_px(width) * 0.9 / across, _px(height) * self.rng.uniform(0.7, 0.9)))
         origin = round(_px(x + width / 2) - across * size / 2), round(_px(y + height / 2) + size * 0.35)
-        cv2.putText(self.pixels, words, origin, colour.tolist(), font, size, weight)
+        write(self.pixels, origin, colour.tolist(), size)
 
     def courses(self, length: float, height: float, variation: float) -> None:
         """Bricks, tiles or flagstones, each with its own tone."""
