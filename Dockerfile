@@ -5,6 +5,8 @@ RUN python -m venv /opt/visearch && /opt/visearch/bin/pip install --no-cache-dir
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/visearch /opt/visearch
+# Exiv2's wheel needs libexpat, which the slim image lacks.
+RUN apt-get update && apt-get install -y --no-install-recommends libexpat1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --create-home --uid 1000 visearch && install -d -o visearch -g visearch -m 700 /data /cache
 USER visearch
 ENV PATH=/opt/visearch/bin:$PATH \

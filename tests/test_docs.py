@@ -30,3 +30,10 @@ def test_the_settings_page_lists_the_variables_that_are_read():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "visearch_site").glob("*.py"))
     listed = re.findall(r"`(VISEARCH_[A-Z_]+)", prose(ROOT / "docs" / "settings.md"))
     assert set(listed) == set(re.findall(r'"(VISEARCH_[A-Z_]+)"', source))
+
+
+def test_nothing_asks_pypi_for_visearch_which_is_another_project_there():
+    files = [*PAGES, *(ROOT / name for name in ("pyproject.toml", "Makefile", "Dockerfile", "requirements.txt"))]
+    files += [path for top in ("benchmarks", "frontend", "geo", "search") for path in (ROOT / top).rglob("*.py")]
+    by_name = re.compile(r"""visearch\[|(pipx?|uv tool) install( -\S+)* ['"]?visearch|uvx visearch""")
+    assert [path.name for path in files if by_name.search(path.read_text(encoding="utf-8"))] == []

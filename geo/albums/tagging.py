@@ -92,7 +92,7 @@ def _embed(data: bytes, place: Placement, landmark: str) -> bytes:
             image.setXmpPacket(update_xmp(packet.encode(errors="surrogateescape"), place, landmark).decode())
             image.writeXmpFromPacket(True)
             image.writeMetadata()
-            return bytes(image.data())
+            return bytes(image.data() if hasattr(image, "data") else image.io())  # older Macs get an older Exiv2
         except exiv2.Exiv2Error as error:
             raise UnreadableInput(f"Its metadata cannot be rewritten ({tidy(str(error))}).") from error
 

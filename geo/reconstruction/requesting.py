@@ -16,7 +16,10 @@ from search.vision.structure.model import MIN_CAMERAS
 KIND = "reconstruction"
 GROWTH = 1.25  # a landmark that has grown this much is built again
 
-NOT_INSTALLED = "Building a 3D model needs pycolmap. Run `pip install pycolmap` where visearch is installed."
+NOT_INSTALLED = (
+    "Building in 3D is unavailable here. It needs pycolmap, which exists for x86-64 Linux, and for Apple silicon with "
+    "macOS 14 or later. On those, run `pip install pycolmap` where visearch is installed."
+)
 TOO_FEW_PHOTOS = f"A 3D model needs at least {MIN_CAMERAS} photos, taken from different spots. This landmark has fewer."
 NO_MODEL_FITS = (
     "These photos did not fit together in 3D. They may have been taken from nearly one spot, or overlap too little. "
