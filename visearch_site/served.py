@@ -2,15 +2,39 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 
+import django
 from django.db import connection
 from django.urls import get_resolver
 
 from search.serving.readiness import warming_up
-from visearch_site.wsgi import application
+from visearch_site.home import prepare_home
 
-__all__ = ["application"]
+_WANTED_DESCRIPTORS = 10_240  # the most that macOS allows
+
+
+def _descriptors() -> int:
+    """Each connection takes one, and the usual limit is lower than the system allows."""
+    if sys.platform == "win32":
+        return _WANTED_DESCRIPTORS
+    import resource
+
+    limit, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _WANTED_DESCRIPTORS if most == resource.RLIM_INFINITY else min(most, _WANTED_DESCRIPTORS)
+    if 0 <= limit < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+    return wanted
+
+
+def _gateway() -> object:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "visearch_site.settings")
+    prepare_home()
+    django.setup(set_prefix=False)
+    from search.serving.gateway import Gateway
+
+    return Gateway(most_arriving=min(_descriptors() // 8, 256))
 
 
 def _warm_up() -> None:
@@ -29,6 +53,7 @@ def _die_with_parent() -> None:
         os._exit(1)
 
 
+application = _gateway()
 threading.Thread(target=_die_with_parent, daemon=True).start()
 get_resolver().check()  # loads the views, here rather than in two threads at once
 warming_up.set()

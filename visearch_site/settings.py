@@ -83,14 +83,13 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "search.serving.metrics.observe_requests",
-    "search.api.limits.limit_request_size",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "frontend.admission.Admission",
+    "search.serving.admission.Admission",
 ]
 ROOT_URLCONF = "visearch_site.urls"
 WSGI_APPLICATION = "visearch_site.wsgi.application"

@@ -15,6 +15,9 @@ from django.views.decorators.cache import never_cache
 from frontend.views.curating import render_live
 from search import accounts
 from search.models import ApiToken
+from search.serving.policies import SECRET_LINK, Policy, admit
+
+_PASSWORD = Policy(needs="nothing", guessed_right=lambda status: status == 302, account_field="username")
 
 
 class SetupForm(forms.Form):
@@ -29,6 +32,7 @@ class SetupForm(forms.Form):
 
 
 @never_cache
+@admit(any=SECRET_LINK)
 def setup_page(request: HttpRequest, token: str) -> HttpResponse:
     if not accounts.is_setup_token(token):
         raise PermissionDenied("This link is wrong or has been used. It creates the first account only.")
@@ -36,6 +40,7 @@ def setup_page(request: HttpRequest, token: str) -> HttpResponse:
 
 
 @never_cache
+@admit(any=SECRET_LINK)
 def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
     inviter = accounts.find_invitation(token).inviter
     return _sign_up(request, partial(accounts.accept_invitation, token), then="review", inviter=inviter)
@@ -63,6 +68,7 @@ def _sign_up(request: HttpRequest, create: Callable[..., User], *, then: str, **
     return render(request, "frontend/setup.html", {"form": form, **context})
 
 
+@admit(post=_PASSWORD, put=_PASSWORD)
 class SignInPage(LoginView):
     template_name = "frontend/sign_in.html"
 

@@ -14,9 +14,11 @@ from geo.models import Query
 from geo.queries import own_queries
 from geo.review import contributions
 from geo.review.decisions import Conflict
+from search.serving.policies import LIGHT, Policy, admit
 
 
 @require_POST
+@admit(post=Policy(is_offer=True))
 def contribute(request: HttpRequest, pk: UUID) -> HttpResponse:
     query = get_object_or_404(own_queries(request).filter(photo=None, sample=None), pk=pk)
     form = ConsentSerializer(data=request.POST)
@@ -33,6 +35,7 @@ def contribute(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 @require_POST
+@admit(post=LIGHT)
 def withdraw(request: HttpRequest, pk: UUID) -> HttpResponse:
     query = get_object_or_404(own_queries(request), pk=pk)
     try:

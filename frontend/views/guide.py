@@ -15,12 +15,14 @@ from geo.answer import Reason
 from geo.api.inputs import PhotoInputSerializer
 from search.geometry import Box
 from search.reading.decode import MAX_BYTES, PREVIEW_SIDE
+from search.serving.policies import PHOTO_SEARCH, admit
 
 PHOTOS_SHOWN = 4
 ADVICE_WITHOUT_BOX = "Fill the frame with one building, or try another angle. The place may not be covered yet."
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
+@admit(post=PHOTO_SEARCH)
 def guide_page(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return submit(request, PhotoInputSerializer, partial(_annotate, request))

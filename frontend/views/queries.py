@@ -27,6 +27,7 @@ from search.models import Photo, Source
 from search.reading.boxes import parse_box
 from search.reading.decode import MAX_BYTES
 from search.reading.kinds import ACCEPT, FORMAT_NAMES
+from search.serving.policies import LIGHT, PHOTO_SEARCH, SEARCH, admit
 
 RECENT = 7
 
@@ -40,6 +41,7 @@ class AskSerializer(RefineSerializer):
 
 
 @never_cache
+@admit(post=PHOTO_SEARCH)
 def query_page(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return submit(request, AskSerializer, partial(_ask, request))
@@ -57,6 +59,7 @@ def query_page(request: HttpRequest) -> HttpResponse:
 
 
 @never_cache
+@admit(post=SEARCH)
 def refine_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     query = get_object_or_404(own_queries(request), pk=pk)
 
@@ -70,12 +73,14 @@ def refine_page(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 @require_POST
+@admit(post=SEARCH)
 def search_with(request: HttpRequest, pk: int) -> HttpResponse:
     photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
     return redirect("result", queries.ask_with(photo, owner=_owner(request), public_only=_public_only(request)).pk)
 
 
 @require_http_methods(["GET", "POST"])
+@admit(post=SEARCH)
 def sample_query(request: HttpRequest, name: str) -> HttpResponse | FileResponse:
     """GET shows one of the sample town's photos, and POST locates it."""
     sample = get_object_or_404(_samples(request))
@@ -89,6 +94,7 @@ def sample_query(request: HttpRequest, name: str) -> HttpResponse | FileResponse
 
 @never_cache
 @require_safe
+@admit(get=SEARCH)
 def result_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     query = get_object_or_404(own_queries(request), pk=pk)
     answer = queries.current_answer(query, public_only=_public_only(request))
@@ -99,6 +105,7 @@ def result_page(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @never_cache
 @require_safe
+@admit(get=SEARCH)
 def details_page(request: HttpRequest, pk: UUID, photo_id: int) -> HttpResponse:
     from search.engine.evidence import explain
 
@@ -126,6 +133,7 @@ def query_photo(request: HttpRequest, pk: UUID) -> FileResponse:
 
 
 @require_POST
+@admit(post=LIGHT)
 def delete_query(request: HttpRequest, pk: UUID) -> HttpResponse:
     queries.discard([get_object_or_404(own_queries(request), pk=pk).pk])
     messages.success(request, "That search has been deleted.")

@@ -13,6 +13,7 @@ from geo.api.serializers import PhotoCardSerializer, rows_field
 from search.api.serializers import validated
 from search.models import Edge, Photo
 from search.previews import preview_data_url
+from search.serving.policies import MAX_REQUEST_BYTES, Policy, admit
 
 PLACES = ("first", "second")
 MOST_OFFERED = 24
@@ -84,6 +85,7 @@ class ComparedSerializer(serializers.Serializer[Any]):
     milliseconds = ComparedTimesSerializer()
 
 
+@admit(post=Policy(max_bytes=MAX_REQUEST_BYTES))
 class CompareView(APIView):
     permission_classes = (IsAuthenticated,)
 

@@ -6,8 +6,10 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from geo.export import MEDIA_TYPES, export
+from search.serving.policies import DOWNLOAD, admit
 
 
+@admit(get=DOWNLOAD)
 class ExportView(APIView):
     permission_classes = (IsAuthenticated,)
 

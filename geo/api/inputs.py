@@ -4,47 +4,29 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from django.http import HttpRequest
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
-from rest_framework import exceptions, serializers
+from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import AllowAny
-from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from geo.api.sentences import TURNS
 from geo.bounds import parse_bounds
-from search.api.limits import declared_bytes
 from search.geometry import Area, Position, wrap_longitude
 from search.reading.boxes import parse_box
-from search.reading.decode import MAX_BYTES
 from search.reading.errors import UnreadableInput
+from search.serving.policies import PHOTO_SEARCH, admit
 
 MAX_TOP = 1000
-FORM_OVERHEAD_BYTES = 100_000
 
 
-class TooLarge(exceptions.APIException):
-    status_code = 413
-    default_detail = f"The file is larger than the limit of {MAX_BYTES // 10**6} MB."
-
-
-def refuse_oversize(request: HttpRequest) -> None:
-    """Going by the header, before any of the body is read."""
-    if declared_bytes(request) > MAX_BYTES + FORM_OVERHEAD_BYTES:
-        raise TooLarge
-
-
+@admit(post=PHOTO_SEARCH)
 class PhotoUploadView(APIView):
     """Open to visitors, who send one photo."""
 
     permission_classes = (AllowAny,)
     parser_classes = (MultiPartParser,)
-
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        refuse_oversize(request)
-        super().initial(request, *args, **kwargs)
 
 
 def cause_of(complaints: Mapping[str, Any]) -> str:

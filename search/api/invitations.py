@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from search.accounts import accept_invitation, invite, open_invitations
 from search.api.serializers import validated
 from search.models import Invitation
+from search.serving.policies import SECRET_LINK, admit
 
 
 class InvitationSerializer(serializers.ModelSerializer[Invitation]):
@@ -54,6 +55,7 @@ class InvitationViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, viewset
 
     @extend_schema(request=AcceptanceSerializer, responses={201: AcceptanceSerializer})
     @action(detail=False, methods=["post"], permission_classes=[AllowAny])
+    @admit(any=SECRET_LINK)
     def accept(self, request: Request) -> Response:
         """Use an invitation to create a curator's account."""
         try:

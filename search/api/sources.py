@@ -18,6 +18,7 @@ from search.importing import add_paths, add_sample, rescan, set_public
 from search.importing.removal import remove_source
 from search.importing.uploads import start_upload, store_uploads
 from search.models import Job, Source
+from search.serving.policies import MAX_REQUEST_BYTES, Policy, admit
 
 
 class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Source]):
@@ -65,6 +66,7 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.G
 
     @extend_schema(request=UploadSerializer, responses={201: UploadReplySerializer})
     @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
+    @admit(post=Policy(max_bytes=MAX_REQUEST_BYTES, curators_wait=False))
     def upload(self, request: Request) -> Response:
         """Upload photos and their sidecars, up to 100 files and 300 MB in a batch. The last batch starts the import."""
         values = validated(UploadSerializer, request.data)

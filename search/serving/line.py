@@ -3,7 +3,8 @@
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from weakref import WeakValueDictionary
 
 from search.serving.allowances import Refusal
 from search.timing import stage
@@ -18,6 +19,8 @@ class Line:
         self._clients: Counter[str] = Counter()
         self._counting = threading.Lock()
         self._turns = threading.Semaphore(at_once)
+        self._at_once = at_once
+        self._own_turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
     @contextmanager
     def place(self, client: str) -> Iterator[None]:
@@ -35,10 +38,12 @@ class Line:
                 self._clients -= Counter([client])
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        with stage("wait"):
-            self._turns.acquire()
-        try:
+    def turn(self, client: str) -> Iterator[None]:
+        """A client's requests queue among themselves first, so that another client's need not wait for them all."""
+        with self._counting:
+            own_turns = self._own_turns.setdefault(client, threading.Semaphore(self._at_once))
+        with ExitStack() as held:
+            with stage("wait"):
+                held.enter_context(own_turns)
+                held.enter_context(self._turns)
             yield
-        finally:
-            self._turns.release()

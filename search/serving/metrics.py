@@ -13,9 +13,9 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from search.api.limits import Handler
 from search.counting import photo_totals
 from search.models import Job, JobItem
+from search.serving.admission import Handler
 from search.serving.allowances import client_address
 from search.timing import stopwatch
 

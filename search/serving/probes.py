@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from search.api.limits import Handler
 from search.models import Revision
+from search.serving.admission import Handler
 from search.serving.metrics import exposition
 from search.serving.readiness import warming_up
 

@@ -16,8 +16,6 @@ from granian.log import LogLevels
 from search.jobs.supervisor import keep_working
 from search.serving.addresses import Listener
 
-_PAGE_THREADS = 8  # left for pages and refusals when every place in the line of queries is taken
-
 
 def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
     """Returns when told to stop by a signal. Raises WorkerError if the worker cannot be kept running."""
@@ -31,11 +29,10 @@ def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
         port=listener.port,
         ssl_cert=certificate,
         ssl_key=key,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.ASGINL,
         workers=settings.VISEARCH_WEB_PROCESSES,
-        blocking_threads=settings.VISEARCH_QUEUE + _PAGE_THREADS,
         websockets=False,
-        log_level=LogLevels.error,  # it warns of so many threads, but most of them only wait
+        log_level=LogLevels.error,
         respawn_failed_workers=True,
         workers_kill_timeout=5,
     )

@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.conf import settings
-from django.http import FileResponse, Http404, HttpResponseBase, StreamingHttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
+from django.urls import resolve, reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import exceptions
@@ -22,9 +22,10 @@ from geo.albums.files import derived_path
 from geo.albums.keeping import Role
 from geo.api.albums import serializers as forms
 from geo.api.albums.serializers import AlbumSerializer, album_json, album_url
-from geo.api.inputs import FORM_OVERHEAD_BYTES, TooLarge
-from search.api.limits import declared_bytes
+from geo.models import Album
 from search.api.serializers import validated
+from search.reading.tracks import MAX_TRACK_BYTES
+from search.serving.policies import DOWNLOAD, FORM_OVERHEAD_BYTES, MAX_REQUEST_BYTES, Policy, admit, declared_bytes
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
@@ -37,6 +38,27 @@ def _about(summary: str, *parameters: OpenApiParameter, **options: Any) -> Calla
     return extend_schema(summary=summary, tags=["albums"], parameters=[_KEY, *parameters], **options)
 
 
+class TooLarge(exceptions.APIException):
+    status_code = 413
+
+
+def _check_room(album: Album, request: HttpRequest) -> None:
+    if (length := declared_bytes(request)) > FORM_OVERHEAD_BYTES:
+        uploads.check_room(album, length - FORM_OVERHEAD_BYTES)
+
+
+def _may_upload(request: HttpRequest) -> bool:
+    try:
+        album, role = keeping.open_album(
+            resolve(request.path_info).kwargs["pk"], request.headers.get("X-Album-Key", "")
+        )
+        _check_room(album, request)
+    except (Http404, uploads.OverLimit):
+        return False
+    return role == Role.OWNER
+
+
+@admit(post=Policy(needs="nothing", is_offer=True))
 class AlbumsView(APIView):
     permission_classes = (AllowAny,)
 
@@ -65,8 +87,7 @@ class KeyedView(APIView):
         self.album, self.role = keeping.open_album(kwargs["pk"], *([self.key] if self.key else cookies))
         if self.role == Role.VIEWER and not (self.viewers_may_get and request.method in ("GET", "HEAD")):
             raise exceptions.PermissionDenied("This link only shows the album.")
-        if (length := declared_bytes(request)) > FORM_OVERHEAD_BYTES:
-            uploads.check_room(self.album, length - FORM_OVERHEAD_BYTES)
+        _check_room(self.album, request)
         super().initial(request, *args, **kwargs)
 
     def handle_exception(self, exc: Exception) -> Response:
@@ -106,6 +127,7 @@ class AlbumView(KeyedView):
         return Response(status=204)
 
 
+@admit(post=Policy(max_bytes=MAX_REQUEST_BYTES, needs="nothing", is_upload=True, wants_body=_may_upload))
 class PhotosView(KeyedView):
     parser_classes = (MultiPartParser,)
 
@@ -152,6 +174,7 @@ class PictureView(KeyedView):
         return FileResponse(path.open("rb"), content_type="image/jpeg", filename=f"{size}.jpg")
 
 
+@admit(post=Policy(max_bytes=MAX_TRACK_BYTES + FORM_OVERHEAD_BYTES, is_upload=True, wants_body=_may_upload))
 class TrackView(KeyedView):
     parser_classes = (MultiPartParser,)
 
@@ -192,6 +215,7 @@ class ShareView(KeyedView):
         return self.changed()
 
 
+@admit(get=DOWNLOAD)
 class ExportView(KeyedView):
     by_cookie = True
 

@@ -13,11 +13,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ViewSetMixin
 
-from geo.api.inputs import refuse_oversize
 from geo.api.review.base import LineField, Refusing
 from geo.models import Contribution
 from geo.review import contributions
 from search.api.serializers import validated
+from search.serving.policies import MAX_PHOTO_FORM_BYTES, Policy, admit
 
 
 class ConsentSerializer(serializers.Serializer[Any]):
@@ -45,9 +45,9 @@ class ContributionViewSet(ViewSetMixin, Refusing):
     lookup_value_converter = "uuid"
 
     @extend_schema(request=OfferSerializer, responses={201: ReceiptSerializer})
+    @admit(post=Policy(max_bytes=MAX_PHOTO_FORM_BYTES, is_offer=True, is_upload=True))
     def create(self, request: Request) -> Response:
         """Offer a photo. Only curators see it, and nothing is matched with it, until one of them accepts it."""
-        refuse_oversize(request)
         fields = validated(OfferSerializer, request.data)
         photo = fields.pop("photo")
         contribution = contributions.contribute(photo.read(), name=photo.name, **fields)

@@ -3,10 +3,10 @@ import os
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from search.api.limits import MAX_REQUEST_BYTES
 from search.importing import source_folder
 from search.importing.uploads import import_abandoned_uploads
 from search.models import Photo, Source
+from search.serving.policies import MAX_REQUEST_BYTES
 from tests.pictures import picture, write_picture
 
 SOURCES = "/api/v1/sources/"

@@ -31,10 +31,10 @@ def test_a_turn_waits_for_the_one_before():
     line, order = Line(places=4, at_once=1), []
 
     def second():
-        with line.turn():
+        with line.turn("another"):
             order.append("second")
 
-    with line.turn():
+    with line.turn("one"):
         (thread := threading.Thread(target=second)).start()
         thread.join(0.05)
         order.append("first")

@@ -1,18 +1,19 @@
 import threading
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from io import BytesIO
+from concurrent.futures import ThreadPoolExecutor
+from uuid import UUID
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
+from django.http import HttpResponse, StreamingHttpResponse
 from django.test import Client
-from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
-from django.urls import get_resolver
+from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
 
-from frontend import admission
 from search.accounts import create_api_token
 from search.models import Spending
-from tests.pictures import picture
+from search.serving import admission
+from search.serving.policies import DOWNLOAD, LIGHT, PHOTO_SEARCH, SEARCH, SECRET_LINK, admit, policy_of
 
 RIGHT = {"username": "curator", "password": "a long pass phrase"}
 WRONG = RIGHT | {"password": "a guess"}
@@ -20,11 +21,6 @@ WRONG = RIGHT | {"password": "a guess"}
 
 def sign_in(account, **request):
     return Client().post("/sign-in/", account, **request)
-
-
-def test_every_listed_name_is_a_url():
-    groups = [value for value in vars(admission).values() if isinstance(value, set)]
-    assert set().union(*groups) - set(get_resolver().reverse_dict) == set()
 
 
 def test_ten_wrong_passwords_stop_that_address_for_a_while_and_no_other(curator_user):
@@ -75,43 +71,75 @@ def test_uploads_are_throttled_for_visitors_alone(visitor, curator, curator_user
     assert upload(curator).status_code == 202
 
 
-class SlowUpload(BytesIO):
-    def __init__(self, body, arrived):
-        super().__init__(body)
-        self.begun, self.arrived = threading.Event(), arrived
-
-    def read(self, size=-1):
-        self.begun.set()
-        self.arrived.wait()
-        return super().read(size)
+entered, leave = threading.Semaphore(0), threading.Event()
 
 
-@pytest.mark.django_db(transaction=True)
-def test_slow_uploads_hold_places_but_no_turn_and_a_full_line_refuses(settings):
-    settings.VISEARCH_QUEUE, settings.VISEARCH_QUERIES_AT_ONCE = 2, 1
-    client, arrived = Client(), threading.Event()
-    body = encode_multipart(BOUNDARY, {"photo": SimpleUploadedFile("a.jpg", picture(1))})
+@csrf_exempt
+def undeclared(request):
+    if "slow" in request.GET:
+        entered.release()
+        leave.wait(60)
+    return HttpResponse()
 
-    def locate(address, **extra):
-        return client.generic("POST", "/api/v1/locate/", body, MULTIPART_CONTENT, REMOTE_ADDR=address, **extra)
+
+@admit(get=DOWNLOAD)
+def download(request):
+    return StreamingHttpResponse([b"a", b"b"])
+
+
+class Urls:
+    urlpatterns = [path("new/", undeclared), path("download/", download)]
+
+
+@pytest.mark.urls.with_args(Urls)
+def test_a_view_that_declares_nothing_takes_small_bodies_and_makes_visitors_wait(
+    transactional_db, settings, curator_user
+):
+    settings.VISEARCH_QUEUE, settings.VISEARCH_QUERIES_AT_ONCE = 2, 2
+    client = Client()
+    assert client.post("/new/", CONTENT_LENGTH="3000001").status_code == 413
 
     def start(address):
-        upload = SlowUpload(body, arrived)
-        future = threads.submit(locate, address, **{"wsgi.input": upload})
-        assert upload.begun.wait(60)
+        future = threads.submit(client.post, "/new/?slow", REMOTE_ADDR=address)
+        assert entered.acquire(timeout=60)
         return future
 
     with ThreadPoolExecutor() as threads:
         try:
             slow = [start("192.0.2.1")]
-            assert locate("192.0.2.1").status_code == 429
-            assert [locate("192.0.2.2").status_code for _ in range(3)] == [200] * 3
+            assert client.post("/new/", REMOTE_ADDR="192.0.2.1").status_code == 429
+            assert [client.post("/new/", REMOTE_ADDR="192.0.2.2").status_code for _ in range(3)] == [200] * 3
             slow.append(start("192.0.2.2"))
-            refused = locate("192.0.2.3")
+            refused = client.delete("/new/", REMOTE_ADDR="192.0.2.3")
             assert (refused.status_code, refused["Retry-After"]) == (503, "2")
             assert refused.json()["error"].endswith("Please try again in 2 seconds.")
-            assert client.get("/explore/").status_code == 200
+            assert client.get("/new/").status_code == 200
+            token = create_api_token(curator_user)[1]
+            assert client.post("/new/", HTTP_AUTHORIZATION=f"Bearer {token}").status_code == 200
         finally:
-            arrived.set()
-        assert [future.result().status_code for future in as_completed(slow)] == [200, 200]
-    assert locate("192.0.2.1").status_code == 200
+            leave.set()
+        assert [future.result().status_code for future in slow] == [200, 200]
+    assert client.post("/new/", REMOTE_ADDR="192.0.2.1").status_code == 200
+
+
+@pytest.mark.urls.with_args(Urls)
+def test_a_download_keeps_its_place_until_it_ends(visitor, settings):
+    settings.VISEARCH_QUEUE = 2
+    first = visitor.get("/download/")
+    assert visitor.get("/download/").status_code == 429
+    assert first.getvalue() == visitor.get("/download/").getvalue() == b"ab"
+
+
+@pytest.mark.parametrize(
+    ("method", "url", "policy"),
+    [
+        ("GET", "/", LIGHT),
+        ("POST", "/", PHOTO_SEARCH),
+        ("HEAD", f"/results/{UUID(int=1)}/", SEARCH),
+        ("POST", "/api/v1/passers-by/download/", PHOTO_SEARCH),
+        ("POST", "/api/v1/invitations/accept/", SECRET_LINK),
+        ("PUT", "/setup/guess/", SECRET_LINK),
+    ],
+)
+def test_a_policy_is_found_on_a_function_a_base_class_or_an_action(rf, method, url, policy):
+    assert policy_of(rf.generic(method, url)) is policy
