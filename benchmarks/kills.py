@@ -28,7 +28,7 @@ from visearch_site.home import prepare_home
 
 STAGES = {
     "import": ["Reading photos", "Making photos searchable"],
-    "merging": ["Building the index", "Learning visual words", "Indexing", "Learning from the matches"],
+    "merging": ["Building the index", "Learning visual words", "Indexing"],
     "clustering": ["Matching photos with one another", "Finding landmarks", "Naming landmarks"],
 }
 PATIENCE_S = 150  # longer than a claim's lease

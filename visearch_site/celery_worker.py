@@ -1,11 +1,27 @@
-"""The worker process that `search.jobs.supervisor` starts."""
+"""One process of the worker, as `search.jobs.supervisor` starts it."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
 
 import django
 
-from visearch_site.celery import app
+
+def _stop_with_supervisor(hand_back: Callable[[], None]) -> None:
+    """Standard input closes however that ends. A task need not finish: all that it has done is in the database."""
+    os.read(sys.stdin.fileno(), 1)
+    try:
+        hand_back()
+    finally:
+        os._exit(0)
+
 
 if __name__ == "__main__":
     django.setup()
-    from search.jobs.dispatcher import Dispatcher
+    from search.jobs.claims import hand_back
 
-    Dispatcher(app).run()
+    threading.Thread(target=_stop_with_supervisor, args=[hand_back], daemon=True).start()
+    from search.jobs.tasks import run_worker
+
+    run_worker()

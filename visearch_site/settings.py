@@ -176,13 +176,14 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
-CELERY_BROKER_URL = environment.text("REDIS_URL") or f"sqla+sqlite:///{quote(str(VISEARCH_HOME))}/broker.sqlite3"
-CELERY_TASK_DEFAULT_QUEUE = "visearch"
+VISEARCH_WORK = "geo.refresh"  # the module that lists the jobs, the routine work and the checks
+VISEARCH_REDIS_URL = environment.text("REDIS_URL")
+CELERY_BROKER_URL = VISEARCH_REDIS_URL or f"sqla+sqlite:///{quote(str(VISEARCH_HOME))}/broker.sqlite3"
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5} if VISEARCH_REDIS_URL else {}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for as long as Redis is away
+CELERY_TASK_DEFAULT_QUEUE = "visearch-jobs"
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_WORKER_CONCURRENCY = VISEARCH_WORKERS
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_PREFETCH_MULTIPLIER = 1 if environment.text("REDIS_URL") else 0  # SQLite's acknowledgements lag
-CELERY_WORKER_POOL_START_METHOD = "spawn"  # faiss hangs in a forked child
 
 LOGGING = {
     "version": 1,

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from geo.models import Landmark, Reconstruction
 from geo.reconstruction.requesting import NO_MODEL_FITS, obstacle
 from geo.reconstruction.surroundings import photos_around
-from search.jobs import Later, Step, count, note
+from search.jobs import Later, count, note
 from search.models import Edge, Job, JobNote, Photo, PhotoFile, Revision
 from search.previews import preview_pixels
 from search.progress import Progress
@@ -106,6 +106,3 @@ def _describe(photos: QuerySet[Photo], ids: list[int], progress: Progress) -> di
 def _start_again_if_any_left(photos: QuerySet[Photo], ids: list[int]) -> None:
     if photos.filter(pk__in=ids).count() < len(ids):
         raise Later(0)
-
-
-STEPS = [Step("Building the 3D model", build_models)]

@@ -11,7 +11,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from search.checking.findings import orphan_finders
+from search.jobs.kinds import listed
 from search.models import BinnedPhoto, Photo, Revision, Source
 
 DRAFT_LIFE_S = 3600
@@ -38,7 +38,7 @@ def sweep_orphans() -> int:
 def _orphans() -> list[Path]:
     # Files are written in the transaction that adds their rows, and that holds the turn.
     Revision.take_turn()
-    return [path for finder in orphan_finders for path in finder()]
+    return [path for finder in listed("ORPHAN_FINDERS") for path in finder()]
 
 
 def orphaned_previews() -> Iterator[Path]:

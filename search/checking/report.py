@@ -4,21 +4,20 @@ from collections import defaultdict
 
 from django.conf import settings
 from django.db import DatabaseError
-from django.utils.module_loading import autodiscover_modules
 
-from search.checking.findings import Problem, Severity, checks
+from search.checking.findings import Problem, Severity
 from search.checking.orphans import find_orphans
 from search.checking.stores import DATABASE, ORPHAN
+from search.jobs.kinds import listed
 from search.progress import Progress, no_progress
 from search.reading.files import printable_path
 
 
 def find_problems(*, deep: bool, progress: Progress = no_progress) -> dict[Problem, list[str]]:
     """What each problem was found in, the gravest first. Nothing is changed."""
-    autodiscover_modules("tasks")
     found: dict[Problem, list[str]] = defaultdict(list)
     try:
-        for check in checks:
+        for check in listed("CHECKS"):
             for problem, subject in check(deep, progress):
                 found[problem].append(subject)
         for path in find_orphans():

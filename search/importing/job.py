@@ -14,7 +14,6 @@ from search.importing.changes import find_changes
 from search.importing.ingest import IncomingFile
 from search.importing.removal import drop_files
 from search.jobs import Batches, Step, count, note, request_refresh
-from search.jobs.refreshing import FETCH_WEIGHTS
 from search.models import Job, JobNote, PhotoFile, Source
 from search.models.fields import path_from_text, path_to_text
 from search.progress import Progress
@@ -89,7 +88,6 @@ def _finish(job: Job, progress: Progress) -> None:
 
 
 IMPORT_STEPS: list[Step | Batches] = [
-    FETCH_WEIGHTS,
     Batches("Reading photos", _plan, _read, size=32, after_batch=_make_searchable, gather_s=0.5),
     Step("Making photos searchable", _finish),
 ]

@@ -1,6 +1,6 @@
 """Background work: jobs wait in the database, and Celery workers claim them a step or a batch at a time."""
 
-from search.jobs.kinds import Batches, Later, Step, register_job_kind, register_periodic, register_refresh_step
+from search.jobs.kinds import Batches, Later, Step
 from search.jobs.records import count, enqueue, is_mending, note, request_mending, request_refresh
 from search.jobs.waiting import run_to_completion
 
@@ -12,9 +12,6 @@ __all__ = [
     "enqueue",
     "is_mending",
     "note",
-    "register_job_kind",
-    "register_periodic",
-    "register_refresh_step",
     "request_mending",
     "request_refresh",
     "run_to_completion",

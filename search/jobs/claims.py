@@ -4,7 +4,7 @@ import logging
 import os
 import socket
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
@@ -40,8 +40,14 @@ def ready_jobs() -> QuerySet[Job]:
             ~Exists(ahead), Exists(items.filter(token=None)) | ~Exists(items), token=None, due_at__lte=now
         )
         .exclude(patient & Exists(Job.objects.unfinished().filter(kind=IMPORT)))
-        .order_by("due_at")
+        .order_by("turn_at")
     )
+
+
+def next_turn(wait: timedelta = timedelta()) -> dict[str, Any]:
+    """The changes that send a job to the back of the line."""
+    now = timezone.now()
+    return {"turn_at": now, "due_at": now + wait}
 
 
 def claim(rows: QuerySet[Job] | QuerySet[JobItem], **changes: Any) -> UUID | None:
@@ -87,11 +93,10 @@ def release_abandoned() -> None:
                 held.filter(token=token).update(**FREE, crashes=F("crashes") + 1)
 
 
-def hand_back(pids: Iterable[int]) -> None:
-    """Free the work of processes that were stopped on purpose, which is no fault of that work."""
-    names = [_name(pid) for pid in pids]
+def hand_back() -> None:
+    """Free this process's work, with no mark against it."""
     for held in _held():
-        held.filter(worker__in=names).update(**FREE)
+        held.filter(worker=_name(os.getpid())).update(**FREE)
 
 
 def is_running(pid: int) -> bool:

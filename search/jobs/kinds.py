@@ -1,13 +1,13 @@
-"""What jobs consist of. Each app registers its own in its `tasks` module."""
+"""What jobs consist of. The module that `settings.VISEARCH_WORK` names lists them all."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from django.utils.module_loading import autodiscover_modules
+from django.conf import settings
+from django.utils.module_loading import import_string
 
-from search.models.jobs import REFRESH, Job
+from search.models.jobs import Job
 from search.progress import Progress
 
 Outcome = str | None  # counted in Job.counts
@@ -20,6 +20,7 @@ class Step:
 
     stage: str
     run: Callable[[Job, Progress], object]
+    task: str = ""  # its name in Celery, if not the job's kind
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Batches:
     size: int = 8
     after_batch: Callable[[], object] | None = None
     gather_s: float = 0
+    task: str = ""
 
 
 class Later(Exception):
@@ -46,36 +48,15 @@ class Later(Exception):
         self.seconds = seconds
 
 
-_kinds: dict[str, Sequence[Step | Batches]] = {}
-_refresh_steps: list[Step | Batches] = []
-_periodic: list[Callable[[], object]] = []
+class WorkerError(RuntimeError):
+    """Work cannot go on just now, though none is lost. The message is for users."""
 
 
-def register_job_kind(kind: str, steps: Sequence[Step | Batches]) -> None:
-    _kinds[kind] = steps
+def listed(name: str) -> Any:
+    """One of that module's lists. It is imported only now, since it loads every feature."""
+    return import_string(f"{settings.VISEARCH_WORK}.{name}")
 
 
-def register_refresh_step(step: Step | Batches) -> None:
-    """Runs in every refresh, after the index and the graph and before tidying up. Keep it cheap when idle."""
-    _refresh_steps.append(step)
-
-
-def register_periodic(function: Callable[[], object]) -> None:
-    """Called once a minute by `serve` and `worker`. It should only queue work."""
-    _periodic.append(function)
-
-
-def steps_of(kind: str) -> list[Step | Batches]:
-    _discover()
-    *steps, last = _kinds[kind]
-    return [*steps, *(_refresh_steps if kind == REFRESH else ()), last]
-
-
-def periodic_functions() -> list[Callable[[], object]]:
-    _discover()
-    return _periodic
-
-
-@cache
-def _discover() -> None:
-    autodiscover_modules("tasks")
+def steps_of(kind: str) -> Sequence[Step | Batches]:
+    steps: Sequence[Step | Batches] = listed("JOBS")[kind]
+    return steps

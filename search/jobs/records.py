@@ -4,14 +4,18 @@ from typing import Any
 
 from django.db import transaction
 
+from search.jobs.claims import ready_jobs
+from search.jobs.messages import send_on_commit
+from search.models import Source
 from search.models.jobs import REFRESH, Job, JobNote
-from search.models.photos import Source
 
 
 def enqueue(kind: str, *, title: str, source: Source | None = None, params: dict[str, Any] | None = None) -> Job:
     """A job that has not started yet will see whatever a second one would, so it is reused."""
     wanted = {"kind": kind, "source": source, "params": params or {}}
-    return Job.objects.filter(state=Job.State.QUEUED, **wanted).first() or Job.objects.create(title=title, **wanted)
+    job = Job.objects.filter(state=Job.State.QUEUED, **wanted).first() or Job.objects.create(title=title, **wanted)
+    send_on_commit(ready_jobs().filter(pk=job.pk))
+    return job
 
 
 def request_refresh() -> Job:

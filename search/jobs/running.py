@@ -2,22 +2,22 @@
 
 import logging
 import math
-import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from itertools import takewhile
 from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from search.jobs.claims import FREE, MAX_CRASHES, claim, hand_back, holding, ready_jobs
+from search.jobs.claims import FREE, MAX_CRASHES, claim, hand_back, holding, next_turn, ready_jobs
 from search.jobs.kinds import Batches, Later, Result, Step, steps_of
+from search.jobs.messages import send_on_commit, without_messages
 from search.jobs.records import count, note
 from search.models.jobs import REFRESH, Job, JobItem, JobNote
 from search.outages import RETRY_AFTER, WAITING_FOR_ROOM, is_disk_full, is_outage
@@ -34,30 +34,48 @@ Results = dict[JobItem, Result]
 
 
 def work() -> None:
-    """Carry on until there is nothing left to claim."""
-    job = None
-    try:
+    """Do all that is ready in this process, with no broker."""
+    with without_messages():
         while job := ready_jobs().first():
-            if job.items.exists():
-                _run_batch(job)
-            else:
-                _run_step(job)
+            take_turn(job.pk, job.turn_at)
+
+
+def take_turn(job_id: int, turn_at: datetime) -> None:
+    """Do one step or one batch of a job, unless this turn has been taken already."""
+    try:
+        if (job := ready_jobs().filter(pk=job_id, turn_at=turn_at).first()) is None:
+            return
+        if job.items.exists():
+            _run_batch(job)
+            if job.items.exists():  # whoever finishes them passes the job on
+                return
+        else:
+            _run_step(job)
+        _pass_on(Q(kind=job.kind, source=job.source_id) | Q(kind=REFRESH))  # itself, or what waited for it
     except Exception as error:
         if not is_outage(error):
             raise
         logger.warning("%s (%s)", WAITING_FOR_ROOM if is_disk_full(error) else "The database is away", error)
-        _give_back(job if is_disk_full(error) else None)
+        _give_back([job_id] if is_disk_full(error) else [])
 
 
-def _give_back(needs_room: Job | None) -> None:
+def _pass_on(jobs: Q) -> None:
+    send_on_commit(ready_jobs().filter(jobs), _task_of)
+
+
+def _task_of(job: Job) -> str:
+    at = job.step - 1 if job.items.exists() else job.step
+    return next((step.task for step in steps_of(job.kind)[at:]), "") or job.kind
+
+
+def _give_back(needing_room: list[int]) -> None:
     """Free this process's claims with no mark against the work, as soon as the database can be written to."""
     while True:
         try:
             with transaction.atomic():
-                hand_back([os.getpid()])
-                if needs_room:
-                    due_at = timezone.now() + RETRY_AFTER
-                    Job.objects.unfinished().filter(pk=needs_room.pk).update(stage=WAITING_FOR_ROOM, due_at=due_at)
+                hand_back()
+                waiting = Job.objects.unfinished().filter(pk__in=needing_room)
+                waiting.update(stage=WAITING_FOR_ROOM, **next_turn(RETRY_AFTER))
             return
         except _DATABASE_TROUBLE:
             connection.close()
@@ -73,7 +91,7 @@ def _run_step(job: Job) -> None:
         try:
             _advance(current, held)
         except Later as later:
-            held.update(**FREE, crashes=0, due_at=timezone.now() + timedelta(seconds=later.seconds))
+            held.update(**FREE, crashes=0, **next_turn(timedelta(seconds=later.seconds)))
         except Exception as error:
             if _is_no_fault_of_the_work(error):
                 raise
@@ -101,7 +119,7 @@ def _advance(job: Job, held: QuerySet[Job]) -> None:
 
 
 def _next_step(job: Job, held: QuerySet[Job], **changes: Any) -> bool:
-    return bool(held.update(**FREE, crashes=0, step=job.step + 1, due_at=timezone.now(), **changes))
+    return bool(held.update(**FREE, crashes=0, step=job.step + 1, **next_turn(), **changes))
 
 
 def _record_failure(job: Job, held: QuerySet[Job], cause: str) -> None:
@@ -139,8 +157,9 @@ def _run_batch(job: Job) -> None:
     items = list(takewhile(lambda item: not item.crashes, free)) or free[:1]
     if (token := claim(JobItem.objects.filter(pk__in=[item.pk for item in items]))) is None:
         return
-    Job.objects.filter(pk=job.pk).update(due_at=timezone.now(), stage=step.stage)
     with holding(held := JobItem.objects.filter(token=token)):
+        Job.objects.filter(pk=job.pk).update(**next_turn(), stage=step.stage)
+        _pass_on(Q(pk=job.pk))  # so that another worker takes the next batch meanwhile
         for results in _gathered(job, step, held.order_by("pk")):
             if not _save(job, step, results):
                 return

@@ -1,6 +1,7 @@
-"""Keeping a Celery worker running for as long as a command needs one."""
+"""Keeping Celery workers running for as long as a command needs them."""
 
 import logging
+import math
 import os
 import subprocess
 import sys
@@ -8,35 +9,35 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import IO, Self, cast
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import Error, close_old_connections, connection
 from filelock import FileLock, Timeout
 
-from search.jobs.kinds import periodic_functions
+from search.jobs.kinds import WorkerError, listed
+from search.jobs.messages import sweep
 from search.jobs.records import request_refresh
 
 logger = logging.getLogger(__name__)
 
-RESTART_STATUS = 75  # the worker's exit status when it asks to be started afresh
+_SWEEP_S = 2
 _PERIOD_S = 60
 _START_S = 30
 _MAX_FAILURES = 3
 _NICENESS = 5  # a third of the share of other programs; much less would starve the jobs on a busy machine
-_HARMLESS_WARNINGS = "ignore:semaphore_tracker,ignore:resource_tracker,ignore:You're running the worker with superuser"
+_HARMLESS_WARNINGS = "ignore:You're running the worker with superuser"
 _THREAD_VARIABLES = (
     *("VISEARCH_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
     *("VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
 )
 
 
-class WorkerError(RuntimeError):
-    pass
-
-
 class LocalWorker:
-    """Commands that share a data folder share one worker: whichever holds the lock runs it."""
+    """Commands that share a data folder share one worker: whichever holds the lock runs it.
+
+    Each of its processes is a Celery worker by itself. In a pool, a killed one could leave the others locked out.
+    """
 
     def __init__(self, processes: int | None = None, *, yielding: bool = False) -> None:
         """Given a number of processes, it runs them even if there is a worker already."""
@@ -44,29 +45,39 @@ class LocalWorker:
         self._always = processes is not None
         self._processes = settings.VISEARCH_WORKERS if processes is None else processes
         self._lock = FileLock(settings.VISEARCH_HOME / "worker.lock", blocking=False, thread_local=False)
-        self._process: subprocess.Popen[bytes] | None = None
-        self._started_at = 0.0
+        self._started_at: dict[subprocess.Popen[bytes], float] = {}
+        self._sweep_at = 0.0
         self._failures = 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
+        for process in self._started_at:
+            cast(IO[bytes], process.stdin).close()
+        for process in self._started_at:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=10)
+            process.kill()
+            process.wait()
         self._lock.release()
 
     def tend(self) -> None:
-        """Start the worker if none is running. Call this often."""
-        if self._process is not None:
-            if (status := self._process.poll()) is None:
-                return
-            self._stop()
-            failed_to_start = status > 0 and status != RESTART_STATUS and time.monotonic() - self._started_at < _START_S
-            self._failures = self._failures + 1 if failed_to_start else 0
-            if self._failures >= _MAX_FAILURES:
-                raise WorkerError("The background worker keeps stopping; its errors are above. No work was lost.")
-        if self._processes and (self._take_lock() or self._always):
+        """Start the processes that are wanting, and sweep when that is due. Call this often."""
+        for process in [each for each in self._started_at if each.poll() is not None]:
+            process.communicate()
+            failed_to_start = time.monotonic() - self._started_at.pop(process) < _START_S and process.returncode > 0
+            self._failures, self._sweep_at = self._failures + 1 if failed_to_start else 0, 0
+        if self._failures >= _MAX_FAILURES:
+            raise WorkerError("The background worker keeps stopping; its errors are above. No work was lost.")
+        while len(self._started_at) < self._processes and (self._take_lock() or self._always):
             self._start()
+        if time.monotonic() >= self._sweep_at:
+            try:
+                sweep()
+            except (WorkerError, Error):  # the broker or the database is away, as the workers will say
+                connection.close()
+            self._sweep_at = time.monotonic() + _SWEEP_S
 
     def _take_lock(self) -> bool:
         try:
@@ -82,34 +93,25 @@ class LocalWorker:
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, [packages, os.environ.get("PYTHONPATH")]))
         environment["PYTHONWARNINGS"] = _HARMLESS_WARNINGS
         # The worker stops when its standard input closes, which happens however this process ends.
-        self._process = subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, "-P", "-m", "visearch_site.celery_worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             env=environment,
             start_new_session=True,
         )
-        self._started_at = time.monotonic()
+        self._started_at[process] = time.monotonic()
         if self._yielding:
-            _lower_priority(self._process.pid)
-
-    def _stop(self) -> None:
-        if (process := self._process) is None:
-            return
-        self._process = None
-        try:
-            process.communicate(timeout=10)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+            _lower_priority(process.pid, self._processes)
 
 
-def _lower_priority(pid: int) -> None:
+def _lower_priority(pid: int, processes: int) -> None:
     """Visitors' queries then go ahead of bulk work, which still gets every idle core."""
     with suppress(OSError):
         os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + _NICENESS)
-    with suppress(OSError):  # Linux may first share the processor evenly between sessions, and this one is the worker's
-        Path(f"/proc/{pid}/autogroup").write_text(str(_NICENESS))
+    # Linux may first share the processor between sessions, and each process is one. A step of niceness is 1.25 times.
+    with suppress(OSError):
+        Path(f"/proc/{pid}/autogroup").write_text(str(min(_NICENESS + round(math.log(processes, 1.25)), 19)))
 
 
 def keep_working(stop: threading.Event, processes: int | None = None) -> None:
@@ -126,7 +128,7 @@ def keep_working(stop: threading.Event, processes: int | None = None) -> None:
 
 
 def _queue_routine_jobs() -> None:
-    for function in periodic_functions():
+    for function in listed("ROUTINE"):
         close_old_connections()
         try:
             function()

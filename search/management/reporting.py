@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.core.management.base import BaseCommand, CommandError
 
 from search.jobs import run_to_completion
-from search.jobs.supervisor import WorkerError
+from search.jobs.kinds import WorkerError
 from search.models import Job, JobNote, Photo, PhotoFile
 from search.models.jobs import REFRESH
 from search.progress import progress_bar

@@ -6,6 +6,7 @@ class Spending(models.Model):
 
     key = models.CharField(primary_key=True, max_length=64)  # a keyed digest, so that no address is kept
     repaid_at = models.FloatField(db_index=True)  # the Unix time at which the allowance is whole again
+    spent_at = models.FloatField(default=0)  # to notice a clock that was set back
 
     def __str__(self) -> str:
         return self.key

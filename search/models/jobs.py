@@ -65,7 +65,8 @@ class Job(Claimable):
     counts = models.JSONField(default=dict)  # outcome -> how many
     error = models.TextField(default="")
     created_at = models.DateTimeField(auto_now_add=True)
-    due_at = models.DateTimeField(default=timezone.now)  # the job that has waited longest is served next
+    due_at = models.DateTimeField(default=timezone.now)
+    turn_at = models.DateTimeField(default=timezone.now)  # when `due_at` was set, which tells one turn from the next
     finished_at = models.DateTimeField(null=True)
 
     objects = JobQuerySet.as_manager()

@@ -2,7 +2,6 @@ import cProfile
 import os
 import re
 from datetime import timedelta
-from importlib import import_module
 from io import BytesIO
 
 import pytest
@@ -13,10 +12,10 @@ from PIL import ExifTags, Image
 
 from geo import queries
 from geo.models import Query
+from geo.refresh import ROUTINE
 from search.engine.describing import observe
 from search.importing import set_public
 from search.importing.removal import remove_photos
-from search.jobs.kinds import periodic_functions
 from search.models import Photo
 from search.reading.decode import decode
 
@@ -89,8 +88,7 @@ def test_an_expired_query_is_hidden_and_then_purged(photo, visitor, home):
     Query.objects.update(expires=timezone.now() - timedelta(seconds=1))
     fresh = ask(visitor, photo)
     assert visitor.get(old).status_code == 404
-    import_module("geo.tasks")  # as a worker does
-    assert queries.purge_expired in periodic_functions()
+    assert queries.purge_expired in ROUTINE
     queries.purge_expired()
     assert {path.stem for path in kept_files(home)} == {str(Query.objects.get().pk)}
     assert visitor.get(fresh).status_code == 200

@@ -1,6 +1,8 @@
 import pytest
 
 from search.importing import add_paths
+from search.jobs import enqueue
+from search.jobs.kinds import listed
 
 
 @pytest.fixture
@@ -14,3 +16,14 @@ def add(db, run_jobs):
         return job
 
     return add
+
+
+@pytest.fixture
+def start(db, monkeypatch):
+    """Queue a job of these steps."""
+
+    def start(*steps, source=None):
+        monkeypatch.setitem(listed("JOBS"), "trial", steps)
+        return enqueue("trial", title="Trial", source=source)
+
+    return start

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from search.engine.parts import write_part
-from search.jobs import Batches, Step, enqueue, register_job_kind
+from search.jobs import Batches, Step
 from search.jobs.claims import MAX_CRASHES
 from search.models import IndexPart, Job
 from search.outages import WAITING_FOR_ROOM
@@ -25,15 +25,14 @@ def files_limited_to(size):
 
 
 @pytest.mark.parametrize("in_batches", [False, True])
-def test_work_waits_for_room_however_often_it_tries(db, run_jobs, home, in_batches):
+def test_work_waits_for_room_however_often_it_tries(start, run_jobs, home, in_batches):
     room = 1000
 
     def write(*_):
         with files_limited_to(room):
             write_part(IndexPart.Kind.SEGMENT, np.zeros(10_000), 0)
 
-    register_job_kind("trial", [Batches("Writing", lambda *_: [("a", 1)], write) if in_batches else Step("", write)])
-    job = enqueue("trial", title="Trial")
+    job = start(Batches("Writing", lambda *_: [("a", 1)], write) if in_batches else Step("", write))
     for _ in range(MAX_CRASHES + 1):
         run_jobs()
         job.refresh_from_db()

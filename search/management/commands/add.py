@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from search.importing import add_paths, add_sample
+from search.jobs.messages import without_messages
 from search.management.base import VisearchCommand
 from search.management.reporting import run_and_report
 
@@ -26,6 +27,7 @@ class Command(VisearchCommand):
             raise CommandError("Name a photo, a folder or a CSV.", returncode=2)
         from search.importing.changes import finish_unchanged
 
-        jobs = add_paths(map(Path, paths), public=public)
+        with without_messages():  # so that a folder with no news costs neither Celery nor a worker
+            jobs = add_paths(map(Path, paths), public=public)
         finish_unchanged(jobs)
         run_and_report(self, [*jobs, add_sample()] if sample else jobs)

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.management.base import CommandError
 
 from search.accounts import setup_token
-from search.jobs.supervisor import WorkerError
+from search.jobs.kinds import WorkerError
 from search.management.base import VisearchCommand
 from search.reading.files import printable_path
 from search.serving.addresses import Listener, Tls, check_listener, check_tls

@@ -6,7 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError
 
-from search.jobs.supervisor import WorkerError, keep_working
+from search.jobs.kinds import WorkerError
+from search.jobs.supervisor import keep_working
 from search.management.base import VisearchCommand
 
 

@@ -14,8 +14,8 @@ from rest_framework.test import APIClient
 
 from geo.albums.job import release_stranded
 from geo.models import Album, AlbumPhoto
+from geo.refresh import ROUTINE
 from search.geometry import distance_m
-from search.jobs.kinds import periodic_functions
 from search.models import Job, Photo
 from search.reading.decode import decode
 from search.reading.manifest import read_manifest
@@ -321,7 +321,7 @@ def test_an_album_says_when_it_expires_and_is_then_purged(owner, home, settings)
     kept.add(("kept.jpg", UNKNOWN))
     Album.objects.filter(photos__name="gps.jpg").update(expires=timezone.now())
     assert owner("get").status_code == 404
-    for function in periodic_functions():
+    for function in ROUTINE:
         function()
     assert [path.name for path in files_in(home)] == ["kept.jpg"] == [str(photo) for photo in AlbumPhoto.objects.all()]
     assert not Job.objects.filter(state="done").exists()

@@ -3,8 +3,8 @@ import pytest
 from search.engine.outdated import outdated_photos
 from search.engine.weights import fetch_weights, weights_state
 from search.jobs import request_refresh
-from search.jobs.refreshing import refresh_if_due
 from search.models import Job, Photo
+from search.refreshing import refresh_if_due
 from tests.pictures import write_picture
 
 

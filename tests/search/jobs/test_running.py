@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from django.utils import timezone
 
-from search.jobs import Batches, Later, Step, enqueue, register_job_kind, request_refresh
+from search.jobs import Batches, Later, Step, request_refresh
 from search.jobs.claims import LEASE, MAX_CRASHES, claim, ready_jobs, release_abandoned
 from search.models import Job, JobItem, Source
 from search.reading.errors import UnreadableInput
@@ -17,11 +17,6 @@ pytestmark = pytest.mark.django_db
 
 class Killed(BaseException):
     """Leaves a claim behind, as a killed worker does."""
-
-
-def start(*steps):
-    register_job_kind("trial", steps)
-    return enqueue("trial", title="Trial")
 
 
 def each_of(letters, work, size=8):
@@ -42,7 +37,7 @@ def run_through_crashes(run_jobs):
     run_jobs()
 
 
-def test_steps_run_in_order_and_outcomes_are_counted(run_jobs):
+def test_steps_run_in_order_and_outcomes_are_counted(start, run_jobs):
     seen = []
     job = start(each_of("abc", lambda job, x: seen.append(x) or "seen", 2), Step("End", lambda *_: seen.append("end")))
     run_jobs()
@@ -50,7 +45,7 @@ def test_steps_run_in_order_and_outcomes_are_counted(run_jobs):
     assert (seen, job.state, job.summary) == (["a", "b", "c", "end"], "done", "3 seen")
 
 
-def test_item_that_raises_is_named_and_the_rest_go_on(run_jobs):
+def test_item_that_raises_is_named_and_the_rest_go_on(start, run_jobs):
     job = start(each_of("102", lambda job, digit: "good" if 1 / int(digit) else None))
     run_jobs()
     job.refresh_from_db()
@@ -58,7 +53,7 @@ def test_item_that_raises_is_named_and_the_rest_go_on(run_jobs):
     assert str(job.notes.get()) == "0: ZeroDivisionError: division by zero"
 
 
-def test_save_that_raises_is_rolled_back(run_jobs):
+def test_save_that_raises_is_rolled_back(start, run_jobs):
     def save():
         Source.objects.create(name="half-saved")
         raise OSError("Stale file handle")
@@ -69,7 +64,7 @@ def test_save_that_raises_is_rolled_back(run_jobs):
     assert "Stale file handle" in job.notes.get().cause
 
 
-def test_results_saved_together_are_each_saved_once_and_only_the_bad_ones_fail(run_jobs):
+def test_results_saved_together_are_each_saved_once_and_only_the_bad_ones_fail(start, run_jobs):
     def work(job, letter):
         def save():
             Source.objects.create(name=letter)
@@ -89,7 +84,7 @@ def test_results_saved_together_are_each_saved_once_and_only_the_bad_ones_fail(r
     assert sorted(map(str, job.notes.all())) == ["x: OSError: Stale file handle", "y: It is cut off."]
 
 
-def test_step_that_raises_fails_the_job_with_its_cause(run_jobs):
+def test_step_that_raises_fails_the_job_with_its_cause(start, run_jobs):
     def refuse(job, progress):
         raise UnreadableInput("The table has no header.")
 
@@ -99,7 +94,7 @@ def test_step_that_raises_fails_the_job_with_its_cause(run_jobs):
     assert (job.state, job.error, job.finished) == ("failed", "The table has no header.", True)
 
 
-def test_item_that_kills_workers_is_set_aside_and_its_neighbours_are_done_once(run_jobs):
+def test_item_that_kills_workers_is_set_aside_and_its_neighbours_are_done_once(start, run_jobs):
     seen = []
 
     def work(job, letter):
@@ -114,7 +109,7 @@ def test_item_that_kills_workers_is_set_aside_and_its_neighbours_are_done_once(r
     assert str(job.notes.get()).startswith("x: It was set aside")
 
 
-def test_step_that_keeps_killing_workers_fails_the_job(run_jobs):
+def test_step_that_keeps_killing_workers_fails_the_job(start, run_jobs):
     def die(job, progress):
         raise Killed
 
@@ -124,7 +119,7 @@ def test_step_that_keeps_killing_workers_fails_the_job(run_jobs):
     assert (job.state, "worker died" in job.error) == ("failed", True)
 
 
-def test_worker_that_has_been_replaced_saves_nothing(run_jobs):
+def test_worker_that_has_been_replaced_saves_nothing(start, run_jobs):
     def work(job, letter):
         expire_claims()
         claim(JobItem.objects.all())
@@ -135,7 +130,7 @@ def test_worker_that_has_been_replaced_saves_nothing(run_jobs):
     assert (Source.objects.count(), JobItem.objects.count()) == (0, 1)
 
 
-def test_claim_is_kept_while_its_worker_lives_and_freed_as_soon_as_it_is_dead():
+def test_claim_is_kept_while_its_worker_lives_and_freed_as_soon_as_it_is_dead(start):
     start()
     assert claim(Job.objects.all())
     release_abandoned()
@@ -147,7 +142,7 @@ def test_claim_is_kept_while_its_worker_lives_and_freed_as_soon_as_it_is_dead():
     assert claim(Job.objects.all())
 
 
-def test_postponed_step_runs_again_only_when_due(run_jobs):
+def test_postponed_step_runs_again_only_when_due(start, run_jobs):
     calls = []
 
     def ask(job, progress):
@@ -164,12 +159,11 @@ def test_postponed_step_runs_again_only_when_due(run_jobs):
     assert (len(calls), job.state) == (2, "done")
 
 
-def test_small_job_does_not_wait_for_a_large_one(run_jobs):
+def test_small_job_does_not_wait_for_a_large_one(start, run_jobs):
     seen = []
     plan = Batches("Working", lambda job, _: [(x, x) for x in job.source.name], lambda job, x: seen.append(x), 1)
-    register_job_kind("trial", [plan])
     for letters in ("aaaaaa", "b"):
-        enqueue("trial", title="Trial", source=Source.objects.create(name=letters))
+        start(plan, source=Source.objects.create(name=letters))
     run_jobs()
     assert seen.index("b") < 3
 
@@ -183,7 +177,7 @@ def test_waiting_job_is_reused_and_a_running_one_is_followed():
 
 
 @pytest.mark.django_db(transaction=True)
-def test_long_step_keeps_its_claim_by_heartbeat(run_jobs, monkeypatch):
+def test_long_step_keeps_its_claim_by_heartbeat(start, run_jobs, monkeypatch):
     monkeypatch.setattr("search.jobs.claims.HEARTBEAT_S", 0.01)
 
     def linger(job, progress):

@@ -2,8 +2,12 @@
 
 import json
 
+import httpx
 import psycopg
 import redis
+
+from tests.programs import wait_for
+from tests.servers import Redis
 
 
 def test_separate_worker_imports_through_redis_into_postgresql(cli, town, postgresql, redis_socket):
@@ -24,3 +28,17 @@ def test_separate_worker_imports_through_redis_into_postgresql(cli, town, postgr
     worker.terminate()
     assert worker.wait() == 0
     assert "Traceback" not in worker.log.read_text()
+
+
+def test_site_answers_while_redis_is_down_and_work_begins_when_it_is_back(cli):
+    with Redis.running() as server:
+        server.process.kill()
+        server.process.wait()
+        cli.env |= {"REDIS_URL": f"redis+socket://{server.socket}", "VISEARCH_WORKERS": "1"}
+        site = cli.serve()
+        wait_for(lambda: "Cannot connect to redis" in site.log.read_text())
+        assert httpx.get(site.url, trust_env=False, timeout=60).status_code == 200
+        assert cli.sql("SELECT kind, state FROM search_job") == [("refresh", "queued")]
+        server.start()
+        wait_for(lambda: cli.sql("SELECT state FROM search_job") == [("done",)])
+        assert (site.poll(), "Traceback" in site.log.read_text()) == (None, False)

@@ -3,7 +3,6 @@
 import os
 import signal
 
-import psutil
 import pytest
 
 from search.jobs.claims import is_running
@@ -30,7 +29,9 @@ def test_import_survives_the_killing_of_a_process_and_of_the_whole_worker(cli, f
     os.kill(first := busy_pid(cli), signal.SIGKILL)
     second = wait_for(lambda: (pid := busy_pid(cli)) != first and is_running(pid) and pid)
     processes = descendants(adding)
-    psutil.Process(second).parent().kill()
+    assert second in processes
+    for pid in processes:
+        os.kill(pid, signal.SIGKILL)
     assert adding.wait() == 0, adding.log.read_text()
     assert f"{PHOTOS} added." in adding.log.read_text()
     assert cli.sql("SELECT count(*) FROM search_photo") == [(PHOTOS,)]

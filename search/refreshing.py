@@ -1,4 +1,4 @@
-"""The refresh job: everything that is derived from the photos, brought up to date."""
+"""The steps of a refresh that keep features and the graph up to date, and when one is due."""
 
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -9,11 +9,11 @@ from search.backups.upgrading import delete_old_backups
 from search.checking.orphans import sweep_orphans
 from search.chunks import photo_groups
 from search.engine.describing import describe, save_description
-from search.engine.indexing import index_new_photos, refresh_index
+from search.engine.indexing import index_new_photos
 from search.engine.matching import link_photos, unlinked_photo_ids
 from search.engine.outdated import outdated_photos
-from search.engine.weights import fetch_weights, weights_state
-from search.jobs.kinds import Batches, Step
+from search.engine.weights import weights_state
+from search.jobs.kinds import Batches
 from search.jobs.records import count, request_refresh
 from search.models import Job, Photo
 from search.models.jobs import REFRESH
@@ -52,10 +52,6 @@ def _describe_again(job: Job, photo_id: int) -> Callable[[], str | None] | None:
     return save
 
 
-def _refresh_index(job: Job, progress: Progress) -> None:
-    refresh_index(progress)
-
-
 def _plan_links(job: Job, progress: Progress) -> Iterator[tuple[str, list[int]]]:
     return photo_groups(unlinked_photo_ids(), _LINKED_TOGETHER)
 
@@ -64,18 +60,14 @@ def _link(job: Job, ids: list[int]) -> None:
     link_photos(ids)
 
 
-def _tidy(job: Job, progress: Progress) -> None:
+def tidy(job: Job, progress: Progress) -> None:
     Job.objects.filter(kind=REFRESH, finished_at__lt=timezone.now() - _KEEP_FINISHED).delete()
     count(job, "orphaned files deleted", sweep_orphans())
     delete_old_backups()
     erase_deleted_rows()
 
 
-FETCH_WEIGHTS = Step("Fetching the model", lambda job, progress: fetch_weights(progress))
-REFRESH_STEPS: list[Step | Batches] = [
-    Batches("Describing photos again", _plan_descriptions, _describe_again, size=32, after_batch=index_new_photos),
-    Step("Building the index", _refresh_index),
-    Batches("Matching photos with one another", _plan_links, _link, size=1),
-    Step("Learning from the matches", _refresh_index),
-]
-TIDY = Step("Tidying up", _tidy)
+DESCRIBE_AGAIN = Batches(
+    "Describing photos again", _plan_descriptions, _describe_again, 32, after_batch=index_new_photos, task="describe"
+)
+LINK = Batches("Matching photos with one another", _plan_links, _link, size=1, task="link")

@@ -1,0 +1,71 @@
+"""All the background work on one page: a refresh's steps in order, the other jobs, the routine and the checks.
+
+A job knows its step by number, so a release that changes the steps needs a migration to restart unfinished jobs.
+"""
+
+from collections.abc import Sequence
+
+from geo.albums import job as album_job
+from geo.albums.keeping import JOB_KIND, purge_albums
+from geo.checking import check_visitors_photos, mend_visitors_photos, orphaned_visitors_files
+from geo.clusters.refreshing import refresh_clusters
+from geo.commons import importing as commons
+from geo.gazetteer.upkeep import fill_in_background
+from geo.naming.landmarks import name_landmarks
+from geo.queries import purge_expired
+from geo.reconstruction import building, requesting
+from geo.review import upkeep as review
+from search.checking.mending import MENDING_STEPS
+from search.checking.orphans import orphaned_previews, orphaned_source_files
+from search.checking.photos import check_derived, check_originals
+from search.checking.stores import check_database, check_index
+from search.engine.indexing import refresh_index
+from search.engine.weights import fetch_weights
+from search.importing.job import IMPORT_STEPS
+from search.importing.removal import REMOVAL, REMOVAL_STEPS
+from search.importing.uploads import import_abandoned_uploads
+from search.jobs import Batches, Step
+from search.models.jobs import IMPORT, REFRESH
+from search.refreshing import DESCRIBE_AGAIN, LINK, refresh_if_due, tidy
+
+FETCH_WEIGHTS = Step("Fetching the model", lambda job, progress: fetch_weights(progress), task="fetch_model")
+
+# Each runs in every refresh, so it must be cheap when it has nothing to do.
+REFRESH_STEPS: list[Step | Batches] = [
+    FETCH_WEIGHTS,
+    *MENDING_STEPS,
+    DESCRIBE_AGAIN,
+    Step("Building the index", lambda job, progress: refresh_index(progress), task="index"),
+    LINK,
+    Step("Finding landmarks", lambda job, progress: refresh_clusters(progress), task="cluster"),
+    Step("Naming landmarks", lambda job, progress: name_landmarks(progress), task="name"),
+    review.EXAMINE_PHOTOS,
+    review.FINISH,
+    Step("Checking albums and contributions", mend_visitors_photos),
+    Step("Checking 3D models", lambda job, progress: requesting.tend_models()),
+    Step("Tidying up", tidy, task="tidy"),
+]
+
+JOBS: dict[str, Sequence[Step | Batches]] = {
+    REFRESH: REFRESH_STEPS,
+    IMPORT: [FETCH_WEIGHTS, *IMPORT_STEPS],
+    REMOVAL: REMOVAL_STEPS,
+    commons.KIND: commons.STEPS,
+    JOB_KIND: album_job.STEPS,
+    requesting.KIND: [Step("Building the 3D model", building.build_models, task="reconstruct")],
+}
+
+# Called once a minute by `serve` and `worker`. Anything long is queued as a job.
+ROUTINE = [
+    refresh_if_due,
+    import_abandoned_uploads,
+    album_job.release_stranded,
+    purge_albums,
+    purge_expired,
+    fill_in_background,
+]
+
+CHECKS = [check_database, check_originals, check_derived, check_index, check_visitors_photos]
+
+# Each lists files first and rows second, and is called holding Revision's turn.
+ORPHAN_FINDERS = [orphaned_previews, orphaned_source_files, orphaned_visitors_files]
