@@ -13,6 +13,11 @@ from django.core.exceptions import ImproperlyConfigured
 from search.outages import is_disk_full
 from visearch_site import environment
 
+# A data folder has several of these, even one whose first start was cut short.
+_MARKS = {"setup.lock", "secret-key", "visearch.sqlite3", "identity", "format"}
+# What visearch may leave in a folder before that, and what systems put in an empty one.
+_NOBODYS = {"secret-key.new", "made-by-evaluate", "weights-failure.txt", "lost+found", ".DS_Store"}
+
 
 def home_folder() -> Path:
     return environment.folder("VISEARCH_HOME") or platformdirs.user_data_path("visearch", appauthor=False).resolve()
@@ -30,10 +35,11 @@ def prepare_home(*, migrate: bool = True) -> None:
 
     home = home_folder()
     key = home / "secret-key"
-    os.umask(0o077)  # what it holds is private even if the folder, being used for other things too, is not
+    os.umask(0o077)  # what it holds is private even if the folder is not
     try:
         home.mkdir(parents=True, exist_ok=True)
-        if not any(home.iterdir()):
+        _refuse_a_foreign_folder(home, names := set(os.listdir(home)))
+        if not names:
             with suppress(PermissionError):
                 home.chmod(0o700)
         lock = FileLock(home / "setup.lock")
@@ -51,6 +57,14 @@ def prepare_home(*, migrate: bool = True) -> None:
             _migrate()
     finally:
         lock.release()
+
+
+def _refuse_a_foreign_folder(home: Path, names: set[str]) -> None:
+    if len(names & _MARKS) < 2 and (others := names - _MARKS - _NOBODYS):
+        raise ImproperlyConfigured(
+            f"{home} is not a visearch data folder: it holds other things, such as {min(others)!r}. "
+            "Nothing was changed. Set VISEARCH_HOME to a new or empty folder."
+        )
 
 
 def _new_key() -> str:

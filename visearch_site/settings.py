@@ -131,7 +131,7 @@ DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Visitors' searches are promised a short life, and the rest is made again when needed.
-TABLES_NOT_BACKED_UP = ["geo.query", "search.spending"]
+TABLES_NOT_BACKED_UP = ["geo.query", "search.identity", "search.spending"]
 FILES_NOT_BACKED_UP = [
     "queries",
     "thumbnails",
@@ -139,6 +139,7 @@ FILES_NOT_BACKED_UP = [
     "*.sqlite3",
     "*.sqlite3-*",
     "*.lock",
+    "identity",
     "restoring",
     "lost+found",
 ]

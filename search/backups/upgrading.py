@@ -1,6 +1,7 @@
 """Bringing stored data up to this version when a command starts, or refusing to touch it."""
 
 import logging
+import re
 import shutil
 import time
 from datetime import timedelta
@@ -11,6 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from search.backups.identity import refuse_a_mismatch, tie_folder_to_database
 from search.backups.versions import DATA_FORMAT, is_newer
 from search.storage import write_atomically
 
@@ -18,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 RESTORING = "restoring"  # a file in the data folder, until the restore is complete
 KEPT = timedelta(days=7)  # no longer, as the backup still holds the photos that are deleted afterwards
-_NAMED_BY_ROWS = ("previews", "sources", "albums", "contributions")
+_OWN_BACKUP = re.compile(r"before-upgrading-visearch-[0-9-]{17}(\.\w+\.unfinished)?")  # a renamed one stays
 
 
 def upgrade(*, backed_up: bool = False) -> None:
@@ -30,22 +32,25 @@ def upgrade(*, backed_up: bool = False) -> None:
             f"The data in {settings.VISEARCH_HOME} was written by a newer version of visearch than this one "
             f"({settings.VISEARCH_VERSION}), and has not been touched. Upgrade visearch, or restore an older backup."
         )
-    if not applied:
-        _refuse_another_databases_files()
-    (settings.VISEARCH_HOME / RESTORING).unlink(missing_ok=True)  # filling the database is a restore's last step
+    if not (restoring := settings.VISEARCH_HOME / RESTORING).exists():
+        refuse_a_mismatch()
+    elif not applied:  # filling the database is a restore's last step
+        raise ImproperlyConfigured(f"Restoring into {restoring.parent} was cut short. Run `visearch restore` again.")
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         from django.core.management import call_command
 
         if applied and not backed_up and _has_data():
             _back_up_first()
         call_command("migrate", verbosity=0, interactive=False)
+    tie_folder_to_database()
+    restoring.unlink(missing_ok=True)
     if stored_format != DATA_FORMAT:
         write_atomically(_format_file(), [f"{DATA_FORMAT}\n".encode()], durable=True)
 
 
 def delete_old_backups() -> None:
-    for backup in _backups_folder().glob("before-upgrading-*"):
-        if time.time() - backup.stat().st_mtime > KEPT.total_seconds():
+    for backup in _backups_folder().glob("*"):
+        if _OWN_BACKUP.fullmatch(backup.name) and time.time() - backup.stat().st_mtime > KEPT.total_seconds():
             shutil.rmtree(backup)
 
 
@@ -69,18 +74,6 @@ def _stored_format() -> int | None:
 def _has_data() -> bool:
     """False if the very first start was cut short."""
     return "search_photo" in connection.introspection.table_names()
-
-
-def _refuse_another_databases_files() -> None:
-    """An empty database would take them all for orphans."""
-    home = settings.VISEARCH_HOME
-    if (home / RESTORING).exists():
-        raise ImproperlyConfigured(f"Restoring into {home} was cut short. Run `visearch restore` again.")
-    if _format_file().exists() and any(any((home / name).glob("*")) for name in _NAMED_BY_ROWS):
-        raise ImproperlyConfigured(
-            f"{home} holds photos, but the database is empty. Check DATABASE_URL. To change databases, "
-            "run `visearch backup` with the old one, then `visearch restore` into a new data folder."
-        )
 
 
 def _back_up_first() -> None:

@@ -1,5 +1,6 @@
 from search.models.accounts import ApiToken, Invitation
 from search.models.allowances import Spending
+from search.models.identity import Identity
 from search.models.index import Edge, Features, IndexEntry, IndexPart
 from search.models.jobs import Job, JobItem, JobNote
 from search.models.photos import BinnedPhoto, Photo, PhotoFile, PositionSource, Revision, Source
@@ -9,6 +10,7 @@ __all__ = [
     "BinnedPhoto",
     "Edge",
     "Features",
+    "Identity",
     "IndexEntry",
     "IndexPart",
     "Invitation",

@@ -35,8 +35,19 @@ def test_new_home_is_private_and_keeps_its_secret_key(cli):
     assert shown.stdout.split() == [key.read_text(), "False"]
 
 
-def test_folder_that_holds_other_things_keeps_its_permissions_and_gets_private_files(cli):
-    (cli.home / "notes").mkdir(parents=True)
+@pytest.mark.parametrize("command", [["refresh"], ["restore", "backup"]], ids=lambda command: command[0])
+def test_folder_that_holds_other_things_is_refused_untouched(cli, command):
+    (photo := cli.home / "sources" / "2019" / "a.jpg").parent.mkdir(parents=True)
+    photo.write_text("mine")
+    cli.home.chmod(0o755)
+    result = cli(*command)
+    assert (result.returncode, "not a visearch data folder" in result.stderr) == (1, True)
+    assert (list(cli.home.iterdir()), photo.read_text()) == ([cli.home / "sources"], "mine")
+    assert cli.home.stat().st_mode & 0o777 == 0o755
+
+
+def test_new_disk_keeps_its_permissions_and_gets_private_files(cli):
+    (cli.home / "lost+found").mkdir(parents=True)
     cli.home.chmod(0o755)
     assert cli("sources").returncode == 0
     assert [path.stat().st_mode & 0o077 for path in (cli.home, cli.home / "visearch.sqlite3")] == [0o055, 0]

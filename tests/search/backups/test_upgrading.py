@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
@@ -5,7 +7,8 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from search.backups.contents import Contents
-from search.backups.upgrading import upgrade
+from search.backups.making import timed_name
+from search.backups.upgrading import delete_old_backups, upgrade
 from search.backups.versions import DATA_FORMAT, applied_migrations
 from search.models import Source
 
@@ -38,11 +41,17 @@ def test_newer_database_is_refused(db):
         upgrade()
 
 
-@pytest.mark.parametrize(("file", "cause"), [("sources/1/a.jpg", "database is empty"), ("restoring", "cut short")])
-def test_empty_database_is_refused_the_files_of_another(db, home, file, cause):
-    upgrade()
-    (home / file).parent.mkdir(parents=True, exist_ok=True)
-    (home / file).touch()
+def test_restore_that_was_cut_short_is_not_taken_for_a_new_site(db, home):
+    (home / "restoring").touch()
     MigrationRecorder(connection).flush()
-    with pytest.raises(ImproperlyConfigured, match=cause):
+    with pytest.raises(ImproperlyConfigured, match="cut short"):
         upgrade()
+
+
+def test_only_the_backups_that_an_upgrade_made_expire(home):
+    made = f"before-upgrading-{timed_name()}"
+    for name in (made, f"{made}.a1_b.unfinished", f"{made} (keep)", "mine"):
+        (home / "backups" / name).mkdir(parents=True)
+        os.utime(home / "backups" / name, (0, 0))
+    delete_old_backups()
+    assert sorted(os.listdir(home / "backups")) == [f"{made} (keep)", "mine"]
