@@ -79,7 +79,7 @@ def damaged_files(part: IndexPart, *, deep: bool) -> list[str]:
 
 
 def unlisted_parts() -> list[Path]:
-    folders = list(index_folder().glob("*/"))
+    folders = list(index_folder().glob("[0-9a-f]" * 32 + "/"))  # only names that `write_part` gives out
     listed = set(IndexPart.objects.values_list("name", flat=True))
     return [folder for folder in folders if folder.name not in listed]
 

@@ -90,7 +90,13 @@ def test_damaged_upload_is_an_error_that_only_a_deep_check_sees(db, run_jobs):
 def test_orphans_are_swept_and_nothing_else_is(add, run_jobs, home, tmp_path):
     add(write_picture(tmp_path / "a.jpg", 1))
     old_draft = f"previews/0/.{'0' * 16}.part"
-    orphans = ["previews/99/99999.jpg", "thumbnails/99/99999.jpg", "sources/999/1/a.jpg", "index/0a/ids.npy", old_draft]
+    orphans = [
+        "previews/99/99999.jpg",
+        "thumbnails/99/99999.jpg",
+        "sources/999/1/a.jpg",
+        f"index/{'0a' * 16}/ids.npy",
+        old_draft,
+    ]
     orphans += [f"albums/{uuid4()}/1.preview", f"contributions/{uuid4()}.data"]
     others = ["notes.txt", "previews/0/mine.jpg", "sources/mine/a.jpg", f"previews/0/.{'1' * 16}.part"]
     for name in orphans + others:

@@ -169,3 +169,9 @@ def test_segments_hold_no_file_open_and_their_memory_goes_with_them(collection, 
     current_snapshot()
     if psutil.LINUX:
         assert mapped_parts() == parts("codebook") | parts("confusers") | parts("segment")
+
+
+def test_a_folder_that_is_no_part_of_the_index_is_left_alone(db):
+    (mine := index_folder() / "2019").mkdir()
+    refresh_index()
+    assert mine.exists()
