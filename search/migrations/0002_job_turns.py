@@ -13,7 +13,7 @@ def restart_unfinished_jobs(apps: Any, _schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("search", "0002_identity")]
+    dependencies = [("search", "0001_initial")]
 
     operations = [
         migrations.AddField("job", "turn_at", models.DateTimeField(default=django.utils.timezone.now)),
