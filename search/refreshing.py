@@ -29,7 +29,8 @@ _LINKED_TOGETHER = 32
 
 def refresh_if_due() -> None:
     interval = _EVERY if weights_state().ready else _EVERY_WITHOUT_WEIGHTS
-    if not Job.objects.filter(kind=REFRESH, created_at__gt=timezone.now() - interval).exists():
+    now = timezone.now()  # one that lies after it was made before the clock was set back
+    if not Job.objects.filter(kind=REFRESH, created_at__range=(now - interval, now)).exists():
         request_refresh()
 
 

@@ -4,7 +4,7 @@ import mimetypes
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
@@ -46,12 +46,13 @@ def store_upload(source: Source, file: "UploadedFile[bytes]") -> Path:
 
 def import_abandoned_uploads() -> None:
     """A browser that was closed half-way never sends its last batch."""
-    quiet_since = (timezone.now() - _ABANDONED_AFTER).timestamp()
+    now = timezone.now()
     for source in Source.objects.filter(kind=Source.Kind.UPLOAD, scanned_at=None):
         with suppress(FileNotFoundError):
-            changed = source_folder(source).stat().st_mtime
-            latest = source.jobs.order_by("pk").last()
-            if changed < quiet_since and (latest is None or latest.created_at.timestamp() < changed):
+            changed = datetime.fromtimestamp(source_folder(source).stat().st_mtime, UTC)
+            if changed > now:  # the clock has been set back
+                os.utime(source_folder(source))
+            elif changed < now - _ABANDONED_AFTER and not source.jobs.filter(created_at__range=(changed, now)).exists():
                 rescan(source)
 
 

@@ -26,6 +26,7 @@ LEASE = timedelta(seconds=90)
 MAX_CRASHES = 3
 REFRESH_PATIENCE = timedelta(minutes=30)  # how long a refresh holds back for imports, so as to be done only once
 FREE: dict[str, Any] = {"token": None, "worker": "", "heartbeat_at": None}
+_WAITING = Q(due_at__gt=F("turn_at"))
 
 
 def ready_jobs() -> QuerySet[Job]:
@@ -34,11 +35,10 @@ def ready_jobs() -> QuerySet[Job]:
     unfinished = Job.objects.unfinished().alias(lane=Coalesce("source", 0))
     ahead = unfinished.filter(kind=OuterRef("kind"), lane=OuterRef("lane"), pk__lt=OuterRef("pk"))
     items = JobItem.objects.filter(job=OuterRef("pk"))
-    patient = Q(kind=REFRESH, state=Job.State.QUEUED, created_at__gt=now - REFRESH_PATIENCE)
+    patient = Q(kind=REFRESH, state=Job.State.QUEUED, created_at__range=(now - REFRESH_PATIENCE, now))
+    due = Q(due_at__lte=now) | ~_WAITING  # which holds whatever the clock says
     return (
-        unfinished.filter(
-            ~Exists(ahead), Exists(items.filter(token=None)) | ~Exists(items), token=None, due_at__lte=now
-        )
+        unfinished.filter(due, ~Exists(ahead), Exists(items.filter(token=None)) | ~Exists(items), token=None)
         .exclude(patient & Exists(Job.objects.unfinished().filter(kind=IMPORT)))
         .order_by("turn_at")
     )
@@ -82,6 +82,16 @@ def holding(rows: QuerySet[Job] | QuerySet[JobItem]) -> Iterator[None]:
         raise
     finally:
         finished.set()
+
+
+def follow_clock() -> None:
+    """Waits and leases that began in the future, since the clock has been set back, begin now."""
+    now = timezone.now()
+    for job in Job.objects.unfinished().filter(_WAITING, turn_at__gt=now):
+        Job.objects.filter(pk=job.pk, turn_at=job.turn_at).update(**next_turn(job.due_at - job.turn_at))
+    for held in _held():
+        if (ahead := held.filter(heartbeat_at__gt=now)).exists():  # asked first, since writing takes SQLite's lock
+            ahead.update(heartbeat_at=now)
 
 
 def release_abandoned() -> None:

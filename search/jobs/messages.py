@@ -11,7 +11,7 @@ from contextvars import ContextVar
 
 from django.db import transaction
 
-from search.jobs.claims import ready_jobs, release_abandoned
+from search.jobs.claims import follow_clock, ready_jobs, release_abandoned
 from search.jobs.kinds import WorkerError
 from search.models import Job
 
@@ -57,6 +57,7 @@ def sweep() -> None:
     """Send again for jobs whose worker died, whose wait is over, or whose message was lost."""
     from search.jobs.broker import purge_delivered, queue_length
 
+    follow_clock()
     release_abandoned()
     send(ready_jobs()[: max(_FULL_QUEUE - queue_length(), 0)])
     purge_delivered()

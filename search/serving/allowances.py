@@ -13,6 +13,7 @@ from django.utils.crypto import salted_hmac
 from search.models import Spending
 
 _KEPT_S = 60
+_SET_BACK_S = 10  # spending that lies further ahead than this was done before the clock was set back
 _MARGIN_S = 0.5  # parallel requests read the clock at different moments
 
 
@@ -38,7 +39,8 @@ class Allowance:
         Spending.objects.filter(repaid_at__lt=now - _KEPT_S).delete()
         Spending.objects.bulk_create([Spending(key=key, repaid_at=now)], ignore_conflicts=True)
         row, limit = Spending.objects.filter(key=key), now + self.period_s - cost_s + _MARGIN_S
-        if not row.filter(repaid_at__lte=limit).update(repaid_at=Greatest("repaid_at", now) + cost_s):
+        row.filter(spent_at__gt=now + _SET_BACK_S).update(repaid_at=F("repaid_at") - F("spent_at") + now, spent_at=now)
+        if not row.filter(repaid_at__lte=limit).update(repaid_at=Greatest("repaid_at", now) + cost_s, spent_at=now):
             repaid_at = row.values_list("repaid_at", flat=True).first() or limit
             raise Refusal(self.cause, wait_s=repaid_at - limit)
 

@@ -2,8 +2,10 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.utils import timezone
 
 from search.jobs import Batches, Later, Step, request_refresh
@@ -190,3 +192,13 @@ def test_long_step_keeps_its_claim_by_heartbeat(start, run_jobs, monkeypatch):
     run_jobs()
     job.refresh_from_db()
     assert (job.state, job.error) == ("done", "")
+
+
+def test_job_left_unfinished_by_the_last_release_runs_whatever_its_steps_were(start, run_jobs):
+    seen = []
+    job = start(Step("New", lambda *_: seen.append("new")), each_of("ab", lambda job, x: seen.append(x)))
+    JobItem.objects.create(job=job, name="Of a step that has another number now", payload="b")
+    claim(Job.objects.all(), state="running", step=1)
+    import_module("search.migrations.0002_job_turns").restart_unfinished_jobs(apps, None)
+    run_jobs()
+    assert (seen, Job.objects.get().state) == (["new", "a", "b"], "done")
