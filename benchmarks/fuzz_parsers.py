@@ -1,4 +1,4 @@
-"""Atheris on the project's own parsers. Any error but UnreadableInput is a crash.
+"""Atheris on the project's own parsers. Any error but UnreadableInput is a crash, as is 20 s or 1.5 GB for one input.
 
 python -m benchmarks.fuzz_parsers [PARSER...] [--seconds S] [--seed N]
 
@@ -8,6 +8,8 @@ It needs `pip install -e ".[fuzzing]"`.
 import argparse
 import io
 import os
+import random
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -29,6 +31,8 @@ GPX = (
 EXAMPLES = {
     "photo": [],  # drawn when needed
     "xmp": [XMP],
+    "tagging": [XMP],
+    "request": [b'{"title":"Trip","photo_ids":[1,2],"position":{"latitude":1.5}}'],
     "json": [
         b'{"geoData":{"latitude":51.7,"longitude":-1.2},"photoTakenTime":{"timestamp":"1580479500"},"description":"a"}',
         b'{"geo":[{"latitude":"51753400","longitude":"-1254000"}],'
@@ -48,6 +52,8 @@ EXAMPLES = {
     "html": [b'<div><a href="//a">Hall &amp; tower</a><span style="display:none">x</span><br></div>'],
     "words": [b"St. Mary's Church (north side), Oxford - IMG_0042"],
 }
+_NESTS = [(b"<a>", b"</a>"), (b"<rdf:li>", b"</rdf:li>"), (b"[", b"]"), (b'{"a":', b"}"), (b"(", b")"), (b"<a ", b"")]
+_SHORT_BYTES, _LONGEST_BYTES = 4096, 1_000_000
 
 
 def main() -> None:
@@ -77,6 +83,15 @@ def main() -> None:
     sys.exit(crashed)
 
 
+def swell(data: bytes, chance: random.Random, most: int) -> bytes:
+    """Deep or large, as changing a few bytes never makes it: something is nested or repeated, up to `most` bytes."""
+    marks = [found.end() for found in re.finditer(rb"[>:\[]", data)]
+    at = chance.choice(marks) if marks and chance.random() < 0.8 else chance.randint(0, len(data))
+    opening, closing = chance.choice([*_NESTS, *[(data[at : at + chance.randint(1, 40)] or b" ", b"")] * 4])
+    count = max(most - len(data), 0) // len(opening + closing) // chance.choice([1, 10, 100, 1000])
+    return data[:at] + opening * count + closing * count + data[at:]
+
+
 def _fuzz(name: str, work: Path, seconds: int, seed: str) -> None:
     import atheris
     import django
@@ -84,7 +99,7 @@ def _fuzz(name: str, work: Path, seconds: int, seed: str) -> None:
     os.environ.update(DJANGO_SETTINGS_MODULE="visearch_site.settings", VISEARCH_HOME=str(work))
     with atheris.instrument_imports(include=["search", "geo"]):
         django.setup()
-        parse = _parser(name, work)
+        parse = parser_named(name, work)
     from search.reading.errors import UnreadableInput
 
     def attempt(data: bytes) -> None:
@@ -96,11 +111,19 @@ def _fuzz(name: str, work: Path, seconds: int, seed: str) -> None:
         parse(example)  # an example that is refused would lead nowhere
         (corpus / str(number)).write_bytes(example)
     flags = [f"-max_total_time={seconds}", f"-seed={seed}", "-timeout=20", f"-artifact_prefix={work}/found-"]
-    atheris.Setup([sys.argv[0], str(corpus), *flags], attempt)
+    flags += [f"-max_len={_LONGEST_BYTES}", "-len_control=0", "-rss_limit_mb=1500"]
+
+    def mutate(data: bytes, most: int, seed: int) -> bytes:
+        chance = random.Random(seed)
+        if len(data) < _SHORT_BYTES and chance.random() < 0.002:
+            return swell(data, chance, most)
+        return atheris.Mutate(data[:_SHORT_BYTES], _SHORT_BYTES)
+
+    atheris.Setup([sys.argv[0], str(corpus), *flags], attempt, custom_mutator=mutate)
     atheris.Fuzz()
 
 
-def _parser(name: str, work: Path) -> Callable[[bytes], object]:
+def parser_named(name: str, work: Path) -> Callable[[bytes], object]:
     if name == "gazetteer":
         return _gazetteer_parser(work)
     from geo.bounds import parse_bounds
@@ -121,7 +144,9 @@ def _parser(name: str, work: Path) -> Callable[[bytes], object]:
         "json": sidecar("json"),
         # Without separators, a row cannot name a file outside the temporary folder.
         "manifest": lambda data: manifest.read_manifest(_saved(work / "a.csv", data.translate(_NO_FOLDERS))),
-        "track": tracks.read_track,
+        "request": _request,
+        "tagging": _tagging,
+        "track": lambda data: tracks.read_track(io.BytesIO(data)),
         "offset": of_text(tracks.parse_offset),
         "position": of_text(lambda text: coordinates.parse_position(*coordinates.split_pair(text))),
         "time": of_text(lambda text: (times.standard_time(text), times.typed_time(text, day_first=True))),
@@ -133,6 +158,23 @@ def _parser(name: str, work: Path) -> Callable[[bytes], object]:
 
 
 _NO_FOLDERS = bytes.maketrans(b"/\\~%", b"----")
+
+
+def _request(data: bytes) -> None:
+    from rest_framework.exceptions import ParseError
+
+    from search.api.defaults import BoundedJSONParser
+
+    with suppress(ParseError):
+        str(BoundedJSONParser().parse(io.BytesIO(data)))
+
+
+def _tagging(packet: bytes) -> bytes:
+    from geo.albums.shots import Method, placed_at
+    from geo.albums.xmp import update_xmp
+    from search.geometry import Position
+
+    return update_xmp(packet, placed_at(Position(1, 2), 30, Method.MATCH), "Hall")
 
 
 def _gazetteer_parser(work: Path) -> Callable[[bytes], object]:

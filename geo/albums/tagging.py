@@ -1,9 +1,14 @@
 """Sidecars and copies that carry a photo's accepted position. The original is only ever read."""
 
+import atexit
+import multiprocessing
 import os
+import signal
 import threading
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
+from multiprocessing.pool import Pool
 from pathlib import Path
 
 from geo.albums.shots import Method, Placed, Placement
@@ -16,7 +21,8 @@ from search.reading.marks import mark
 from search.reading.sidecars import MAX_SIDECAR_BYTES
 from search.reading.text import tidy
 
-_one_at_a_time = threading.Lock()  # Exiv2's XMP toolkit is not safe in threads
+EMBEDDING_S = 20.0
+_one_at_a_time = threading.Lock()
 
 
 def existing_sidecar(original: Path) -> Path | None:
@@ -57,7 +63,7 @@ def copy_of(photo: Placed, original: Path) -> tuple[bytes, bytes | None, str]:
     if place.method == Method.CAMERA and not photo.shot.landmark:
         return data, sidecar, ""
     try:
-        return _embed(data, place, photo.shot.landmark), sidecar, ""
+        return _embed_apart(data, place, photo.shot.landmark), sidecar, ""
     except UnreadableInput as error:
         return data, sidecar or update_xmp(None, place, photo.shot.landmark), f"{error} A sidecar holds the position."
 
@@ -67,34 +73,51 @@ def _sidecar_bytes(original: Path) -> bytes | None:
     return read_limited(path, MAX_SIDECAR_BYTES) if path and os.path.getsize(path) else None
 
 
+def _embed_apart(data: bytes, place: Placement, landmark: str) -> bytes:
+    """In a process of its own, since some metadata keeps Exiv2 busy for hours, and a crash must not end the site."""
+    with _one_at_a_time:
+        try:
+            return _helper().apply_async(_embed, (data, place, landmark)).get(EMBEDDING_S)
+        except multiprocessing.TimeoutError:
+            _helper().terminate()
+            _helper.cache_clear()
+            raise UnreadableInput("Its metadata takes too long to rewrite.") from None
+
+
+@cache
+def _helper() -> Pool:
+    pool = multiprocessing.get_context("spawn").Pool(1, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    atexit.register(pool.terminate)
+    return pool
+
+
 def _embed(data: bytes, place: Placement, landmark: str) -> bytes:
     import exiv2
 
-    with _one_at_a_time:
-        exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
-        try:
-            image = exiv2.ImageFactory.open(data)
-            image.readMetadata()
-            if image.checkMode(exiv2.MetadataId.Exif) != exiv2.AccessMode.ReadWrite or image.mimeType().endswith(
-                ("heic", "heif", "avif")
-            ):
-                raise UnreadableInput("This format cannot be written without encoding its pixels again.")
-            exif = image.exifData()
-            if place.method != Method.CAMERA:
-                for name, value in _gps_tags(place).items():
-                    while (old := exif.findKey(exiv2.ExifKey(f"Exif.GPSInfo.{name}"))) != exif.end():
-                        exif.erase(old)
-                    exif[f"Exif.GPSInfo.{name}"] = value
-            image.writeXmpFromPacket(True)  # or Exiv2 would write the packet afresh, in its own way
-            if not (packet := image.xmpPacket()):  # a TIFF gives its XMP only that way
-                image.writeXmpFromPacket(False)
-                packet = image.xmpPacket()
-            image.setXmpPacket(update_xmp(packet.encode(errors="surrogateescape"), place, landmark).decode())
-            image.writeXmpFromPacket(True)
-            image.writeMetadata()
-            return bytes(image.data() if hasattr(image, "data") else image.io())  # older Macs get an older Exiv2
-        except exiv2.Exiv2Error as error:
-            raise UnreadableInput(f"Its metadata cannot be rewritten ({tidy(str(error))}).") from error
+    exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+    try:
+        image = exiv2.ImageFactory.open(data)
+        if image.checkMode(exiv2.MetadataId.Exif) != exiv2.AccessMode.ReadWrite or image.mimeType().endswith(
+            ("heic", "heif", "avif")
+        ):
+            raise UnreadableInput("This format cannot be written without encoding its pixels again.")
+        image.readMetadata()
+        exif = image.exifData()
+        if place.method != Method.CAMERA:
+            for name, value in _gps_tags(place).items():
+                while (old := exif.findKey(exiv2.ExifKey(f"Exif.GPSInfo.{name}"))) != exif.end():
+                    exif.erase(old)
+                exif[f"Exif.GPSInfo.{name}"] = value
+        image.writeXmpFromPacket(True)  # or Exiv2 would write the packet afresh, in its own way
+        if not (packet := image.xmpPacket()):  # a TIFF gives its XMP only that way
+            image.writeXmpFromPacket(False)
+            packet = image.xmpPacket()
+        image.setXmpPacket(update_xmp(packet.encode(errors="surrogateescape"), place, landmark).decode())
+        image.writeXmpFromPacket(True)
+        image.writeMetadata()
+        return bytes(image.data() if hasattr(image, "data") else image.io())  # older Macs get an older Exiv2
+    except exiv2.Exiv2Error as error:
+        raise UnreadableInput(f"Its metadata cannot be rewritten ({tidy(str(error))}).") from error
 
 
 def _gps_tags(place: Placement) -> dict[str, str]:

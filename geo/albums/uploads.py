@@ -25,7 +25,7 @@ from search.reading.errors import UnreadableInput
 from search.reading.files import check_size
 from search.reading.kinds import FORMAT_NAMES, PHOTO_SUFFIXES, SIDECAR_SUFFIXES
 from search.reading.sidecars import MAX_SIDECAR_BYTES
-from search.reading.tracks import MAX_TRACK_BYTES, join_tracks, read_track
+from search.reading.tracks import join_tracks, read_track
 from search.storage import write_atomically
 
 CURATOR_PHOTOS = 2000
@@ -119,8 +119,7 @@ def add_files(album_id: UUID, files: Sequence["UploadedFile[bytes]"], *, folder:
 
 def add_track(album_id: UUID, file: "UploadedFile[bytes]") -> None:
     """A trip of several days has several tracks, so this one joins the others."""
-    check_size(file.size or 0, MAX_TRACK_BYTES)
-    track = read_track(file.read())
+    track = read_track(file)
     with changing(album_id) as album:
         earlier = load_track(album)
         joined = track if earlier is None else join_tracks([earlier, track])

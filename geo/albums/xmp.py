@@ -7,6 +7,7 @@ from xml.parsers.expat import ExpatError
 from defusedxml import DefusedXmlException, minidom
 
 from geo.albums.shots import Placement
+from search.reading.bounded import checked_xml
 from search.reading.errors import UnreadableInput
 from search.reading.marks import mark
 from search.reading.text import tidy
@@ -49,7 +50,7 @@ def update_xmp(packet: bytes | None, place: Placement, landmark: str) -> bytes:
 
 def _parse(packet: bytes) -> Document:
     try:
-        document: Document = minidom.parse(BytesIO(packet.strip(b"\0 \t\r\n")))
+        document: Document = minidom.parse(BytesIO(checked_xml(packet.strip(b"\0 \t\r\n"))))
     except (ExpatError, DefusedXmlException, ValueError, LookupError) as error:
         raise UnreadableInput(f"Its XMP is not valid, so it cannot be added to safely ({error}).") from error
     if not document.getElementsByTagNameNS(_RDF, "RDF"):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def run_album(
 
 def _read_track(path: Path) -> Track:
     try:
-        return read_track(read_limited(path, MAX_TRACK_BYTES))
+        return read_track(BytesIO(read_limited(path, MAX_TRACK_BYTES)))
     except UnreadableInput as error:
         raise CommandError(f"{printable_path(path)}: {error}") from error
 

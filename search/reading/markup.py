@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from html import unescape
 from html.parser import HTMLParser
 
 from search.reading.text import tidy
@@ -17,7 +18,7 @@ def html_to_text(html: str) -> str:
     reader = _Reader()
     with suppress(AssertionError):  # how HTMLParser rejects a malformed declaration; the text before it stands
         reader.feed(html[:MAX_HTML])
-        reader.close()
+        reader.handle_data(unescape(reader.rawdata))  # close() takes seconds over many unfinished tags
     return tidy("".join(reader.parts))[:MAX_TEXT]
 
 

@@ -1,12 +1,12 @@
 """Metadata kept beside a photo: XMP, and the JSON of Google Takeout and of Flickr's export."""
 
-import json
 import logging
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from search.geometry import Position
+from search.reading.bounded import MAX_VALUE_LETTERS, load_json
 from search.reading.coordinates import number_or_nan, position_or_none
 from search.reading.errors import UnreadableInput
 from search.reading.files import printable_name, read_limited
@@ -54,8 +54,8 @@ def _read_sidecar(path: Path) -> Metadata:
 def _read_json(path: Path) -> dict[str, Any]:
     data = read_limited(path, MAX_SIDECAR_BYTES)
     try:
-        return _object(json.loads(data))
-    except (ValueError, RecursionError) as error:
+        return _object(load_json(data))
+    except ValueError as error:
         raise UnreadableInput(f"It is not valid JSON: {error}.") from error
 
 
@@ -103,4 +103,4 @@ def _object(value: object) -> dict[str, Any]:
 
 
 def _string(value: object) -> str:
-    return tidy(value) if isinstance(value, str) else ""
+    return tidy(value[:MAX_VALUE_LETTERS]) if isinstance(value, str) else ""

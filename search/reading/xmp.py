@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from search.geometry import Position
+from search.reading.bounded import MAX_VALUE_LETTERS, checked_xml
 from search.reading.coordinates import heading_or_none, number_or_nan, parse_degrees, position_or_none
 from search.reading.errors import UnreadableInput
 from search.reading.marks import source_of
@@ -31,7 +32,7 @@ class XmpPacket:
 
     def __init__(self, xml: bytes) -> None:
         try:
-            root = ElementTree.fromstring(xml.lstrip())
+            root = ElementTree.fromstring(checked_xml(xml.lstrip()))
         except (ParseError, DefusedXmlException, ValueError, LookupError) as error:
             raise UnreadableInput(f"It is not valid XMP: {error}.") from error
         self._values: dict[str, list[str]] = defaultdict(list)
@@ -60,7 +61,7 @@ class XmpPacket:
         )
 
     def _all(self, *names: str) -> list[str]:
-        return [text for name in names for text in map(tidy, self._values[name]) if text]
+        return [text for name in names for raw in self._values[name] if (text := tidy(raw[:MAX_VALUE_LETTERS]))]
 
     def _first(self, *names: str) -> str:
         return next(iter(self._all(*names)), "")

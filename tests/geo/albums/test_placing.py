@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import timedelta, timezone
+from io import BytesIO
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from search.geometry import Position, distance_m
 from search.reading.tracks import read_track
 from tests.trips import NOON, WALK, gpx, north
 
-TRACK = read_track(WALK)
+TRACK = read_track(BytesIO(WALK))
 PARIS = timezone(timedelta(hours=2))
 
 
@@ -151,7 +152,7 @@ def test_a_wrong_offset_is_noticed():
 
 
 def test_a_gap_in_the_track_gives_no_confident_place():
-    track = read_track(gpx([(0, north(0)), (3000, north(20_000))]))
+    track = read_track(BytesIO(gpx([(0, north(0)), (3000, north(20_000))])))
     found = place(shot(seconds=1400), track=track, offset_s=0)
     assert found.estimated
     assert found.radius_m > 5000

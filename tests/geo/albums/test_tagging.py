@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from geo.albums import tagging
 from geo.albums.shots import Method, Placed, Shot, placed_at
 from geo.albums.tagging import copy_of, sidecar_for
 from search.geometry import Position
@@ -72,6 +73,23 @@ def test_a_broken_sidecar_is_not_replaced(tmp_path):
     (tmp_path / "a.xmp").write_text(EDITED[:-40])
     with pytest.raises(UnreadableInput, match="not valid"):
         sidecar_for(accepted(), write_picture(tmp_path / "a.jpg", 1))
+
+
+def test_a_sidecar_nested_deep_is_refused_with_its_cause(tmp_path):
+    (tmp_path / "a.xmp").write_text(EDITED.replace("Anna", "<a>" * 3000 + "</a>" * 3000))
+    with pytest.raises(UnreadableInput, match="nested"):
+        copy_of(accepted(), write_picture(tmp_path / "a.jpg", 1))
+
+
+def test_metadata_that_would_take_hours_to_rewrite_costs_only_its_own_copy(tmp_path, monkeypatch):
+    names = "".join(f"<dc:a{number}>1</dc:a{number}>" for number in range(300_000))
+    packet = EDITED.replace("<dc:subject>", f"{names}<dc:subject>").encode()
+    Image.open(BytesIO(picture(1))).save(wide := tmp_path / "a.webp", xmp=packet)
+    with monkeypatch.context() as patch:
+        patch.setattr(tagging, "EMBEDDING_S", 2)
+        data, sidecar, remark = copy_of(accepted(), wide)
+    assert (data, b"33,51.4070640S" in sidecar, "too long" in remark) == (wide.read_bytes(), True, True)
+    assert copy_of(accepted(), write_picture(tmp_path / "b.jpg", 1))[1:] == (None, "")
 
 
 def test_a_result_that_is_not_accepted_is_written_nowhere(tmp_path):

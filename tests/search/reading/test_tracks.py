@@ -1,3 +1,5 @@
+from io import BytesIO
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -22,12 +24,18 @@ POINTS = [[NOON.timestamp(), 51.5, 0], [NOON.timestamp() + 60, -33.25, 151.5]]
         CLEAN.replace(b"T12", b"T14").replace(b"Z<", b"+02:00<"),
         CLEAN.replace(b"Z<", b"<"),
         CLEAN.replace(b"<time>", b"<time>\n  ").replace(b"</time>", b"\n</time>"),
+        CLEAN.replace(b"-06-01T12:00:00Z", b"-6-1 12:0:0.0Z"),
+        CLEAN.replace(b"<trk>", b"<metadata><time>2001-01-01T00:00:00Z</time></metadata><trk>") + bytes(2**21),
         gpx([(60, (-33.25, 151.5)), (30, (0, 0)), (40, ("nan", 5)), (0, (51.5, 0.0))]),
     ],
-    ids=["clean", "windows", "padded", "utf-16", "latin-1", "zoned", "zoneless", "indented", "unordered, with no fix"],
+    ids=[
+        *("clean", "windows", "padded", "utf-16", "latin-1", "zoned", "zoneless", "indented"),
+        *("short", "filled"),
+        "unordered, with no fix",
+    ],
 )
 def test_a_track_reads_alike_however_it_was_saved(data):
-    np.testing.assert_array_equal(read_track(data), POINTS)
+    np.testing.assert_array_equal(read_track(BytesIO(data)), POINTS)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +51,7 @@ def test_a_track_reads_alike_however_it_was_saved(data):
 )
 def test_a_track_that_cannot_be_used_is_refused_with_its_cause(data, cause):
     with pytest.raises(UnreadableInput, match=cause):
-        read_track(data)
+        read_track(BytesIO(data))
 
 
 def test_real_tracks_keep_each_point_that_has_a_time_of_its_own(shared_data):
@@ -54,9 +62,9 @@ def test_real_tracks_keep_each_point_that_has_a_time_of_its_own(shared_data):
         times = {point.partition("<time>")[2][:19] for point in points} - {""}
         if len(times) == 1:
             with pytest.raises(UnreadableInput, match="all the same"):
-                read_track(path.read_bytes())
+                read_track(BytesIO(path.read_bytes()))
             continue
-        track = read_track(path.read_bytes())
+        track = read_track(BytesIO(path.read_bytes()))
         assert len(track) == len(times), path
         assert f'lat="{track[0, 1]:.3f}'[:-1] in points[0], path
 
