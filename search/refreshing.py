@@ -14,7 +14,7 @@ from search.engine.matching import link_photos, unlinked_photo_ids
 from search.engine.outdated import outdated_photos
 from search.engine.weights import weights_state
 from search.jobs.kinds import Batches
-from search.jobs.records import count, request_refresh
+from search.jobs.records import request_refresh
 from search.models import Job, Photo
 from search.models.jobs import REFRESH
 from search.previews import preview_pixels
@@ -63,7 +63,7 @@ def _link(job: Job, ids: list[int]) -> None:
 
 def tidy(job: Job, progress: Progress) -> None:
     Job.objects.filter(kind=REFRESH, finished_at__lt=timezone.now() - _KEEP_FINISHED).delete()
-    count(job, "orphaned files deleted", sweep_orphans())
+    sweep_orphans(job)
     delete_old_backups()
     erase_deleted_rows()
 

@@ -1,5 +1,6 @@
 """Files that no row accounts for, as a crash leaves them. Only names that visearch itself gives out are considered."""
 
+import logging
 import os
 import re
 import shutil
@@ -10,13 +11,21 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
+from search.importing.removal import REMOVAL
+from search.jobs import count
 from search.jobs.kinds import listed
-from search.models import BinnedPhoto, Photo, Revision, Source
+from search.models import BinnedPhoto, Job, Photo, Revision, Source
+from search.previews import preview_path
 
+logger = logging.getLogger(__name__)
+
+SET_ASIDE = "set-aside"
 DRAFT_LIFE_S = 3600
+_PREVIEW_FOLDERS = ("previews", "thumbnails")
 _DRAFT = re.compile(r"\.[0-9a-f]{16}\.part")
-_PREVIEW = re.compile(r"([0-9]+)\.jpg")
+_PREVIEW = re.compile(r"([1-9][0-9]*)\.jpg")
 
 
 def find_orphans() -> list[Path]:
@@ -24,15 +33,22 @@ def find_orphans() -> list[Path]:
         return _orphans()
 
 
-def sweep_orphans() -> int:
+def sweep_orphans(job: Job) -> None:
+    """Only what is surely derived is deleted. The rest may be someone's only copy, if the database is an old one."""
+    home = settings.VISEARCH_HOME
+    aside = home / SET_ASIDE / f"{timezone.now():%Y-%m-%d-%H%M%S}-{job.pk}"
     with transaction.atomic():
-        orphans = _orphans()
-        for path in orphans:
-            if path.is_dir():
-                shutil.rmtree(path, ignore_errors=True)
-            else:
+        for path in _orphans():
+            name = path.relative_to(home)
+            if _DRAFT.fullmatch(name.name) or name.parts[0] in _PREVIEW_FOLDERS:
                 path.unlink(missing_ok=True)
-    return len(orphans)
+                count(job, "orphaned files deleted")
+                continue
+            (aside / name).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):  # its owner was just deleting it
+                shutil.move(path, aside / name)
+                count(job, f"unknown files or folders moved to {SET_ASIDE}/ in the data folder")
+                logger.warning("The database knows nothing of %s, so it was moved to %s.", name, aside)
 
 
 def _orphans() -> list[Path]:
@@ -44,20 +60,24 @@ def _orphans() -> list[Path]:
 def orphaned_previews() -> Iterator[Path]:
     """With their thumbnails, and drafts of either."""
     known = {pk for model in (Photo, BinnedPhoto) for pk in model.objects.values_list("pk", flat=True)}
-    for kind in ("previews", "thumbnails"):
+    for kind in _PREVIEW_FOLDERS:
         for folder in Path(settings.VISEARCH_HOME, kind).glob("*/"):
             for name in os.listdir(folder):
-                if int(match[1]) not in known if (match := _PREVIEW.fullmatch(name)) else is_old_draft(folder / name):
+                if not (match := _PREVIEW.fullmatch(name)):
+                    yield from filter(is_old_draft, [folder / name])
+                elif (pk := int(match[1])) not in known and folder.name == preview_path(pk).parent.name:
                     yield folder / name
 
 
 def orphaned_source_files() -> Iterator[Path]:
     folders = list(Path(settings.VISEARCH_HOME, "sources").glob("*/"))
-    known = set(map(str, Source.objects.values_list("pk", flat=True)))
+    places = dict(Source.objects.values_list("pk", "path"))
+    known = {str(pk) for pk, place in places.items() if place is None}  # the others keep no files here
+    known |= {str(job.params["id"]) for job in Job.objects.filter(kind=REMOVAL).unfinished()}
     for folder in folders:
         if folder.name in known:
             yield from filter(is_old_draft, folder.rglob(".*.part"))
-        elif folder.name.isdecimal():
+        elif folder.name.isdecimal() and not any(place and place.is_relative_to(folder) for place in places.values()):
             yield folder
 
 

@@ -6,8 +6,8 @@ from django.conf import settings
 from django.db import DatabaseError
 
 from search.checking.findings import Problem, Severity
-from search.checking.orphans import find_orphans
-from search.checking.stores import DATABASE, ORPHAN
+from search.checking.orphans import SET_ASIDE, find_orphans
+from search.checking.stores import DATABASE, KEPT_ASIDE, ORPHAN
 from search.jobs.kinds import listed
 from search.progress import Progress, no_progress
 from search.reading.files import printable_path
@@ -24,4 +24,6 @@ def find_problems(*, deep: bool, progress: Progress = no_progress) -> dict[Probl
             found[ORPHAN].append(printable_path(path.relative_to(settings.VISEARCH_HOME)))
     except DatabaseError as error:
         found[DATABASE].append(f"The check could not be finished: {error}")
+    for folder in sorted(settings.VISEARCH_HOME.glob(f"{SET_ASIDE}/*/")):
+        found[KEPT_ASIDE].append(printable_path(folder))
     return dict(sorted(found.items(), key=lambda item: list(Severity).index(item[0].severity)))

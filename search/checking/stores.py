@@ -12,7 +12,12 @@ from search.progress import Progress
 DATABASE = Problem(Severity.ERROR, "Faults in the database", "Restore a backup.")
 INDEX = Problem(Severity.WARNING, "Index files missing or damaged", REFRESH)
 UNINDEXED = Problem(Severity.WARNING, "Photos that cannot be found by searching", "`visearch refresh` indexes them.")
-ORPHAN = Problem(Severity.NOTE, "Orphaned files", "The next refresh deletes them.")
+ORPHAN = Problem(Severity.NOTE, "Orphaned files", "The next refresh deletes derived ones, and sets the rest aside.")
+KEPT_ASIDE = Problem(
+    Severity.NOTE,
+    "Folders of files that were set aside",
+    "The database knew nothing of them. Add the photos that you want again, and delete the rest.",
+)
 
 
 def check_database(deep: bool, progress: Progress) -> Iterator[Finding]:

@@ -8,11 +8,11 @@ from django.core.management import CommandError, call_command
 
 from search.checking.photos import FEATURES, OWN_ORIGINAL, PREVIEW, THUMBNAIL, USERS_ORIGINAL
 from search.checking.report import find_problems
-from search.checking.stores import INDEX, ORPHAN
+from search.checking.stores import INDEX, KEPT_ASIDE, ORPHAN
 from search.importing import rescan
 from search.importing.uploads import start_upload, store_upload
 from search.jobs import request_mending, request_refresh
-from search.models import Features, IndexEntry, IndexPart, Photo, PhotoFile
+from search.models import Features, IndexEntry, IndexPart, Photo, PhotoFile, Source
 from search.previews import preview_path, thumbnail_path
 from tests.pictures import picture, write_picture
 
@@ -87,23 +87,25 @@ def test_damaged_upload_is_an_error_that_only_a_deep_check_sees(db, run_jobs):
     assert str(path) in output.getvalue()
 
 
-def test_orphans_are_swept_and_nothing_else_is(add, run_jobs, home, tmp_path):
+def test_derived_orphans_are_deleted_possible_originals_set_aside_and_the_rest_left(add, run_jobs, home, tmp_path):
     add(write_picture(tmp_path / "a.jpg", 1))
+    add(write_picture(home / "sources/2020/a.jpg", 3).parent)
     old_draft = f"previews/0/.{'0' * 16}.part"
-    orphans = [
-        "previews/99/99999.jpg",
-        "thumbnails/99/99999.jpg",
-        "sources/999/1/a.jpg",
-        f"index/{'0a' * 16}/ids.npy",
-        old_draft,
-    ]
-    orphans += [f"albums/{uuid4()}/1.preview", f"contributions/{uuid4()}.data"]
+    derived = ["previews/99/99999.jpg", "thumbnails/99/99999.jpg", f"index/{'0a' * 16}/ids.npy", old_draft]
+    originals = ["sources/999/1/a.jpg", f"albums/{uuid4()}/uploads/1/a.jpg", f"contributions/{uuid4()}.data"]
+    originals += [f"sources/{Source.objects.earliest('pk').pk}/a.jpg"]  # that source's photos are elsewhere
     others = ["notes.txt", "previews/0/mine.jpg", "sources/mine/a.jpg", f"previews/0/.{'1' * 16}.part"]
-    for name in orphans + others:
+    others += ["previews/2019/777.jpg", "index/2019/a.jpg", "sources/2020/b.jpg"]
+    for name in derived + originals + others:
         write_picture(home / name, 2)
     os.utime(home / old_draft, (0, 0))
-    assert counts(deep=True) == {ORPHAN: len(orphans)}
-    request_refresh()
+    assert counts(deep=True) == {ORPHAN: len(derived + originals)}
+    job = request_refresh()
     run_jobs()
-    assert [name for name in orphans + others if (home / name).exists()] == others
-    assert counts(deep=True) == {}
+    job.refresh_from_db()
+    assert [name for name in derived + originals + others if (home / name).exists()] == others
+    [aside] = (home / "set-aside").iterdir()
+    kept = {str(path.relative_to(aside)): path.read_bytes() for path in aside.rglob("*") if path.is_file()}
+    assert kept == dict.fromkeys(originals, picture(2))
+    assert "4 unknown files or folders moved to set-aside/" in job.summary
+    assert find_problems(deep=True) == {KEPT_ASIDE: [str(aside)]}
