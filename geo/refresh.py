@@ -18,7 +18,7 @@ from geo.review import upkeep as review
 from search.checking.mending import MENDING_STEPS
 from search.checking.orphans import orphaned_previews, orphaned_source_files
 from search.checking.photos import check_derived, check_originals
-from search.checking.stores import check_database, check_index
+from search.checking.stores import check_database, check_index, check_model
 from search.engine.indexing import refresh_index
 from search.engine.weights import fetch_weights
 from search.importing.job import IMPORT_STEPS
@@ -65,7 +65,7 @@ ROUTINE = [
     fill_in_background,
 ]
 
-CHECKS = [check_database, check_originals, check_derived, check_index, check_visitors_photos]
+CHECKS = [check_database, check_originals, check_derived, check_index, check_model, check_visitors_photos]
 
 # Each lists files first and rows second, and is called holding Revision's turn.
 ORPHAN_FINDERS = [orphaned_previews, orphaned_source_files, orphaned_visitors_files]

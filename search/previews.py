@@ -1,4 +1,7 @@
-"""Each photo's preview and thumbnail. They are encoded from pixels alone, so they carry no metadata."""
+"""Each photo's preview and thumbnail. They are encoded from pixels alone, so they carry no metadata.
+
+A checksum follows the JPEG's end, where decoders do not look. Those that version 0.1.0 stored have none.
+"""
 
 from base64 import b64encode
 from collections.abc import Iterable
@@ -7,11 +10,14 @@ from pathlib import Path
 import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
+from xxhash import xxh3_64_hexdigest
 
 from search.reading.decode import PREVIEW_SIDE, decode, encode_jpeg, read_photo_bytes
+from search.reading.errors import UnreadableInput
 from search.storage import write_atomically
 
 THUMBNAIL_SIDE = 320
+_JPEG_END = b"\xff\xd9"
 
 
 def preview_path(photo_id: int) -> Path:
@@ -20,7 +26,15 @@ def preview_path(photo_id: int) -> Path:
 
 def preview_pixels(photo_id: int) -> NDArray[np.uint8]:
     """(H, W, 3) RGB, upright."""
-    return decode(read_photo_bytes(preview_path(photo_id))).pixels
+    return stored_pixels(preview_path(photo_id))
+
+
+def stored_pixels(path: Path, max_side: int = PREVIEW_SIDE) -> NDArray[np.uint8]:
+    """Of a preview or a thumbnail. Raises UnreadableInput if it is missing or damaged."""
+    picture, end, checksum = read_photo_bytes(path).rpartition(_JPEG_END)
+    if checksum not in (b"", _checksum(picture + end)):
+        raise UnreadableInput("The photo's preview is damaged. `visearch refresh` makes it again.")
+    return decode(picture + end, max_side=max_side).pixels
 
 
 def stored_thumbnail_path(photo_id: int) -> Path:
@@ -31,8 +45,8 @@ def thumbnail_path(photo_id: int) -> Path:
     """Made when first asked for: most photos of a large collection are never shown."""
     path = stored_thumbnail_path(photo_id)
     if not path.exists():
-        pixels = decode(read_photo_bytes(preview_path(photo_id)), max_side=THUMBNAIL_SIDE).pixels
-        write_atomically(path, [encode_jpeg(pixels, max_side=THUMBNAIL_SIDE)])
+        thumbnail = encode_jpeg(stored_pixels(preview_path(photo_id), THUMBNAIL_SIDE), max_side=THUMBNAIL_SIDE)
+        write_atomically(path, [thumbnail, _checksum(thumbnail)])
     return path
 
 
@@ -46,13 +60,17 @@ def preview_data_url(pixels: NDArray[np.uint8]) -> str:
 
 
 def save_preview(photo_id: int, preview: bytes) -> None:
-    write_atomically(preview_path(photo_id), [preview])
+    write_atomically(preview_path(photo_id), [preview, _checksum(preview)])
 
 
 def delete_previews(photo_ids: Iterable[int]) -> None:
     for photo_id in photo_ids:
         for kind in ("previews", "thumbnails"):
             _path(kind, photo_id).unlink(missing_ok=True)
+
+
+def _checksum(jpeg: bytes) -> bytes:
+    return xxh3_64_hexdigest(jpeg).encode()
 
 
 def _path(kind: str, photo_id: int) -> Path:

@@ -1,6 +1,5 @@
 """Checking each photo's originals, preview and features."""
 
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from django.conf import settings
 from search.checking.findings import REFRESH, RESTORE, Finding, Problem, Severity
 from search.chunks import in_chunks
 from search.models import Features, Photo, PhotoFile
-from search.previews import preview_path, stored_thumbnail_path
+from search.previews import preview_path, stored_pixels, stored_thumbnail_path
 from search.progress import Progress
 from search.reading.decode import decode, read_photo_bytes
 from search.reading.errors import UnreadableInput
@@ -56,16 +55,18 @@ def faulty_photos(deep: bool, progress: Progress) -> Iterator[tuple[int, str, li
             progress("Checking previews and features", done := done + 1, len(ids))
             thumbnail = stored_thumbnail_path(photo_id)
             sound = {
-                PREVIEW: is_picture(preview_path(photo_id), deep),
-                THUMBNAIL: not thumbnail.exists() or is_picture(thumbnail, deep),
+                PREVIEW: is_picture(preview_path(photo_id), deep, has_checksum=True),
+                THUMBNAIL: not thumbnail.exists() or is_picture(thumbnail, deep, has_checksum=True),
                 FEATURES: photo_id in described,
             }
             if problems := [problem for problem, is_sound in sound.items() if not is_sound]:
                 yield photo_id, name, problems
 
 
-def is_picture(path: Path, deep: bool) -> bool:
+def is_picture(path: Path, deep: bool, *, has_checksum: bool = False) -> bool:
     try:
+        if deep and has_checksum:
+            return bool(stored_pixels(path, _SMALLEST_SIDE).size)
         return bool(decode(read_photo_bytes(path), max_side=_SMALLEST_SIDE) if deep else path.stat().st_size)
     except (OSError, UnreadableInput):
         return False
@@ -74,6 +75,6 @@ def is_picture(path: Path, deep: bool) -> bool:
 def are_features(data: bytes | memoryview) -> bool:
     try:
         Description.from_bytes(data)
-    except (struct.error, ValueError, TypeError):
+    except ValueError:
         return False
     return True

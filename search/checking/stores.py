@@ -1,4 +1,4 @@
-"""Checking the database and the index."""
+"""Checking the database, the index and the model."""
 
 from collections.abc import Iterator
 
@@ -6,11 +6,15 @@ from django.db import IntegrityError, connection
 
 from search.checking.findings import REFRESH, Finding, Problem, Severity
 from search.engine.parts import damaged_files, unlisted_parts
+from search.engine.quality import current_quality
+from search.engine.weights import graph_path, weights_state
 from search.models import IndexEntry, IndexPart, Job
 from search.progress import Progress
+from search.reading.files import printable_path
 
 DATABASE = Problem(Severity.ERROR, "Faults in the database", "Restore a backup.")
 INDEX = Problem(Severity.WARNING, "Index files missing or damaged", REFRESH)
+MODEL = Problem(Severity.WARNING, "Model files damaged", REFRESH)
 UNINDEXED = Problem(Severity.WARNING, "Photos that cannot be found by searching", "`visearch refresh` indexes them.")
 ORPHAN = Problem(Severity.NOTE, "Orphaned files", "The next refresh deletes derived ones, and sets the rest aside.")
 KEPT_ASIDE = Problem(
@@ -41,6 +45,11 @@ def check_index(deep: bool, progress: Progress) -> Iterator[Finding]:
         waiting = IndexEntry.objects.filter(segment=None).values_list("photo_id", "photo__name")
         yield from (Finding(UNINDEXED, f"photo {photo_id}, {name}") for photo_id, name in waiting)
         yield from (Finding(ORPHAN, f"index/{folder.name}") for folder in unlisted_parts())
+
+
+def check_model(deep: bool, progress: Progress) -> Iterator[Finding]:
+    if weights_state().damaged:
+        yield Finding(MODEL, printable_path(graph_path(current_quality().model)))
 
 
 def damaged_index_files(deep: bool) -> list[str]:

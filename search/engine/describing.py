@@ -1,5 +1,6 @@
 """Describes photos at the chosen quality, and keeps their descriptions."""
 
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from search.chunks import id_list
 from search.engine.quality import current_quality
-from search.engine.weights import graph_path
+from search.engine.weights import fetch_weights, graph_path, weights_state
 from search.models import Edge, Features, IndexEntry, Revision
 from search.vision.features.description import Description
 from search.vision.features.dino import Dino
@@ -24,6 +25,8 @@ from search.vision.features.regions import Regions
 from search.vision.features.sift import SiftParams, extract_sift
 from search.vision.threads import together, using_cores
 
+logger = logging.getLogger(__name__)
+
 MOST_BYTES_KEPT = 48_000_000  # of descriptions in each process: about a thousand
 
 _loading = threading.Lock()
@@ -31,7 +34,9 @@ _loading = threading.Lock()
 
 def current_dino() -> Dino | None:
     model = current_quality().model
-    if not graph_path(model).exists():
+    if (state := weights_state()).damaged:
+        state = fetch_weights()
+    if not state.ready:
         return None
     with _loading:
         return _load(model.name, graph_path(model), settings.VISEARCH_THREADS)
@@ -81,8 +86,14 @@ def save_description(photo_id: int, description: Description) -> None:
 
 
 def load_descriptions(photo_ids: Sequence[int]) -> dict[int, Description]:
-    rows = Features.objects.filter(pk__in=id_list(photo_ids)).values_list("pk", "data")
-    return {photo_id: Description.from_bytes(data) for photo_id, data in rows}
+    """Damaged ones are left out, as removed ones are, so that one photo cannot fail every search near it."""
+    found = {}
+    for photo_id, data in Features.objects.filter(pk__in=id_list(photo_ids)).values_list("pk", "data"):
+        try:
+            found[photo_id] = Description.from_bytes(data)
+        except ValueError as error:
+            logger.warning("Photo %s is passed over until `visearch refresh` is run. %s", photo_id, error)
+    return found
 
 
 class RecentDescriptions:

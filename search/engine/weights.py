@@ -2,8 +2,12 @@
 
 import hashlib
 import io
+import logging
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import ZipFile
 
 from django.conf import settings
 from filelock import FileLock
@@ -11,6 +15,8 @@ from filelock import FileLock
 from search.engine.quality import Model, current_quality
 from search.progress import Progress, no_progress
 from search.storage import write_atomically
+
+logger = logging.getLogger(__name__)
 
 WEIGHTS_FILE = "model.safetensors"
 GRAPH_FORMAT = 3
@@ -20,6 +26,7 @@ MIN_INT8_AGREEMENT = 0.93  # mean cosine with the float model
 class WeightsState(NamedTuple):
     ready: bool
     message: str
+    damaged: bool = False
 
 
 class _Unavailable(Exception):
@@ -32,8 +39,11 @@ def graph_path(model: Model) -> Path:
 
 def weights_state() -> WeightsState:
     model = current_quality().model
-    if graph_path(model).exists():
-        return WeightsState(True, f"Matching with {model.name} and SIFT.")
+    with suppress(FileNotFoundError, NotADirectoryError):
+        status = graph_path(model).stat()
+        if _is_sound(graph_path(model), status.st_size, status.st_ctime_ns):
+            return WeightsState(True, f"Matching with {model.name} and SIFT.")
+        return WeightsState(False, f"The {model.name} model is damaged. The next search builds it again.", damaged=True)
     if not _failure_path().exists():
         return WeightsState(False, f"The {model.name} model has yet to arrive. Until then, matching is by SIFT alone.")
     cause = _failure_path().read_text()
@@ -48,19 +58,47 @@ def fetch_weights(progress: Progress | None = None) -> WeightsState:
     """Make the model ready if that can be done. A failure is reported in the result."""
     model = current_quality().model
     target = graph_path(model)
-    if not target.exists():
+    _is_sound.cache_clear()  # a failing disk changes no date
+    if not weights_state().ready:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(target.with_suffix(".lock")):
-                if not target.exists():
-                    source = _find(model, progress or no_progress)
-                    (progress or no_progress)(f"Preparing {model.name}", 0, 0)
-                    write_atomically(target, [_build(model, source)])
+                _prepare(model, progress or no_progress)
         except _Unavailable as error:
             write_atomically(_failure_path(), [str(error).encode()])
         except OSError as error:
             write_atomically(_failure_path(), [f"Reading or saving them failed: {error.strerror}.".encode()])
     return weights_state()
+
+
+def _prepare(model: Model, progress: Progress) -> None:
+    """A damaged file stays until the end, so that searches wait for the new one instead of doing without."""
+    if (state := weights_state()).ready:
+        return
+    if state.damaged:
+        logger.warning("%s is damaged, and is being built again.", graph_path(model))
+    try:
+        source = _find(model, progress)
+        progress(f"Preparing {model.name}", 0, 0)
+        write_atomically(graph_path(model), [_build(model, source)], durable=True)
+    except (_Unavailable, OSError):
+        graph_path(model).unlink(missing_ok=True)  # or every search would try again
+        raise
+
+
+@lru_cache(maxsize=1)
+def _is_sound(graph: Path, _size: int, _changed_ns: int) -> bool:
+    """By the checksums that every zip file has."""
+    try:
+        with ZipFile(graph) as archive:
+            return archive.testzip() is None
+    except Exception:  # which kind depends on the byte that is wrong
+        return False
+
+
+def _is_published(model: Model, weights: Path) -> bool:
+    with weights.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == model.sha256
 
 
 def _failure_path() -> Path:
@@ -89,9 +127,12 @@ def _download(model: Model, progress: Progress) -> Path:
             progress(f"Downloading {model.name} (MB)", int(self.n) // 10**6, int(self.total or 0) // 10**6)
 
     progress(f"Downloading {model.name} (MB)", 0, 0)
+    offline = settings.VISEARCH_OFFLINE
+    options: dict[str, Any] = {"revision": model.revision, "local_files_only": offline, "tqdm_class": Reporter}
+    download = partial(hf_hub_download, model.repository, WEIGHTS_FILE, **options)
     try:
-        offline = settings.VISEARCH_OFFLINE
-        return Path(hf_hub_download(model.repository, WEIGHTS_FILE, local_files_only=offline, tqdm_class=Reporter))
+        path = Path(download())
+        return path if offline or _is_published(model, path) else Path(download(force_download=True))
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
         cause = "VISEARCH_OFFLINE is set" if offline else f"Hugging Face did not supply them ({type(error).__name__})"
         raise _Unavailable(
@@ -108,9 +149,8 @@ def _build(model: Model, source: Path) -> bytes:
     from search.vision.features.dino import Dino
     from search.vision.features.dino_graph import build_graph
 
-    with source.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != model.sha256:
-            raise _Unavailable(f"The {WEIGHTS_FILE} that was found is damaged, or is not that of {model.repository}.")
+    if not _is_published(model, source):
+        raise _Unavailable(f"The {WEIGHTS_FILE} that was found is damaged, or is not that of {model.repository}.")
     weights = load_file(source)
     graphs = build_graph(weights, int8=True, float_layers=model.float_layers), build_graph(weights, int8=False)
     pixels = next(shoot_town(seed=1)).pixels

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 
 from django.conf import settings
 from django.db import DatabaseError
@@ -9,12 +10,14 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from search.engine.weights import fetch_weights, weights_state
 from search.models import Revision
 from search.serving.admission import Handler
 from search.serving.metrics import exposition
 from search.serving.readiness import warming_up
 
 logger = logging.getLogger(__name__)
+_rebuilding = threading.Lock()
 
 
 def answer_probes(get_response: Handler) -> Handler:
@@ -35,12 +38,22 @@ def _health(request: HttpRequest) -> HttpResponse:
 
 
 def _readiness(request: HttpRequest) -> HttpResponse:
+    # A load balancer sends no search to a server that is not ready, so none would come to mend its model.
+    if (damaged := weights_state().damaged) and _rebuilding.acquire(blocking=False):
+        threading.Thread(target=_rebuild_model, daemon=True).start()
     checks = {
         "database": _database_answers(),
         "data_folder": os.access(settings.VISEARCH_HOME, os.R_OK | os.W_OK),
-        "engine": not warming_up.is_set(),
+        "engine": not (warming_up.is_set() or damaged),
     }
     return JsonResponse(checks, status=200 if all(checks.values()) else 503)
+
+
+def _rebuild_model() -> None:
+    try:
+        fetch_weights()
+    finally:
+        _rebuilding.release()
 
 
 def _database_answers() -> bool:

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_digest
 
 from search.vision.features.codes import Codes
 
@@ -14,6 +15,7 @@ SIFT_BITS = 256
 PATCH_BITS = 512
 FORMAT = 1
 HEADER = struct.Struct("<H22s2f4H")  # format, model, extent, keypoints, rows, columns, vector length
+_DAMAGED = "These features are damaged."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -49,14 +51,22 @@ class Description:
     def to_bytes(self) -> bytes:
         header = HEADER.pack(FORMAT, self.model.encode(), *self.extent, len(self.sift), *self.grid, len(self.vector))
         parts = self.sift, self.patches, self.frames.astype("<f2"), self.vector.astype("<f2")
-        return b"".join([header, *(part.tobytes() for part in parts)])
+        body = b"".join([header, *(part.tobytes() for part in parts)])
+        return body + xxh3_64_digest(body)
 
     @classmethod
     def from_bytes(cls, data: bytes | memoryview) -> Self:
+        """Raises ValueError if they are damaged. Those that version 0.1.0 stored end without a checksum."""
+        if len(data) < HEADER.size:
+            raise ValueError(_DAMAGED)
         version, model, width, height, keypoints, rows, columns, length = HEADER.unpack_from(data)
         if version != FORMAT:
             raise ValueError(f"These features are in format {version}; this version of visearch reads {FORMAT}.")
-        fields = np.ndarray((), _layout(keypoints, rows * columns, length), bytearray(data), HEADER.size)
+        layout = _layout(keypoints, rows * columns, length)
+        end = HEADER.size + layout.itemsize
+        if len(data) != end and bytes(data[end:]) != xxh3_64_digest(data[:end]):
+            raise ValueError(_DAMAGED)
+        fields = np.ndarray((), layout, bytearray(data), HEADER.size)
         return cls(
             sift=fields["sift"],
             patches=fields["patches"],

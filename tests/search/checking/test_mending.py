@@ -6,6 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
+from geo.locating import locate
 from search.checking.photos import FEATURES, OWN_ORIGINAL, PREVIEW, THUMBNAIL, USERS_ORIGINAL
 from search.checking.report import find_problems
 from search.checking.stores import INDEX, KEPT_ASIDE, ORPHAN
@@ -53,6 +54,24 @@ def test_whatever_is_derived_is_found_when_broken_and_made_again(add, run_jobs, 
     job.refresh_from_db()
     assert (job.state, job.counts["mended"], counts(deep=True)) == ("done", 5, {})
     assert derived() == before
+
+
+def test_one_wrong_bit_in_a_preview_or_in_features_is_found_and_mended(collection, run_jobs, town):
+    def flipped(data):
+        middle = len(data) // 2
+        return data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
+
+    photo = Photo.objects.get(name="heron-library-3.jpg")
+    preview, features = preview_path(photo.pk).read_bytes(), bytes(photo.features.data)
+    thumbnail = thumbnail_path(photo.pk)
+    thumbnail.write_bytes(flipped(thumbnail.read_bytes()))
+    preview_path(photo.pk).write_bytes(flipped(preview))
+    Features.objects.filter(pk=photo.pk).update(data=flipped(features))
+    assert counts(deep=True) == {PREVIEW: 1, THUMBNAIL: 1, FEATURES: 1}
+    assert locate((town / "queries/query-2.jpg").read_bytes(), name="", public_only=True).status == "located"
+    request_mending()
+    run_jobs()
+    assert (preview_path(photo.pk).read_bytes(), bytes(Features.objects.get(pk=photo.pk).data)) == (preview, features)
 
 
 def test_preview_is_not_made_from_a_file_that_now_shows_something_else(add, run_jobs, tmp_path):

@@ -1,15 +1,22 @@
+import os
+import shutil
+from pathlib import Path
+
 import pytest
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 
 from geo.answer import Status
 from geo.locating import locate
+from search.checking.report import find_problems
+from search.checking.stores import MODEL
 from search.engine.describing import load_descriptions
 from search.engine.outdated import outdated_photos
 from search.engine.quality import SMALL
-from search.engine.weights import fetch_weights, weights_state
+from search.engine.weights import fetch_weights, graph_path, weights_state
 from search.importing import add_paths
 from search.jobs import request_refresh
 from search.models import Photo
+from tests.programs import wait_for
 
 
 @pytest.fixture
@@ -20,12 +27,24 @@ def weights_folder(settings, tmp_path):
     return settings.VISEARCH_WEIGHTS
 
 
-@pytest.fixture
-def published():
+def download():
     try:
-        return hf_hub_download(SMALL.repository, "model.safetensors")
+        return hf_hub_download(SMALL.repository, "model.safetensors", revision=SMALL.revision)
     except OSError:
         pytest.skip("the model's weights cannot be fetched")
+
+
+@pytest.fixture
+def published():
+    return download()
+
+
+@pytest.fixture
+def graph(settings, tmp_path, published):
+    """A built model that may be damaged."""
+    assert fetch_weights().ready
+    built, settings.VISEARCH_MODEL_CACHE = graph_path(SMALL), tmp_path
+    return Path(shutil.copy(built, tmp_path))
 
 
 def descriptions():
@@ -76,3 +95,37 @@ def test_another_quality_describes_the_collection_again(db, town, run_jobs, sett
 
     assert [len(photo.patches) > 500 for photo in descriptions()] == [True, True]
     assert answer_to(town, 2).recognised
+
+
+@pytest.mark.parametrize("mender", ["search", "refresh", "probe"])
+def test_a_truncated_model_is_noticed_and_built_again(collection, graph, town, run_jobs, visitor, mender):
+    os.truncate(graph, graph.stat().st_size // 2)
+    assert find_problems(deep=False) == {MODEL: [str(graph)]}
+    if mender == "search":
+        assert answer_to(town, 2).status == Status.LOCATED
+    elif mender == "refresh":
+        request_refresh()
+        run_jobs()
+    else:
+        assert visitor.get("/ready").status_code == 503
+        wait_for(lambda: visitor.get("/ready").status_code == 200)
+    assert weights_state().ready
+
+
+def test_one_wrong_bit_that_cannot_be_mended_leaves_matching_by_sift(collection, graph, town, settings, tmp_path):
+    settings.VISEARCH_WEIGHTS = tmp_path
+    data = bytearray(graph.read_bytes())
+    data[len(data) // 2] ^= 1
+    graph.write_bytes(data)
+    assert weights_state().damaged
+    assert answer_to(town, 2).status == Status.LOCATED
+    assert "has no model.safetensors" in weights_state().message
+
+
+def test_a_damaged_download_is_fetched_again_at_the_pinned_revision(settings, tmp_path, monkeypatch):
+    settings.VISEARCH_MODEL_CACHE, settings.VISEARCH_WEIGHTS = tmp_path / "cache", None
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    downloaded = Path(download())
+    assert downloaded.resolve().is_relative_to(tmp_path)
+    os.truncate(downloaded, 1000)
+    assert fetch_weights().ready

@@ -35,6 +35,13 @@ def test_a_later_format_is_refused_by_name(description):
         Description.from_bytes(b"\x09" + description.to_bytes()[1:])
 
 
+def test_any_wrong_byte_is_noticed(description):
+    data = description.to_bytes()
+    for at in range(len(data)):
+        with pytest.raises(ValueError):  # noqa: PT011
+            Description.from_bytes(data[:at] + bytes([data[at] ^ 0x80]) + data[at + 1 :])
+
+
 def test_each_patch_holds_its_own_centre(description):
     assert description.patch_under(description.patch_centres()).tolist() == list(range(12))
 
