@@ -22,6 +22,7 @@ from search.checking.stores import check_database, check_index, check_model
 from search.engine.indexing import refresh_index
 from search.engine.weights import fetch_weights
 from search.importing.job import IMPORT_STEPS
+from search.importing.pictures import SKETCH_EARLIER_PHOTOS
 from search.importing.removal import REMOVAL, REMOVAL_STEPS
 from search.importing.uploads import import_abandoned_uploads
 from search.jobs import Batches, Step
@@ -34,6 +35,7 @@ FETCH_WEIGHTS = Step("Fetching the model", lambda job, progress: fetch_weights(p
 REFRESH_STEPS: list[Step | Batches] = [
     FETCH_WEIGHTS,
     *MENDING_STEPS,
+    SKETCH_EARLIER_PHOTOS,
     DESCRIBE_AGAIN,
     Step("Building the index", lambda job, progress: refresh_index(progress), task="index"),
     LINK,

@@ -11,7 +11,7 @@ from geo.review.naming import propose_landmarks
 from search.chunks import photo_groups
 from search.importing.bin import empty_old_bin
 from search.jobs import Batches, Step
-from search.models import BinnedPhoto, Job, Photo, Revision
+from search.models import BinnedPhoto, Job, Photo, Picture, Revision
 from search.progress import Progress
 
 TOGETHER = 64
@@ -36,7 +36,8 @@ def _finish(job: Job, progress: Progress) -> None:
 @transaction.atomic
 def _forget_vanished_landmarks() -> None:
     for edit in LandmarkEdit.objects.filter(landmark__iconic=None):
-        if not any(model.objects.filter(pk__in=edit.pinned).exists() for model in (Photo, BinnedPhoto)):
+        kept = [model.objects.filter(pk__in=edit.pinned) for model in (Photo, BinnedPhoto)]
+        if not any(each.exists() for each in (*kept, Picture.objects.filter(former_photo_id__in=edit.pinned))):
             Landmark.objects.filter(pk=edit.pk).delete()
             edit.delete()
 

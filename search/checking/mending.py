@@ -11,7 +11,7 @@ from search.checking.photos import FEATURES, PREVIEW, faulty_photos
 from search.checking.stores import damaged_index_files
 from search.engine.describing import describe, save_description
 from search.engine.parts import index_lock
-from search.importing.ingest import pixels_digest
+from search.importing.pictures import pixels_digest
 from search.jobs import Batches, Step, count, is_mending
 from search.models import IndexPart, Job, Photo, PhotoFile, Revision
 from search.previews import encode_preview, preview_pixels, save_preview, stored_thumbnail_path

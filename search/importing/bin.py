@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from search.chunks import in_chunks
 from search.importing.effective import effective_values
+from search.importing.pictures import forget_pictures, remember_removal
 from search.importing.sources import source_folder
 from search.models import BinnedPhoto, Features, IndexEntry, Photo, PhotoFile, Revision, Source
 from search.previews import delete_previews
@@ -73,6 +74,7 @@ def erase_binned(binned: QuerySet[BinnedPhoto]) -> None:
             for file in copies:
                 if file.path.is_relative_to(source_folder(file.source)):
                     file.path.unlink(missing_ok=True)
+            remember_removal(files)
             files.filter(source__kind__in=_SENT).delete()
             files.update(embedded={}, notes={})
             BinnedPhoto.objects.filter(pk__in=erased).only("pk").delete()
@@ -80,6 +82,9 @@ def erase_binned(binned: QuerySet[BinnedPhoto]) -> None:
 
 def empty_old_bin() -> None:
     erase_binned(BinnedPhoto.objects.filter(binned_at__lte=_expiry()))
+    with transaction.atomic():
+        Revision.take_turn()
+        forget_pictures(left_before=_expiry())
 
 
 def _expiry() -> datetime:

@@ -1,4 +1,4 @@
-"""Reading one file into the collection, and deciding which photo it is."""
+"""Reading one file into the collection."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,22 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import BooleanField, ExpressionWrapper, Q
-from xxhash import xxh3_128, xxh3_128_hexdigest
+from xxhash import xxh3_128_hexdigest
 
 from search.engine.describing import describe, save_description
-from search.importing.changes import file_stamp, notes_digest
+from search.engine.quality import current_quality
+from search.importing.changes import notes_digest
 from search.importing.effective import effective_values, name_rank, update_photos
+from search.importing.pictures import copies_of, picture_of, remember_removal, save_sketches, stored_picture
+from search.importing.recognising import Original, Recognition, recognise
 from search.importing.removal import drop_files
-from search.models import Photo, PhotoFile, Revision, Source
-from search.previews import encode_preview, save_preview
+from search.importing.signals import photo_copied
+from search.models import BinnedPhoto, Photo, PhotoFile, Picture, Revision, Source
+from search.previews import encode_preview, save_preview, stored_thumbnail_path
 from search.reading.decode import Decoded, decode, read_photo_bytes
 from search.reading.files import file_status
 from search.reading.metadata import Metadata
 from search.reading.sidecars import read_sidecars
 from search.vision.features.description import Description
-
-_COPIES_CHECKED = 8  # so that a thousand copies of one file cost no more each than a few
 
 
 def ingest_file(source: Source, path: Path, metadata: Metadata | None = None) -> str:
@@ -34,16 +35,14 @@ def ingest_file(source: Source, path: Path, metadata: Metadata | None = None) ->
     return outcome
 
 
-def pixels_digest(decoded: Decoded) -> str:
-    digest = xxh3_128(f"{decoded.width}x{decoded.height}".encode())
-    digest.update(decoded.pixels.data)
-    return digest.hexdigest()
-
-
 class IncomingFile:
     """Does the slow work when made, outside any transaction, and only as much of it as this file needs."""
 
-    def __init__(self, source: Source, path: Path, sidecars: Sequence[Path], row: Metadata | None) -> None:
+    def __init__(
+        self, source: Source, path: Path, sidecars: Sequence[Path], row: Metadata | None, *, wanted: bool = False
+    ) -> None:
+        """A file that is `wanted` was asked for by itself, which brings a removed picture back."""
+        self._wanted = wanted
         self.warnings: list[str] = []
         self.displaced: PhotoFile | None = None  # the picture that used to be at this path
         status = file_status(path)  # before reading, so that a change made meanwhile shows on the next scan
@@ -52,8 +51,10 @@ class IncomingFile:
         notes = read_sidecars(sidecars, on_problem=self.warnings.append)
         self._file.notes = (row.over(notes) if row else notes).to_json()
         self._previous = self._row_at_path()
-        self._file.bytes_digest, self._file.pixels_digest, self._file.embedded = self._contents()
-        if self._recognise()[0] == "added":
+        self._file.bytes_digest, self._picture, self._file.embedded = self._contents()
+        self._file.pixels_digest = self._picture.pk
+        outcome, earlier, _original = self._recognise()
+        if outcome == "added" or self._changes_pixels_of(earlier):
             _ = self._described
 
     def save(self) -> tuple[str, Photo | None]:
@@ -63,15 +64,22 @@ class IncomingFile:
         # Meanwhile a curator may have changed things, or another worker saved the same bytes.
         file.source.refresh_from_db(fields=["public"])
         self._previous = self._previous and self._row_at_path()
-        outcome, earlier = self._recognise()
+        outcome, earlier, original = self._recognise()
+        if self._picture.sketch:
+            save_sketches([self._picture])
         if earlier or self._previous:
             Revision.bump()
         if self._previous and self._previous != earlier:
             self.displaced = self._previous
             PhotoFile.objects.filter(pk=self._previous.pk).update(missing=True)
+        if outcome == "added":
+            return outcome, self._create_photo(original)
         if earlier is None:
-            return outcome, self._create_photo()
+            self._leave_out()
+            return outcome, None
         file.photo_id, file.binned_id = earlier.photo_id, earlier.binned_id
+        if self._changes_pixels_of(earlier):
+            self._replace_pixels()
         if earlier == self._previous:
             file.pk = earlier.pk
         elif outcome == "moved":
@@ -81,6 +89,8 @@ class IncomingFile:
             if file.binned_id is None:
                 file.embedded = file.notes = {}
         file.save()
+        if outcome == "removed" and file.binned_id is None:
+            remember_removal(PhotoFile.objects.filter(pk=file.pk))
         if file.photo and not (outcome == "duplicate" and _adds_nothing(file, earlier, file.photo)):
             update_photos([file.photo_id])
         return outcome, file.photo
@@ -88,45 +98,63 @@ class IncomingFile:
     def _row_at_path(self) -> PhotoFile | None:
         return PhotoFile.objects.filter(source=self._file.source, path=self._file.path, missing=False).first()
 
-    def _contents(self) -> tuple[str, str, dict[str, Any]]:
-        """The digests of the bytes and the pixels, and the embedded metadata."""
+    def _contents(self) -> tuple[str, Picture, dict[str, Any]]:
+        """The digest of the bytes, the picture and the embedded metadata."""
         same = self._previous
         if same is None or (same.size, same.mtime_ns) != (self._file.size, self._file.mtime_ns):
             digest = xxh3_128_hexdigest(self._data)
             same = PhotoFile.objects.filter(bytes_digest=digest, photo__isnull=False).first()
             if same is None:
-                return digest, pixels_digest(self._decoded), self._decoded.metadata.to_json()
-        return same.bytes_digest, same.pixels_digest, same.embedded
+                return digest, picture_of(self._decoded), self._decoded.metadata.to_json()
+        return same.bytes_digest, stored_picture(same.pixels_digest), same.embedded
 
-    def _recognise(self) -> tuple[str, PhotoFile | None]:
-        """The outcome, and the row that shows which photo this is.
+    def _recognise(self) -> Recognition:
+        return recognise(self._file, self._picture, self._previous, wanted=self._wanted)
 
-        Equal pixels alone do not make one photo: two files that differ in their metadata may each be meant. They do
-        when one file has taken the other's place.
-        """
-        file = self._file
-        if (previous := self._previous) and previous.pixels_digest == file.pixels_digest:
-            same = (previous.embedded, previous.notes) == (file.embedded, file.notes)
-            return "unchanged" if same else "updated", previous
-        alike = PhotoFile.objects.filter(pixels_digest=file.pixels_digest)
-        if not alike.exists():
-            return "added", None
-        same_bytes = ExpressionWrapper(Q(bytes_digest=file.bytes_digest), BooleanField())
-        here = alike.filter(source=file.source).order_by("-missing", same_bytes.desc(), "pk")[:_COPIES_CHECKED]
-        if moved := next((row for row in here if not _still_there(row)), None):
-            return "moved", moved
-        copies = [row for row in here if row.bytes_digest == file.bytes_digest]
-        twin = copies[0] if copies else alike.filter(bytes_digest=file.bytes_digest, photo__isnull=False).first()
-        return "duplicate" if twin else "added", twin
+    def _changes_pixels_of(self, earlier: PhotoFile | None) -> bool:
+        return bool(earlier and (earlier.photo_id or earlier.binned_id) and earlier.pixels_digest != self._picture.pk)
 
-    def _create_photo(self) -> Photo:
-        description, preview = self._described
-        size = {"width": self._decoded.width, "height": self._decoded.height}
-        self._file.photo = photo = Photo.objects.create(**size, **effective_values([self._file]))
+    def _create_photo(self, original: Original | None) -> Photo:
+        corrections: Any = original.corrections if original else {}
+        values = self._size | effective_values([self._file], corrections)
+        self._file.photo = photo = Photo.objects.create(corrections=corrections, **values)
         self._file.save(force_insert=True)
-        save_description(photo.pk, description)
-        save_preview(photo.pk, preview)
+        self._save_pixels(photo.pk)
+        if self._wanted:
+            Picture.objects.filter(pk=self._picture.pk).update(removed=False)
+        if original:
+            photo_copied.send(Photo, original_id=original.photo_id, copy_id=photo.pk)
+            Picture.objects.filter(former_photo_id=original.photo_id).update(former_photo_id=None, corrections={})
         return photo
+
+    def _replace_pixels(self) -> None:
+        """The change may be small, but meant: a number plate blurred."""
+        if photo_id := self._file.photo_id:
+            Photo.objects.filter(pk=photo_id).update(**self._size)
+            self._save_pixels(photo_id)
+        elif photo_id := self._file.binned_id:
+            description, preview = self._described
+            stored = {"features": description.to_bytes(), "model": description.model, "quality": current_quality().name}
+            BinnedPhoto.objects.filter(pk=photo_id).update(**self._size, **stored)
+            save_preview(photo_id, preview)
+        if photo_id:
+            stored_thumbnail_path(photo_id).unlink(missing_ok=True)
+
+    def _save_pixels(self, photo_id: int) -> None:
+        description, preview = self._described
+        save_description(photo_id, description)
+        save_preview(photo_id, preview)
+
+    def _leave_out(self) -> None:
+        """Without a row it is read at every scan, which is as it should be while the removal may yet be undone."""
+        if any(copy.removed for copy in copies_of(self._picture)):
+            self._file.embedded = self._file.notes = {}
+            self._file.save()
+            remember_removal(PhotoFile.objects.filter(pk=self._file.pk))
+
+    @property
+    def _size(self) -> dict[str, int]:
+        return {"width": self._decoded.width, "height": self._decoded.height}
 
     @cached_property
     def _data(self) -> bytes:
@@ -144,7 +172,3 @@ class IncomingFile:
 def _adds_nothing(copy: PhotoFile, twin: PhotoFile, photo: Photo) -> bool:
     same = (copy.source_id, copy.notes) == (twin.source_id, twin.notes)
     return same and name_rank(copy.path) >= name_rank(Path(photo.name))
-
-
-def _still_there(file: PhotoFile) -> bool:
-    return not file.missing and file_stamp(file.path) == (file.size, file.mtime_ns)

@@ -12,6 +12,7 @@ from search.engine.indexing import index_new_photos
 from search.engine.outdated import outdated_photos
 from search.importing.changes import find_changes
 from search.importing.ingest import IncomingFile
+from search.importing.pictures import SKETCH_EARLIER_PHOTOS
 from search.importing.removal import drop_files
 from search.jobs import Batches, Step, count, note, request_refresh
 from search.models import Job, JobNote, PhotoFile, Source
@@ -34,10 +35,12 @@ def _plan(job: Job, progress: Progress) -> list[tuple[str, dict[str, Any]]]:
             entry.job = job
         JobNote.objects.bulk_create(changes.listing.notes, batch_size=1000)
         job.save(update_fields=["counts", "params"])
+    # Naming a file, or uploading it by itself, brings a removed photo back.
+    wanted = "files" in job.params or (source.kind == Source.Kind.UPLOAD and len(changes.listing.photos) == 1)
     items = []
     for found, row in changes.to_read:
         paths = [path_to_text(path) for path in (found.path, *found.sidecars)]
-        items.append((_label(source, found.path), {"paths": paths, "row": row and row.to_json()}))
+        items.append((_label(source, found.path), {"paths": paths, "row": row and row.to_json(), "wanted": wanted}))
     return items
 
 
@@ -53,7 +56,7 @@ def _read(job: Job, payload: dict[str, Any]) -> Callable[[], str]:
     source = cast(Source, job.source)
     path, *sidecars = map(path_from_text, payload["paths"])
     row = None if payload["row"] is None else Metadata.from_json(payload["row"])
-    incoming = IncomingFile(source, path, sidecars, row)
+    incoming = IncomingFile(source, path, sidecars, row, wanted=payload.get("wanted", False))
 
     def save() -> str:
         outcome, photo = incoming.save()
@@ -63,6 +66,9 @@ def _read(job: Job, payload: dict[str, Any]) -> Callable[[], str]:
             note(
                 job, JobNote.Level.DUPLICATE, _label(source, path), f"The same file as {photo.name} (photo {photo.pk})."
             )
+        if outcome == "removed":
+            cause = "Left out as a copy of a removed photo. To bring it back, add this file by itself."
+            note(job, JobNote.Level.DUPLICATE, _label(source, path), cause)
         if photo and outcome == "added" and photo.position is None:
             count(job, "no_position")
         return outcome
@@ -88,6 +94,7 @@ def _finish(job: Job, progress: Progress) -> None:
 
 
 IMPORT_STEPS: list[Step | Batches] = [
+    SKETCH_EARLIER_PHOTOS,
     Batches("Reading photos", _plan, _read, size=32, after_batch=_make_searchable, gather_s=0.5),
     Step("Making photos searchable", _finish),
 ]

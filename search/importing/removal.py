@@ -11,6 +11,7 @@ from django.utils import timezone
 from search.chunks import CHUNK, in_chunks
 from search.importing.bin import bin_photos, erase_binned
 from search.importing.effective import update_photos
+from search.importing.pictures import remember_departure, remember_removal
 from search.importing.sources import source_folder
 from search.jobs import Step, request_refresh
 from search.models import BinnedPhoto, Job, Photo, PhotoFile, Revision, Source
@@ -23,7 +24,7 @@ _REMOVAL_TIME = timedelta(minutes=1)
 
 
 def remove_photos(photo_ids: Iterable[int]) -> Job:
-    """For good. Their paths are remembered, so that a rescan leaves them out. Gives the refresh that purges them."""
+    """For good. Their pictures are remembered, so that imports leave them out. Gives the refresh that purges them."""
     for chunk in in_chunks(photo_ids):
         with transaction.atomic():
             Revision.bump()
@@ -53,8 +54,12 @@ def _finish_removing(job: Job, progress: Progress) -> None:
 def _remove(source: Source) -> Job:
     folder = source_folder(source)
     source.jobs.all().delete()  # its workers find their claims gone, and save nothing more
+    # A photo in the bin that another source holds too can still be brought back.
+    remember_removal(
+        source.files.filter(photo=None).exclude(binned__files__source__in=Source.objects.exclude(pk=source.pk))
+    )
     while True:
-        drop_files(source.files.all())
+        drop_files(source.files.all(), keep_decisions=False)
         with transaction.atomic():
             Revision.bump()
             if not source.files.exists():  # unless a download slipped one in
@@ -66,18 +71,20 @@ def _remove(source: Source) -> Job:
     return request_refresh()
 
 
-def drop_files(files: QuerySet[PhotoFile]) -> int:
+def drop_files(files: QuerySet[PhotoFile], *, keep_decisions: bool = True) -> int:
     """Forget these paths, and any photo that is left with none. Gives the number of photos deleted."""
     deleted = 0
     while files.exists():
         with transaction.atomic():
             Revision.bump()
-            photo_of = dict(files.values_list("pk", "photo")[:CHUNK])
-            PhotoFile.objects.filter(pk__in=list(photo_of)).delete()
-            touched = set(filter(None, photo_of.values()))
-            orphans = set(Photo.objects.filter(pk__in=touched, files=None).values_list("pk", flat=True))
+            rows = list(files.values_list("pk", "photo", "pixels_digest")[:CHUNK])
+            PhotoFile.objects.filter(pk__in=[pk for pk, *_ in rows]).delete()
+            touched = {photo_id: digest for _, photo_id, digest in rows if photo_id}
+            orphans = Photo.objects.filter(files=None).only("corrections").in_bulk(touched)
+            for photo in orphans.values() if keep_decisions else ():
+                remember_departure(photo, touched[photo.pk], timezone.now())
             Photo.objects.filter(pk__in=orphans).delete()
-            update_photos(touched - orphans)
+            update_photos(touched.keys() - orphans.keys())
         delete_previews(orphans)
         deleted += len(orphans)
     return deleted

@@ -3,7 +3,7 @@ from search.models.allowances import Spending
 from search.models.identity import Identity
 from search.models.index import Edge, Features, IndexEntry, IndexPart
 from search.models.jobs import Job, JobItem, JobNote
-from search.models.photos import BinnedPhoto, Photo, PhotoFile, PositionSource, Revision, Source
+from search.models.photos import BinnedPhoto, Photo, PhotoFile, Picture, PositionSource, Revision, Source
 
 __all__ = [
     "ApiToken",
@@ -19,6 +19,7 @@ __all__ = [
     "JobNote",
     "Photo",
     "PhotoFile",
+    "Picture",
     "PositionSource",
     "Revision",
     "Source",

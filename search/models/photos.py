@@ -145,6 +145,29 @@ class PhotoFile(models.Model):
         return str(self.path)
 
 
+class Picture(models.Model):
+    """What some pixels look like. It outlives their files for as long as a decision is about it."""
+
+    digest = models.CharField(primary_key=True, max_length=32)  # PhotoFile.pixels_digest
+    sketch = models.BinaryField(default=b"")  # this and the next three are from search.importing.likeness
+    brightness = models.FloatField(null=True)
+    contrast = models.FloatField(null=True)
+    middle = models.FloatField(null=True)
+    second = models.SmallIntegerField(null=True)  # within the quarter of an hour in which it was taken
+    removed = models.BooleanField(default=False)
+    spare = models.BooleanField(default=False)  # removed in favour of a copy, so its look-alikes are not unwanted
+    # Set when its last file goes:
+    former_photo_id = models.BigIntegerField(null=True, db_index=True)
+    corrections = models.JSONField(default=dict)
+    left_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["brightness", "contrast", "middle"], name="picture_tones")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+
 class Revision(models.Model):
     """A number that grows whenever a photo comes, goes or changes. Processes key their caches on it."""
 
