@@ -1,15 +1,37 @@
 """The `visearch` program, which is also `python manage.py`."""
 
-import ast
 import atexit
 import gc
 import os
 import sys
-from pathlib import Path
 
 from visearch_site import __version__
 
-_OWN_APPS = ("search", "geo", "frontend")
+# Written out, since asking the commands would start Django. A test keeps it in step with them.
+_OVERVIEW = """\
+usage: visearch COMMAND [options]
+
+Finds where a photo was taken, from a collection of photos whose places are known.
+
+  add             Add photos, folders or CSVs to the collection
+  backup          Copy the database and the data folder to a new folder
+  check           Look for missing, damaged and orphaned files
+  commons         Find, count and import a place's photos on Wikimedia Commons
+  evaluate        Measure accuracy on photo sets whose answers are known
+  export          Write the collection to standard output
+  gazetteer       Load or fetch the place names that landmarks are named by
+  locate          Say where photos were taken
+  password        Reset a curator's lost password
+  reconstruct     Build landmarks in 3D
+  refresh         Bring the index, landmarks and previews up to date
+  remove          Take photos or whole sources out of the collection
+  restore         Restore a backup into a new data folder
+  serve           Run the web site and its background worker
+  sources         List the collection's sources, or make one public or private
+  token           Print a new API token for a curator
+  worker          Run background jobs until stopped
+
+Start with `visearch serve`. Run `visearch COMMAND --help` for a command's options."""
 _WITHOUT_HOME = {"evaluate"}
 _WITHOUT_MIGRATING = ("migrate", "makemigrations", "showmigrations", "squashmigrations", "sqlmigrate", "restore")
 _DEFAULTS = {
@@ -28,7 +50,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     try:
         if arguments in ([], ["--help"], ["-h"], ["help"]):
-            print(_overview())
+            print(_OVERVIEW)
         elif arguments in (["--version"], ["version"]):
             print(__version__)
         else:
@@ -64,23 +86,3 @@ def _run(arguments: list[str]) -> None:
         if not is_outage(error):
             raise
         sys.exit(f"visearch: {DISK_FULL if is_disk_full(error) else 'The database cannot be reached.'} ({error})")
-
-
-def _overview() -> str:
-    root = Path(__file__).parents[1]
-    commands = {path.stem: path for app in _OWN_APPS for path in root.glob(f"{app}/management/commands/[!_]*.py")}
-    return "\n".join(
-        [
-            "usage: visearch COMMAND [options]\n",
-            "Finds where a photo was taken, from a collection of photos whose places are known.\n",
-            *(f"  {name:<16}{_summary(commands[name])}" for name in sorted(commands)),
-            "\nStart with `visearch serve`. Run `visearch COMMAND --help` for a command's options.",
-        ]
-    )
-
-
-def _summary(command: Path) -> str:
-    """The first sentence of its `help`, read from the source: importing it would start Django."""
-    assignments = (node for node in ast.walk(ast.parse(command.read_bytes())) if isinstance(node, ast.Assign))
-    text: str = next(ast.literal_eval(node.value) for node in assignments if ast.unparse(node.targets[0]) == "help")
-    return text.partition(". ")[0].rstrip(".")

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from django.core.management import call_command, get_commands
+from django.core.management import call_command, get_commands, load_command_class
 
 
 def imported_by(result):
@@ -12,7 +12,9 @@ def test_help_lists_the_commands_without_django_or_a_data_folder(cli):
     cli.env["PYTHONPROFILEIMPORTTIME"] = "1"
     result = cli("--help")
     listed = dict(re.findall(r"^  (\w+) +(.*)", result.stdout, re.MULTILINE))
-    assert listed.keys() == {name for name, app in get_commands().items() if app in ("search", "geo", "frontend")}
+    own = {name: app for name, app in get_commands().items() if app in ("search", "geo", "frontend")}
+    helps = {name: load_command_class(app, name).help for name, app in own.items()}
+    assert listed == {name: text.partition(". ")[0].rstrip(".") for name, text in helps.items()}
     assert listed["locate"] == "Say where photos were taken"
     assert imported_by(result) & {"visearch_site", "django"} == {"visearch_site"}
     assert not cli.home.exists()
