@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from geo.commons.places import DEFAULT_CAP, MAX_CAP, MAX_QUERY
+from geo.web.contact import MAX_CONTACT, contact
 from search.counting import photo_totals, photos_by_source
 from search.models import Job, JobNote, Source
 from search.reading.decode import MAX_BYTES
@@ -50,7 +51,9 @@ def collection_page(request: HttpRequest) -> HttpResponse:
 def commons_page(request: HttpRequest) -> HttpResponse:
     context = {
         "offline": settings.VISEARCH_OFFLINE,
-        "contact": settings.VISEARCH_CONTACT,
+        "contact": contact(),
+        "contact_is_fixed": bool(settings.VISEARCH_CONTACT),
+        "max_contact": MAX_CONTACT,
         "default_cap": DEFAULT_CAP,
         "max_cap": MAX_CAP,
         "max_query": MAX_QUERY,

@@ -12,6 +12,7 @@ from geo.api.inputs import ViewField
 from geo.api.serializers import PositionSerializer
 from geo.commons.importing import start_import
 from geo.commons.places import DEFAULT_CAP, MAX_CAP, MAX_QUERY, Count, FoundPlace, count_photos, search_places
+from geo.web.contact import MAX_CONTACT
 from geo.web.errors import ServiceBusy, ServiceError
 from search.api.serializers import JobSerializer, validated
 
@@ -40,6 +41,12 @@ class CommonsAreaSerializer(serializers.Serializer[Any]):
 class CommonsImportSerializer(CommonsAreaSerializer):
     name = serializers.CharField(default="", allow_blank=True, max_length=MAX_QUERY)
     cap = serializers.IntegerField(default=DEFAULT_CAP, min_value=1, max_value=MAX_CAP, help_text="Photos in all.")
+    contact = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        max_length=MAX_CONTACT,
+        help_text="Your e-mail or web address, sent to Wikimedia from now on. Blank forgets it.",
+    )
 
 
 class CommonsCountSerializer(serializers.Serializer[Count]):

@@ -1,10 +1,14 @@
 """What Commons says about a file."""
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from geo.web import mediawiki
+from geo.web.allowance import WINDOW_S
 from geo.web.client import Service
 from search.geometry import Position
 from search.reading.errors import UnreadableInput
@@ -14,7 +18,7 @@ from search.reading.text import first_title, written_tags
 from search.reading.times import standard_time
 
 FILES_PER_REQUEST = 50
-WIDTH_PX = 1280  # the smallest of Commons' fixed widths that fills a preview
+WIDTHS_PX = (1280, 960, 500, 330, 250, 120)  # Commons' fixed widths, from the smallest that fills a preview
 
 _FIELDS = "ObjectName|ImageDescription|Categories|DateTimeOriginal|Artist|Attribution|LicenseShortName|LicenseUrl"
 _HOUSEKEEPING = re.compile(
@@ -30,12 +34,34 @@ class Details(NamedTuple):
 
 
 def describe_files(service: Service, page_ids: Iterable[int]) -> dict[int, mediawiki.Page]:
+    """A file no wider than asked for would come as the original, which is throttled hard, so it is asked for again."""
+    pages = _describe(service, page_ids, WIDTHS_PX[0])
+    narrower = defaultdict(list)
+    for page_id, page in pages.items():
+        if (width := _thumbnail_width(page)) and width != WIDTHS_PX[0]:
+            narrower[width].append(page_id)
+    patient = replace(service, patience_s=WINDOW_S)  # giving up now would waste the first request
+    for width, same_width in narrower.items():
+        pages |= _describe(patient, same_width, width)
+    return pages
+
+
+def _thumbnail_width(page: mediawiki.Page) -> int | None:
+    original = _info(page).get("width", math.inf)
+    return next((width for width in WIDTHS_PX if width < original), None)
+
+
+def _info(page: mediawiki.Page) -> mediawiki.Page:
+    return next(iter(page.get("imageinfo", [])), {})
+
+
+def _describe(service: Service, page_ids: Iterable[int], width_px: int) -> dict[int, mediawiki.Page]:
     asked: mediawiki.Params = {
         "pageids": "|".join(map(str, page_ids)),
         "prop": "coordinates|imageinfo",
         "colimit": "max",
-        "iiprop": "url|user|extmetadata",
-        "iiurlwidth": WIDTH_PX,
+        "iiprop": "url|size|user|extmetadata",
+        "iiurlwidth": width_px,
         "iiextmetadatafilter": _FIELDS,
     }
     return {page["pageid"]: page for page in mediawiki.pages(service, asked).values() if "pageid" in page}
@@ -43,9 +69,11 @@ def describe_files(service: Service, page_ids: Iterable[int]) -> dict[int, media
 
 def read_details(page: mediawiki.Page, listed_at: Position) -> Details:
     """The camera's position wins over `listed_at`, which may be the subject's."""
-    info: mediawiki.Page = next(iter(page.get("imageinfo", [])), {})
+    info = _info(page)
     if "thumburl" not in info or "descriptionurl" not in info:
         raise UnreadableInput("Commons no longer has it, or cannot scale it.")
+    if not _thumbnail_width(page):
+        raise UnreadableInput(f"It is only {info['width']} pixels wide, which is too small to recognise a place by.")
     raw = {name: str(field.get("value", "")) for name, field in (info.get("extmetadata") or {}).items()}
     text = {name: html_to_text(raw.get(name, "")) for name in _FIELDS.split("|")}
     if not text["LicenseShortName"]:

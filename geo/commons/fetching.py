@@ -4,21 +4,23 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 
 from django.db import transaction
+from django.utils import timezone
 
 from geo.bounds import Bounds
 from geo.commons.choosing import in_order_of_use
 from geo.commons.details import FILES_PER_REQUEST, describe_files, file_name, read_details
-from geo.commons.media import download
+from geo.commons.media import FileRefused, download, media_server
 from geo.commons.places import list_photos
 from geo.gazetteer.entries import wiki_title
 from geo.models import CommonsArea, CommonsFile
 from geo.web import mediawiki
 from geo.web.allowance import line
-from geo.web.client import Lane
+from geo.web.client import Lane, back_off
 from geo.web.errors import ServiceBusy, ServiceError
 from search.geometry import Position
 from search.importing import source_folder
@@ -31,6 +33,8 @@ CHOICE = 4  # photos listed for each one taken
 DOWNLOADS_AT_ONCE = 2
 BYTES_PER_SECOND = 25e6 / 8  # Wikimedia's limits for automated downloads
 MOST_FAILURES_IN_A_ROW = 10
+MOST_REFUSALS_IN_A_ROW = 6  # beyond this it is the server that refuses, not the files
+LONGEST_WAIT_S = 900
 MAX_NAME_BYTES = 200
 
 State = CommonsFile.State
@@ -44,13 +48,25 @@ def stored_path(file: CommonsFile) -> Path:
     return source_folder(file.area.source) / str(file.page_id) / f"{short}.{suffix}"
 
 
+def _queue(files: list[CommonsFile]) -> list[CommonsFile]:
+    """Files that have been refused go to the back, and only once their wait is over."""
+    ready = [file for file in in_order_of_use(files) if _wait_s(file) <= 0]
+    return sorted(ready, key=lambda file: file.refused_until is not None)
+
+
+def _wait_s(file: CommonsFile) -> float:
+    return (file.refused_until - timezone.now()).total_seconds() if file.refused_until else 0
+
+
 @dataclass
 class Fetcher:
     area: CommonsArea
     cap: int  # of all the area's photos, whenever they were taken
     progress: Progress
     on_failure: Callable[[str, str], None]  # a file's name, and the cause
+    on_arrival: Callable[[CommonsFile], None]
     failures_in_a_row: int = 0
+    refusals_in_a_row: list[float] = field(default_factory=list)  # the wait that each asked for
 
     def run(self) -> None:
         """Raises ServiceError if Commons cannot go on."""
@@ -61,10 +77,23 @@ class Fetcher:
                 self._list_box()
             elif area.finer_boxes and usable.count() < CHOICE * self.cap:
                 area.boxes, area.finer_boxes = area.finer_boxes, []
-            elif queue := self._unknown(in_order_of_use(list(usable.defer("metadata")))):
+            elif queue := self._unknown(_queue(list(usable.defer("metadata")))):
                 self._take(queue)
-            elif not area.finer_boxes:
+            elif area.finer_boxes:
+                area.boxes, area.finer_boxes = area.finer_boxes, []
+            else:
+                self._wait_for_refused()
                 return
+
+    def _wait_for_refused(self) -> None:
+        """Only refused files are left. Those that would take long are left for the next import."""
+        waits = {file: _wait_s(file) for file in self.area.files.filter(state=State.LISTED).defer("metadata")}
+        server = media_server()
+        for file, wait_s in waits.items():
+            if wait_s > LONGEST_WAIT_S:
+                self._pass(file, FileRefused(server.name, wait_s, server.advice))
+        if waits and (soonest := min(waits.values())) <= LONGEST_WAIT_S:
+            raise ServiceBusy(server.name, max(soonest, 0), server.advice)
 
     def _wanted(self) -> int:
         return max(self.cap - self.area.files.filter(state__in=TAKEN).count(), 0)
@@ -116,18 +145,30 @@ class Fetcher:
         outcomes = [(file, result.exception()) for file, result in zip(files, results, strict=True)]
         for file, error in sorted(outcomes, key=lambda outcome: outcome[1] is not None):
             self._record(file, error)
+        if len(self.refusals_in_a_row) >= MOST_REFUSALS_IN_A_ROW:
+            back_off(media_server(), min(self.refusals_in_a_row))
 
     def _record(self, file: CommonsFile, error: BaseException | None) -> None:
         if error is None:
-            file.state, self.failures_in_a_row = State.DOWNLOADED, 0
+            file.state, self.failures_in_a_row, self.refusals_in_a_row = State.DOWNLOADED, 0, []
             file.save(update_fields=["state", "metadata"])
-            return
-        if isinstance(error, ServiceBusy) or not isinstance(error, UnreadableInput):
+            self.on_arrival(file)
+        elif isinstance(error, FileRefused):
+            self.refusals_in_a_row.append(error.seconds)
+            if file.refused_until:  # it has had its second chance
+                self._pass(file, error)
+            file.refused_until = timezone.now() + timedelta(seconds=error.seconds)
+            file.save(update_fields=["refused_until"])
+        elif isinstance(error, ServiceBusy) or not isinstance(error, UnreadableInput):
             raise error
-        # One photo that cannot be scaled gives a server error too, so it takes a run of them to blame the service.
+        else:
+            # A photo that cannot be scaled may give a server error, so it takes a run of them to blame the service.
+            self._pass(file, error)
+            self.failures_in_a_row += isinstance(error, ServiceError)
+            if self.failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+                raise ServiceError(f"{MOST_FAILURES_IN_A_ROW} downloads in a row failed. The last: {error}") from error
+
+    def _pass(self, file: CommonsFile, error: UnreadableInput) -> None:
         file.state = State.PASSED
         file.save(update_fields=["state"])
         self.on_failure(file_name(file.title), str(error))
-        self.failures_in_a_row += isinstance(error, ServiceError)
-        if self.failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
-            raise ServiceError(f"{MOST_FAILURES_IN_A_ROW} downloads in a row failed. The last: {error}") from error

@@ -3,12 +3,14 @@
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from geo.bounds import Bounds
-from geo.commons.fetching import TAKEN, Fetcher, State, stored_path
+from geo.commons.fetching import LONGEST_WAIT_S, TAKEN, Fetcher, State, stored_path
 from geo.commons.places import DEFAULT_CAP, MAX_CAP, MAX_QUERY, search_boxes
 from geo.models import CommonsArea, CommonsFile
 from geo.web.client import require_online
+from geo.web.contact import ADVICE, contact, save_contact
 from geo.web.errors import ServiceBusy, ServiceDown, ServiceError
 from search.jobs import Batches, Later, Step, count, enqueue, note, request_refresh
 from search.models import Job, JobNote, Source
@@ -18,17 +20,19 @@ from search.reading.metadata import Metadata
 from search.reading.text import tidy
 
 KIND = "commons"
-LONGEST_WAIT_S = 900
+INDEXED_TOGETHER = 8
 MOST_WAITS = 20  # in a row, with nothing gained
 RETRIES_S = (5, 30)  # for a service that fails once the import is under way
 
 
-def start_import(bounds: Bounds, *, name: str = "", cap: int = DEFAULT_CAP) -> Job:
+def start_import(bounds: Bounds, *, name: str = "", cap: int = DEFAULT_CAP, contact: str | None = None) -> Job:
     """Importing the same area again carries on in the same source, until that has had `cap` photos in all."""
     require_online("Wikimedia Commons")
     if not 1 <= cap <= MAX_CAP:
         raise UnreadableInput(f"The cap must be from 1 to {MAX_CAP:,} photos.")
     search_boxes(bounds)
+    if contact is not None:
+        give_contact(contact)
     name = tidy(name)[:MAX_QUERY] or "{:.4f}, {:.4f}".format(*bounds.centre)
     key = ",".join(str(float(side)) for side in bounds)
     with transaction.atomic():
@@ -36,6 +40,15 @@ def start_import(bounds: Bounds, *, name: str = "", cap: int = DEFAULT_CAP) -> J
             source = Source.objects.create(name=f"{name} (Wikimedia Commons)", kind=Source.Kind.COMMONS, public=True)
             area = CommonsArea.objects.create(source=source, bounds=key)
         return enqueue(KIND, title=f"Import {area.source.name}", source=area.source, params={"cap": cap})
+
+
+def give_contact(address: str) -> None:
+    """What was refused to the old contact, or to none, is asked for again at once."""
+    before = contact()
+    save_contact(address)
+    if contact() != before:
+        CommonsFile.objects.exclude(refused_until=None).update(refused_until=None)
+        Job.objects.unfinished().filter(kind=KIND).update(due_at=timezone.now())
 
 
 def _prepare(job: Job, progress: Progress) -> None:
@@ -52,10 +65,18 @@ def _fetch(job: Job, progress: Progress) -> None:
         note(job, JobNote.Level.FAILED, file, cause)
         count(job, "failed", 1)
 
+    def on_arrival(file: CommonsFile) -> None:
+        try:
+            count(job, _ingest(job, file.pk))
+        except UnreadableInput as error:
+            on_failure(stored_path(file).name, str(error))
+        if job.counts.get("added", 0) % INDEXED_TOGETHER == 0:
+            _index()
+
     area = CommonsArea.objects.get(source=job.source)
     before = _gains(area)
     try:
-        Fetcher(area, job.params["cap"], progress, on_failure).run()
+        Fetcher(area, job.params["cap"], progress, on_failure, on_arrival).run()
     except ServiceError as error:
         if _gains(area) != before:
             job.params |= {"waits": 0, "retries": 0, "under_way": True}
@@ -64,12 +85,15 @@ def _fetch(job: Job, progress: Progress) -> None:
             job.params["stopped"] = str(error)  # reported last, so that what has arrived is still imported
         job.save(update_fields=["params"])
         if wait_s is not None:
+            _index()
+            if ADVICE in str(error) and not job.notes.filter(file="").exists():
+                note(job, JobNote.Level.WARNING, "", f"Wikimedia is making this import wait. {ADVICE}")
             progress("Waiting for Wikimedia Commons", job.done, job.total)
             raise Later(wait_s) from error
 
 
 def _gains(area: CommonsArea) -> tuple[int, int]:
-    return len(area.boxes), area.files.exclude(state=State.LISTED).count() + area.files.count()
+    return len(area.boxes), area.files.filter(state__in=TAKEN).count() + area.files.count()
 
 
 def _wait_after(error: ServiceError, tries: dict[str, Any]) -> float | None:
@@ -126,6 +150,6 @@ def _finish(job: Job, progress: Progress) -> None:
 STEPS: list[Step | Batches] = [
     Step("Listing photos", _prepare),
     Step("Listing photos", _fetch),
-    Batches("Reading photos", _downloaded, _ingest, after_batch=_index),
+    Batches("Reading photos", _downloaded, _ingest, after_batch=_index),  # those that a dead worker left
     Step("Indexing", _finish),
 ]

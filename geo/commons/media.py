@@ -2,20 +2,37 @@
 
 from django.conf import settings
 
-from geo.web.client import Lane, Service, check_status, get
-from geo.web.errors import ServiceError
+from geo.web.client import Lane, Service, check_status, get, retry_after
+from geo.web.contact import contact
+from geo.web.errors import ServiceBusy, ServiceError
 
 MAX_REDIRECTS = 3
 
-_MEDIA = Service(name="Wikimedia's media server", url="", allowance="media", per_minute=None, lane=Lane.IMPORT)
+
+class FileRefused(ServiceBusy):
+    """A 429, which may be about this file alone: one that cannot be scaled gets it for an hour."""
+
+
+def media_server() -> Service:
+    return Service(
+        name="Wikimedia's media server",
+        url="",
+        allowance="media" if contact() else "media-without-contact",  # so that giving one ends the wait
+        per_minute=None,
+        lane=Lane.IMPORT,
+        wants_contact=True,
+        refuses_single_files=True,
+    )
 
 
 def download(url: str) -> bytes:
-    address = checked_address(url)
+    address, server = checked_address(url), media_server()
     for _ in range(MAX_REDIRECTS + 1):
-        reply = get(_MEDIA, address)
+        reply = get(server, address)
+        if reply.status == 429:
+            raise FileRefused(server.name, retry_after(reply), server.advice)
         if reply.status // 100 != 3 or "location" not in reply.headers:
-            check_status(_MEDIA, reply)
+            check_status(server, reply)
             return reply.body
         address = checked_address(reply.headers["location"], base=address)
     raise ServiceError("Its address keeps redirecting.")

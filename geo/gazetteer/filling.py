@@ -64,7 +64,9 @@ def _square(row: int, column: int) -> Bounds:
 
 
 def due(service: str) -> QuerySet[Coverage]:
-    waiting = Coverage.objects.filter(Q(retry_at=None) | Q(retry_at__lte=timezone.now()), done=False)
+    now = timezone.now()
+    clock_set_back = Q(retry_at__gt=now + RETRY_REFUSED) | Q(retry_at__gt=now + RETRY_DOWN, error="")
+    waiting = Coverage.objects.filter(Q(retry_at=None) | Q(retry_at__lte=now) | clock_set_back, done=False)
     if service == Service.EXTRACTS and waiting.filter(service=Service.WIKIPEDIA).exists():
         return waiting.none()
     return waiting.filter(service=service).order_by("row", "column")

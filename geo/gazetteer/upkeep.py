@@ -1,4 +1,4 @@
-"""When the gazetteer is filled: a little each minute under `serve`, or to the end on request."""
+"""When the gazetteer is filled: in the background under `serve`, or to the end on request."""
 
 import time
 from contextlib import closing, suppress
@@ -21,7 +21,7 @@ from search.progress import Progress, no_progress
 
 
 def fill_in_background() -> Thread | None:
-    """Goes on until a rate limit stops it. It is no job, so a slow service can never hold up a worker."""
+    """Goes on until it is done or told to wait long. It is no job, so a slow service can never hold up a worker."""
     if not settings.VISEARCH_AUTO_GAZETTEER or settings.VISEARCH_OFFLINE:
         return None
     thread = Thread(target=_fill_quietly, name="gazetteer", daemon=True)
@@ -31,8 +31,7 @@ def fill_in_background() -> Thread | None:
 
 def _fill_quietly() -> None:
     with closing(connection), suppress(Timeout, ServiceBusy), line("filling").acquire(blocking=False):
-        _plan_once(Revision.current())
-        _fill(no_progress)
+        _fill_patiently(no_progress)
 
 
 @lru_cache(maxsize=1)
@@ -45,16 +44,22 @@ def fill_now(progress: Progress = no_progress) -> None:
     require_online("Wikipedia")
     plan_coverage()
     Coverage.objects.update(retry_at=None, error="")
+    _fill_patiently(progress)
+    if errors := problems():
+        raise ServiceError(" ".join(errors))
+
+
+def _fill_patiently(progress: Progress) -> None:
+    """Waits for the allowance itself. A timer would come just too early for it every other time."""
     while True:
+        _plan_once(Revision.current())
         try:
             _fill(progress)
-            break
+            return
         except ServiceBusy as busy:
             if busy.seconds > 2 * WINDOW_S:
                 raise
             time.sleep(busy.seconds)
-    if errors := problems():
-        raise ServiceError(" ".join(errors))
 
 
 def _fill(progress: Progress) -> None:

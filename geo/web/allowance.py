@@ -20,6 +20,8 @@ def take_turn(allowance: str, per_minute: int | None) -> float:
     with _ledger(allowance) as ledger:
         now = time.time()
         sent = [moment for moment in ledger["sent"] if now - WINDOW_S < moment <= now]
+        if (set_back := ledger.get("closed_at", 0) - now) > 0:  # the clock was, so the wait counts from now
+            ledger |= {"closed_at": now, "closed_until": ledger["closed_until"] - set_back}
         free_at: float = ledger["closed_until"]
         if per_minute and len(sent) >= per_minute:
             free_at = max(free_at, sent[-per_minute] + WINDOW_S)
@@ -31,17 +33,18 @@ def take_turn(allowance: str, per_minute: int | None) -> float:
 
 def hold_off(allowance: str, seconds: float) -> None:
     with _ledger(allowance) as ledger:
-        ledger["closed_until"] = max(ledger["closed_until"], time.time() + seconds)
+        now = time.time()
+        ledger |= {"closed_at": now, "closed_until": max(ledger["closed_until"], now + seconds)}
 
 
 def line(name: str) -> FileLock:
     """Held while requests are in flight, to bound how many there are."""
-    return FileLock(_folder() / f"{name}.lock")
+    return FileLock(folder() / f"{name}.lock")
 
 
 @contextmanager
 def _ledger(allowance: str) -> Iterator[dict[str, Any]]:
-    path = _folder() / f"{allowance}.json"
+    path = folder() / f"{allowance}.json"
     with FileLock(path.with_suffix(".json.lock")):
         before = path.read_text() if path.exists() else ""
         ledger = json.loads(before) if before else {"sent": [], "closed_until": 0}
@@ -50,7 +53,7 @@ def _ledger(allowance: str) -> Iterator[dict[str, Any]]:
             write_atomically(path, [after.encode()])
 
 
-def _folder() -> Path:
-    folder: Path = settings.VISEARCH_HOME / "services"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+def folder() -> Path:
+    path: Path = settings.VISEARCH_HOME / "services"
+    path.mkdir(parents=True, exist_ok=True)
+    return path

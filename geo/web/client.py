@@ -1,6 +1,5 @@
 """The one way out to Wikimedia and GeoNames: identified, rate-limited, bounded, and shut when offline."""
 
-import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from django.conf import settings
 
 from geo.web.allowance import hold_off, line, take_turn
+from geo.web.contact import ADVICE, contact
 from geo.web.errors import ServiceBusy, ServiceDown, ServiceError
+from search.reading.bounded import load_json
 
 if TYPE_CHECKING:
     import httpx
@@ -42,6 +43,12 @@ class Service:
     per_minute: int | None
     lane: Lane
     patience_s: float = 0  # a longer wait raises ServiceBusy
+    wants_contact: bool = False
+    refuses_single_files: bool = False  # so a 429 closes nothing: it is the caller's to judge
+
+    @property
+    def advice(self) -> str:
+        return ADVICE if self.wants_contact and not contact() else ""
 
 
 class Reply(NamedTuple):
@@ -55,7 +62,7 @@ def get_json(service: Service, params: Mapping[str, str | int | float]) -> tuple
     with line(service.lane):
         reply = get(service, service.url, params)
     try:
-        body = json.loads(reply.body)
+        body = load_json(reply.body)
     except ValueError:
         body = None
     if not isinstance(body, dict):
@@ -72,11 +79,12 @@ def get(service: Service, url: str, params: Mapping[str, str | int | float] | No
     while True:
         if not (wait_s := take_turn(service.allowance, per_minute)):
             reply = _send(service.name, url, params)
-            if reply.status != 429 and not (reply.status == 503 and "retry-after" in reply.headers):
+            too_many = reply.status == 429 and not service.refuses_single_files
+            if not too_many and not (reply.status == 503 and "retry-after" in reply.headers):
                 return reply
             hold_off(service.allowance, wait_s := retry_after(reply))
         if time.monotonic() + wait_s > give_up_at:
-            raise ServiceBusy(service.name, wait_s)
+            raise ServiceBusy(service.name, wait_s, service.advice)
         time.sleep(wait_s)
 
 
@@ -88,10 +96,9 @@ def require_online(name: str) -> None:
 def check_status(service: Service, reply: Reply) -> None:
     if reply.status >= 500:
         raise ServiceDown(f"{service.name} is failing (HTTP {reply.status}). Try again later.")
-    if reply.status == 403 and not settings.VISEARCH_CONTACT:
-        raise ServiceError(f"{service.name} refused (HTTP 403). Set VISEARCH_CONTACT to your e-mail address.")
     if reply.status != 200:
-        raise ServiceError(f"{service.name} refused (HTTP {reply.status}).")
+        advice = service.advice if reply.status == 403 else ""
+        raise ServiceError(f"{service.name} refused (HTTP {reply.status}). {advice}".strip())
 
 
 def retry_after(reply: Reply) -> int:
@@ -101,13 +108,13 @@ def retry_after(reply: Reply) -> int:
 
 def back_off(service: Service, seconds: float) -> NoReturn:
     hold_off(service.allowance, seconds)
-    raise ServiceBusy(service.name, seconds)
+    raise ServiceBusy(service.name, seconds, service.advice)
 
 
 def _send(name: str, url: str, params: Mapping[str, str | int | float] | None) -> Reply:
     import httpx
 
-    agent = f"visearch/{settings.VISEARCH_VERSION} ({settings.VISEARCH_CONTACT or 'self-hosted photo locator'})"
+    agent = f"visearch/{settings.VISEARCH_VERSION} ({contact() or 'self-hosted photo locator'})"
     headers = {b"User-Agent": agent.encode()}
     give_up_at = time.monotonic() + MAX_REPLY_S
     try:

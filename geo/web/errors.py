@@ -10,6 +10,6 @@ class ServiceDown(ServiceError):
 
 
 class ServiceBusy(ServiceError):
-    def __init__(self, name: str, seconds: float) -> None:
-        super().__init__(f"{name} is limiting requests. Try again in {seconds + 0.5:.0f} seconds.")
+    def __init__(self, name: str, seconds: float, advice: str = "") -> None:
+        super().__init__(f"{name} is limiting requests. Try again in {seconds + 0.5:.0f} seconds. {advice}".strip())
         self.seconds = seconds

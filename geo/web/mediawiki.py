@@ -9,12 +9,15 @@ from django.conf import settings
 from geo.bounds import Bounds
 from geo.web.allowance import WINDOW_S
 from geo.web.client import Lane, Service, back_off, check_status, get_json, retry_after
+from geo.web.contact import contact
 from geo.web.errors import ServiceDown, ServiceError
 from search.geometry import Position
 from search.reading.coordinates import number_or_nan, position_or_none
 from search.reading.text import tidy
 
 GEOSEARCH_LIMIT = 500
+NEARLY_FULL = 450  # deleted pages are dropped after the limit is applied, so a full reply can be short
+SMALLEST_SLOW_M2 = 1e6  # if a smaller box times out, the service is to blame
 MAX_LAG_S = 5
 MAX_CONTINUATIONS = 50
 
@@ -33,7 +36,7 @@ class Hit(NamedTuple):
 
 class Hits(NamedTuple):
     hits: list[Hit]
-    full: bool  # the box holds more
+    full: bool  # the box may hold more
 
 
 def wikipedia(lane: Lane, *, patience_s: float = 0) -> Service:
@@ -46,20 +49,31 @@ def commons(lane: Lane, *, patience_s: float = 0) -> Service:
 
 
 def _wikimedia(name: str, url: str, lane: Lane, patience_s: float) -> Service:
-    per_minute = 200 if settings.VISEARCH_CONTACT else 10
-    return Service(name=name, url=url, allowance="wikimedia", per_minute=per_minute, lane=lane, patience_s=patience_s)
+    return Service(
+        name=name,
+        url=url,
+        allowance="wikimedia",
+        per_minute=200 if contact() else 10,
+        lane=lane,
+        patience_s=patience_s,
+        wants_contact=True,
+    )
 
 
 def geosearch(service: Service, box: Bounds, **params: str | int) -> Hits:
     corners = "|".join(f"{side:.7f}" for side in (box.north, box.west, box.south, box.east))
     asked = {"list": "geosearch", "gsbbox": corners, "gslimit": GEOSEARCH_LIMIT, "gsprop": "type", **params}
-    found = _ask(service, asked).get("query", {}).get("geosearch", [])
+    body = _ask(service, {**asked, "errorformat": "plaintext"})  # only then do warnings have codes
+    found = body.get("query", {}).get("geosearch", [])
+    timed_out = "geodata-search-timeout" in str(body.get("warnings"))
+    if timed_out and box.area_m2 < SMALLEST_SLOW_M2:
+        raise ServiceDown(f"{service.name}'s search by position is timing out. Try again later.")
     hits = [
         Hit(hit["pageid"], tidy(hit["title"]), position, hit.get("type") or "")
         for hit in found
         if (position := position_of(hit))
     ]
-    return Hits(hits, len(found) >= GEOSEARCH_LIMIT)
+    return Hits(hits, timed_out or len(found) >= NEARLY_FULL)
 
 
 def position_of(point: Mapping[str, Any]) -> Position | None:

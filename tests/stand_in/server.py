@@ -71,7 +71,7 @@ class StandIn:
         try:
             reply = refusal or scripted or self._serve(asked)
             if "Retry-After" in reply.headers:
-                self._closed_until[group] = time.time() + int(reply.headers["Retry-After"])
+                self._closed_until[_refused_part(asked, group)] = time.time() + int(reply.headers["Retry-After"])
             return reply
         finally:
             with self._lock:
@@ -82,12 +82,11 @@ class StandIn:
             return self._breach("the User-Agent does not name the program", Reply(403))
         if self._in_flight[group] > (2 if group == "media" else 3):
             return self._breach("too many requests in flight", Reply(429))
-        # The second of two downloads may have left before the first was refused.
-        if time.time() < self._closed_until[group] and group != "media":
+        if time.time() < self._closed_until[_refused_part(asked, group)]:
             return self._breach("Retry-After was ignored", Reply(429))
         if group == "wikimedia":
             self._sent = [*(moment for moment in self._sent if moment > time.time() - 60), time.time()]
-            if len(self._sent) > (200 if re.search("@|https?://", asked.agent) else 10):
+            if len(self._sent) > (200 if _has_contact(asked) else 10):
                 return self._breach("over the rate limit", Reply(429, b"Too many requests", {"Retry-After": "60"}))
         return None
 
@@ -97,14 +96,23 @@ class StandIn:
 
     def _serve(self, asked):
         if asked.service == "media":
-            page = self.commons.page(int(asked.path.split("/")[2]))
-            return Reply(body=page.photo.read_bytes()) if page and page.photo else Reply(404)
+            return self._media(asked)
         if asked.service == "geonames":
             return self._find_nearby(asked.params)
         try:
             return Reply(body=getattr(self, asked.service).query(asked.params))
         except Refusal as refusal:
             return self._breach(str(refusal), Reply(body={"error": {"code": str(refusal), "info": "Refused."}}))
+
+    def _media(self, asked):
+        page = self.commons.page(int(asked.path.split("/")[2]))
+        if not _has_contact(asked):
+            return Reply(429, b"Your request does not comply with our robot policy", {"Retry-After": "600"})
+        if asked.path.endswith("original.jpg"):
+            return self._breach("an original was asked for", Reply(429, b"Too many requests", {"Retry-After": "600"}))
+        if page and not page.scalable:
+            return Reply(429, b"Too many failures to scale this file", {"Retry-After": "3600"})
+        return Reply(body=page.photo.read_bytes()) if page and page.photo else Reply(404)
 
     def _find_nearby(self, params):
         if params.get("username", "demo") == "demo" or not params.keys() >= {"lat", "lng", "radius", "maxRows"}:
@@ -114,6 +122,15 @@ class StandIn:
         inside = sorted((pair for pair in away if pair[0] <= float(params["radius"])), key=lambda pair: pair[0])
         found = [place | {"distance": f"{km:.4f}"} for km, place in inside[: int(params["maxRows"])]]
         return Reply(body={"geonames": found})
+
+
+def _has_contact(asked):
+    return bool(re.search("@|https?://", asked.agent))
+
+
+def _refused_part(asked, group):
+    """The media host refuses one file to one client; the others close altogether."""
+    return (asked.path, asked.agent) if group == "media" else group
 
 
 class _Handler(BaseHTTPRequestHandler):

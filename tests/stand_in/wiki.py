@@ -22,6 +22,9 @@ class Page:
     extract: str = ""
     primary: bool = True  # for a file: the position is the camera's, not the subject's
     photo: Path | None = None
+    width: int = 4000
+    scalable: bool = True
+    deleted: bool = False  # but still in the search index
     thumburl: str | None = None
     extmetadata: dict = field(default_factory=dict)
 
@@ -34,6 +37,7 @@ class Wiki:
     def __init__(self, url):
         self.url, self.pages = url, []
         self.ceilings = {"imageinfo": 50, "extracts": 20}  # pages beyond these come through `continue`
+        self.slow_above_m2 = math.inf  # a geosearch of a larger box times out
 
     def add(self, title, latitude, longitude, **details):
         self.pages.append(Page(len(self.pages) + 1, title, latitude, longitude, **details))
@@ -46,7 +50,7 @@ class Wiki:
         if [params.get(name) for name in ("action", "format", "formatversion")] != ["query", "json", "2"]:
             raise Refusal("unsupported-format")
         if params.get("list") == "geosearch":
-            return {"batchcomplete": True, "query": {"geosearch": self._geosearch(params)}}
+            return self._geosearch(params)
         pages, query = self._chosen(params)
         if not pages and not query:
             return {"batchcomplete": True}
@@ -59,7 +63,8 @@ class Wiki:
         top, left, bottom, right = map(float, params["gsbbox"].split("|"))
         if not (-90 <= bottom < top <= 90 and -180 <= left < right <= 180):
             raise Refusal("invalid-bbox")
-        if not 100 <= (top - bottom) * (right - left) * math.cos(math.radians(top + bottom) / 2) * 111_195**2 <= 400e6:
+        area_m2 = (top - bottom) * (right - left) * math.cos(math.radians(top + bottom) / 2) * 111_195**2
+        if not 100 <= area_m2 <= 400e6:
             raise Refusal("toobig")
         if int(params.get("gslimit", 10)) > 500:
             raise Refusal("limit-too-high")
@@ -75,12 +80,19 @@ class Wiki:
             inside.sort(
                 key=lambda page: math.hypot(2 * page.latitude - top - bottom, 2 * page.longitude - left - right)
             )
-        return [
+        hits = [
             {"pageid": page.id, "ns": page.namespace, "title": page.title, "lat": page.latitude, "lon": page.longitude}
             | {"dist": 0, "primary": page.primary}
             | ({"type": page.type} if "type" in params.get("gsprop", "") else {})
             for page in inside[: int(params.get("gslimit", 10))]
+            if not page.deleted
         ]
+        if area_m2 <= self.slow_above_m2:
+            return {"batchcomplete": True, "query": {"geosearch": hits}}
+        text = "The search took too long, so some results are missing."
+        coded = [{"code": "geodata-search-timeout", "text": text, "module": "query+geosearch"}]
+        warnings = coded if "errorformat" in params else {"geosearch": {"warnings": text}}
+        return {"batchcomplete": True, "warnings": warnings, "query": {"geosearch": hits[: len(hits) // 2]}}
 
     def _chosen(self, params):
         if params.get("generator") == "search":
@@ -123,13 +135,14 @@ class Wiki:
         return {"extract": page.extract}
 
     def _imageinfo(self, page, params):
-        if int(params["iiurlwidth"]) not in THUMBNAIL_WIDTHS:
+        if (width := int(params["iiurlwidth"])) not in THUMBNAIL_WIDTHS:
             raise Refusal("thumbnail-width")
         chosen = params["iiextmetadatafilter"].split("|")
+        name = f"{width}px.jpg" if width < page.width else "original.jpg"
         info = {
             "user": "Uploader",
-            "thumburl": page.thumburl or f"{self.url}/media/{page.id}/thumb.jpg",
+            "thumburl": page.thumburl or f"{self.url}/media/{page.id}/{name}",
             "descriptionurl": f"https://commons.wikimedia.org/wiki/{quote(page.title.replace(' ', '_'), safe=':(),')}",
             "extmetadata": {name: {"value": value} for name, value in page.extmetadata.items() if name in chosen},
         }
-        return {"imageinfo": [info]}
+        return {"imageinfo": [info | ({"width": page.width} if "size" in params["iiprop"].split("|") else {})]}

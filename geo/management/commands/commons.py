@@ -28,8 +28,13 @@ class Command(VisearchCommand):
             )
             action.add_argument("--bbox", metavar="W,S,E,N", help="the area in degrees, in place of a radius")
         fetch.add_argument("--cap", type=int, default=DEFAULT_CAP, help="most photos in all (default: %(default)s)")
+        fetch.add_argument("--contact", help="your e-mail or web address, sent to Wikimedia from now on")
 
     def handle(self, *args: Any, action: str, place: list[str], **options: Any) -> None:
+        if options.get("contact") is not None:
+            from geo.commons.importing import give_contact
+
+            give_contact(options["contact"])
         if action == "search":
             for found in self._search(" ".join(place)):
                 latitude, longitude = found.position

@@ -40,6 +40,28 @@ def test_a_count_is_exact_or_says_that_there_are_more(services, curator, count, 
     assert counted["photos"] == count if complete else 2000 <= counted["photos"] < count
 
 
+def test_a_full_reply_that_lost_a_deleted_page_is_not_taken_for_everything(services, curator):
+    scatter(services, 700)
+    services.commons.pages[0].deleted = True
+    assert curator.get("/api/v1/commons/count/", {"bbox": BBOX}).json() == {"photos": 699, "complete": True}
+
+
+def test_a_search_that_timed_out_is_made_again_in_parts(services, curator):
+    scatter(services, 40)
+    services.commons.slow_above_m2 = 2e6
+    assert curator.get("/api/v1/commons/count/", {"bbox": BBOX}).json() == {"photos": 40, "complete": True}
+    services.commons.slow_above_m2 = 0
+    assert "timing out" in curator.get("/api/v1/commons/count/", {"bbox": BBOX}).json()["detail"]
+
+
+def test_the_form_asks_for_a_contact_and_remembers_it(services, curator, settings):
+    settings.VISEARCH_CONTACT = ""
+    for contact, status in [("https://example.org/ann", 202), ("ann", 400), ("a@b\r\nX: y", 400)]:
+        assert curator.post("/api/v1/commons/import/", {"bbox": BBOX, "contact": contact}).status_code == status
+    assert curator.post("/api/v1/commons/import/", {"bbox": BBOX}, format="json").status_code == 202
+    assert 'value="https://example.org/ann"' in curator.get("/collection/commons/").text
+
+
 def test_visitors_cause_no_request(services, visitor):
     replies = [
         visitor.get("/api/v1/commons/places/", {"q": "Marlow"}),

@@ -8,7 +8,7 @@ from geo.bounds import Bounds
 from geo.commons.importing import start_import
 from geo.models import CommonsFile
 from search.importing.removal import remove_photos
-from search.models import Job, Photo, Source
+from search.models import IndexEntry, Job, Photo, Source
 from search.reading.errors import UnreadableInput
 from tests.stand_in.server import Reply, StandIn
 
@@ -144,11 +144,61 @@ def test_a_rate_limit_frees_the_worker_and_the_job_resumes(services, upload, run
 
 
 def test_a_long_refusal_keeps_what_arrived(services, upload, run_import):
-    upload(3)
-    services.scripted["media"].extend([None, None, Reply(429, b"Slow down", {"Retry-After": "7200"})])
+    upload(12)
+    services.scripted["media"].extend([None, None, *[Reply(429, b"Slow down", {"Retry-After": "7200"})] * 10])
     job = run_import()
     assert (job.state, Photo.objects.count()) == ("failed", 2)
     assert "limiting requests" in job.error
+    assert len(services.asked_of("media")) == 8
+    run_import()
+    assert len(services.asked_of("media")) == 8
+
+
+def test_a_narrow_file_comes_at_the_next_width_down_and_never_as_the_original(services, upload, run_import):
+    for width in (1281, 1280, 961, 960, 400, 100):
+        upload(1, width=width)
+    job = run_import()
+    names = [path.rpartition("/")[2] for path in sorted(asked.path for asked in services.asked_of("media"))]
+    assert names == ["1280px.jpg", "960px.jpg", "960px.jpg", "500px.jpg", "330px.jpg"]
+    assert job.counts == {"added": 5, "failed": 1}
+    assert "only 100 pixels wide" in job.notes.get().cause
+
+
+def test_a_file_that_cannot_be_scaled_stops_no_other_and_is_left_alone_for_its_hour(services, upload, run_import):
+    upload(1, scalable=False)
+    upload(3)
+    job = run_import()
+    assert (job.state, job.counts) == ("done", {"added": 3, "failed": 1})
+    assert job.notes.get().file == "Mill 0.jpg"
+    assert run_import().state == "done"
+    assert len(services.asked_of("media")) == 4
+
+
+def test_a_refused_file_goes_to_the_back_even_after_its_wait(services, upload, run_import):
+    upload(1, scalable=False)
+    upload(2)
+    run_import(cap=1)
+    CommonsFile.objects.exclude(refused_until=None).update(refused_until=timezone.now())
+    run_import(cap=2)
+    assert [asked.path.split("/")[2] for asked in services.asked_of("media")] == ["1", "2", "3"]
+
+
+def test_photos_are_searchable_while_the_import_waits(services, upload, run_import):
+    upload(3)
+    services.scripted["media"].extend([None, None, Reply(429, b"Slow down", {"Retry-After": "600"})])
+    assert not run_import().finished
+    assert IndexEntry.objects.exclude(segment=None).count() == 2
+
+
+def test_a_missing_contact_is_named_and_giving_one_ends_the_wait(services, upload, run_import, settings):
+    settings.VISEARCH_CONTACT = ""
+    upload(8)
+    waiting = run_import(cap=2)
+    assert not waiting.finished
+    assert "no contact" in waiting.notes.get().cause
+    job = run_import(cap=2, contact="ann@example.org")
+    assert (job.state, Photo.objects.count()) == ("done", 2)
+    assert services.asked[-1].agent.endswith("(ann@example.org)")
 
 
 def test_after_a_failure_the_same_import_carries_on(services, upload, run_import):

@@ -108,3 +108,14 @@ def test_in_the_background_a_failing_service_is_left_alone_for_a_while_then_trie
     Coverage.objects.update(retry_at=timezone.now())
     fill_in_background().join()
     assert (Place.objects.get().title, problems()) == ("Old Mill", [])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_in_the_background_filling_goes_on_as_soon_as_the_allowance_is_free(services, settings, monkeypatch):
+    settings.VISEARCH_CONTACT = ""  # four requests in each window
+    monkeypatch.setattr("geo.web.allowance.WINDOW_S", 1)
+    for latitude in range(6):
+        add_photo(latitude, 10)
+    fill_in_background().join()
+    assert len(services.asked) == 6
+    assert not Coverage.objects.filter(done=False).exists()

@@ -1,9 +1,11 @@
 import json
+import time
 
 import pytest
 
 from geo.bounds import Bounds
 from geo.web import mediawiki
+from geo.web.allowance import hold_off, take_turn
 from geo.web.client import Lane
 from geo.web.errors import ServiceBusy, ServiceDown, ServiceError
 from tests.stand_in.server import Reply
@@ -19,7 +21,7 @@ def test_without_a_contact_the_eleventh_request_in_a_minute_is_held_back(service
     settings.VISEARCH_CONTACT = ""
     for _ in range(10):
         search()
-    with pytest.raises(ServiceBusy, match=r"Try again in \d+ seconds"):
+    with pytest.raises(ServiceBusy, match=r"Try again in \d+ seconds.*no contact"):
         mediawiki.geosearch(mediawiki.commons(Lane.PERSON), BOX)
     assert len(services.asked) == 10
 
@@ -76,6 +78,15 @@ def test_a_failure_is_named(services, reply, failure, message):
     services.scripted["wikipedia"].append(reply)
     with pytest.raises(failure, match=message):
         search()
+
+
+def test_a_wait_does_not_grow_when_the_clock_is_set_back(services, monkeypatch):
+    hold_off("wikimedia", 40)
+    earlier = time.time() - 7200
+    monkeypatch.setattr(time, "time", lambda: earlier)
+    assert take_turn("wikimedia", 10) == pytest.approx(40, abs=1)
+    earlier += 41
+    assert take_turn("wikimedia", 10) == 0
 
 
 def test_an_unreachable_service_is_named():

@@ -67,7 +67,8 @@ async function search() {
 onSubmit("#find-place", () => attempt(searchForm.querySelector("button"), search));
 onSubmit("#import", () => {
   attempt(find("#start"), async () => {
-    await send("POST", order.action, { bbox, name: order.elements.label.value, cap: order.elements.cap.valueAsNumber });
+    const { label, cap, contact } = order.elements;
+    await send("POST", order.action, { bbox, name: label.value, cap: cap.valueAsNumber, contact: contact?.value });
     location.assign(order.dataset.next);
   });
 });
