@@ -103,6 +103,8 @@ def _embed(data: bytes, place: Placement, landmark: str) -> bytes:
             raise UnreadableInput("This format cannot be written without encoding its pixels again.")
         image.readMetadata()
         exif = image.exifData()
+        if not len(exif) and b"Raw profile type exif" in data:  # a PNG's, which an older Mac's Exiv2 may not decode
+            raise UnreadableInput("Its EXIF cannot be read here, so rewriting it would lose that.")
         if place.method != Method.CAMERA:
             for name, value in _gps_tags(place).items():
                 while (old := exif.findKey(exiv2.ExifKey(f"Exif.GPSInfo.{name}"))) != exif.end():
