@@ -96,8 +96,8 @@ def discard(ids: Iterable[Any]) -> None:
 
 def purge_expired() -> None:
     discard(Query.objects.filter(expires__lte=timezone.now()).values_list("pk", flat=True))
-    # A crash can leave files that have no row.
-    for path in _folder().glob("*"):
+    # A crash can leave files that have no row. Only names that were given out here are deleted.
+    for path in _folder().glob("????????-????-????-????-????????????.*"):
         with suppress(FileNotFoundError):
             if time.time() - path.stat().st_mtime > LIFETIME.total_seconds():
                 path.unlink()

@@ -94,13 +94,14 @@ def test_an_expired_query_is_hidden_and_then_purged(photo, visitor, home):
     assert visitor.get(fresh).status_code == 200
 
 
-def test_files_left_by_a_crash_are_purged(photo, visitor, home):
+def test_files_left_by_a_crash_are_purged_and_no_others(photo, visitor, home):
     ask(visitor, photo)
     Query.objects.all().delete()
+    (mine := home / "queries" / "mine.jpg").write_bytes(photo)
     for path in kept_files(home):
         os.utime(path, (0, 0))
     queries.purge_expired()
-    assert kept_files(home) == []
+    assert kept_files(home) == [mine]
 
 
 @pytest.mark.parametrize("limit", ["MOST_PER_OWNER", "MOST_BYTES"])
