@@ -171,7 +171,7 @@ def _request(data: bytes) -> None:
 
 def _tagging(packet: bytes) -> bytes:
     from geo.albums.shots import Method, placed_at
-    from geo.albums.xmp import update_xmp
+    from geo.albums.tagging import update_xmp
     from search.geometry import Position
 
     return update_xmp(packet, placed_at(Position(1, 2), 30, Method.MATCH), "Hall")

@@ -12,7 +12,6 @@ from multiprocessing.pool import Pool
 from pathlib import Path
 
 from geo.albums.shots import Method, Placed, Placement
-from geo.albums.xmp import update_xmp
 from search.reading.decode import read_photo_bytes
 from search.reading.errors import UnreadableInput
 from search.reading.files import read_limited
@@ -20,6 +19,7 @@ from search.reading.folders import sidecars_beside
 from search.reading.marks import mark
 from search.reading.sidecars import MAX_SIDECAR_BYTES
 from search.reading.text import tidy
+from search.reading.xmp import XmpPacket
 
 EMBEDDING_S = 20.0
 _one_at_a_time = threading.Lock()
@@ -66,6 +66,29 @@ def copy_of(photo: Placed, original: Path) -> tuple[bytes, bytes | None, str]:
         return _embed_apart(data, place, photo.shot.landmark), sidecar, ""
     except UnreadableInput as error:
         return data, sidecar or update_xmp(None, place, photo.shot.landmark), f"{error} A sidecar holds the position."
+
+
+def update_xmp(packet: bytes | None, place: Placement, landmark: str) -> bytes:
+    """A name that a person wrote stays. A photo's own position gets no mark, and loses one that is out of date."""
+    xmp = XmpPacket(packet)
+    latitude, longitude = place.position
+    wanted = {"exif:GPSLatitude": _angle(latitude, "NS"), "exif:GPSLongitude": _angle(longitude, "EW")}
+    wanted |= dict.fromkeys(("exif:GPSLatitudeRef", "exif:GPSLongitudeRef"), "")  # not XMP, but some programs add them
+    marks = {
+        "exif:GPSProcessingMethod": mark(place.source, place.position),
+        "visearch:Estimated": str(place.estimated),
+        "visearch:Method": place.method.value,
+        "visearch:RadiusMetres": f"{place.radius_m:.0f}",
+    }
+    if not place.own:
+        wanted |= marks
+    elif xmp.first("visearch:Estimated") == "True":
+        wanted |= dict.fromkeys(marks, "")
+    if landmark:
+        if xmp.first("Iptc4xmpCore:Location") in ("", xmp.first("visearch:Landmark")):
+            wanted["Iptc4xmpCore:Location"] = tidy(landmark)
+        wanted["visearch:Landmark"] = tidy(landmark)
+    return xmp.updated(wanted)
 
 
 def _sidecar_bytes(original: Path) -> bytes | None:
@@ -134,6 +157,11 @@ def _gps_tags(place: Placement) -> dict[str, str]:
         "GPSProcessingMethod": f"charset=Ascii {mark(place.source, place.position)}",
         "GPSHPositioningError": f"{place.radius_m:.0f}/1",
     }
+
+
+def _angle(degrees: float, hemispheres: str) -> str:
+    whole, minutes = divmod(round(abs(degrees) * 60, 7), 60)
+    return f"{whole:.0f},{minutes:.7f}{hemispheres[degrees < 0]}"
 
 
 def _rationals(degrees: float) -> str:

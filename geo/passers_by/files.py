@@ -1,7 +1,6 @@
 """A mended photo as a file. It carries its sources' credits, and none of the original's metadata."""
 
 from io import BytesIO
-from xml.sax.saxutils import escape
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +9,9 @@ from PIL.PngImagePlugin import PngInfo
 
 from search.models import Photo
 from search.reading.text import tidy
+from search.reading.xmp import XmpPacket
 
 JPEG_QUALITY = 95
-_PACKET = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
-<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
-<rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/">
-<dc:description><rdf:Alt><rdf:li xml:lang="x-default">{description}</rdf:li></rdf:Alt></dc:description>
-<dc:contributor><rdf:Bag>{authors}</rdf:Bag></dc:contributor>
-</rdf:Description></rdf:RDF></x:xmpmeta>
-<?xpacket end="w"?>"""
 
 
 def credits_packet(sources: list[Photo], original: Photo | None) -> bytes:
@@ -26,8 +19,7 @@ def credits_packet(sources: list[Photo], original: Photo | None) -> bytes:
     lines = [f"Original photo: {_credit(original)}"] if original else []
     lines += ["Passers-by were removed with parts of these photos:", *map(_credit, sources)]
     authors = dict.fromkeys(_short(photo.author) for photo in sources if photo.author)
-    listed = "".join(f"<rdf:li>{escape(author)}</rdf:li>" for author in authors)
-    return _PACKET.format(description=escape("\n".join(lines)), authors=listed).encode()
+    return XmpPacket().updated({"dc:description": ["\n".join(lines)], "dc:contributor": list(authors)})
 
 
 def encode(pixels: NDArray[np.uint8], file_type: str, *, packet: bytes, profile: bytes | None) -> bytes:

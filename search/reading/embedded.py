@@ -104,7 +104,7 @@ def _from_exif_words(tags: Mapping[int, Any], camera: str) -> Metadata:
 
 def _from_xmp(image: Image.Image, camera: str) -> Metadata:
     packet = image.info.get("xmp")
-    return XmpPacket(packet.strip(b"\0 \r\n")).metadata(camera=camera) if isinstance(packet, bytes) else Metadata()
+    return XmpPacket(packet).metadata(camera=camera) if isinstance(packet, bytes) else Metadata()
 
 
 def _from_iptc(image: Any, camera: str) -> Metadata:

@@ -1,9 +1,9 @@
 from base64 import b64decode
 from io import BytesIO
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from defusedxml import ElementTree
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import ExifTags, Image, ImageCms
 from rest_framework.test import APIClient

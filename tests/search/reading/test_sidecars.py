@@ -88,6 +88,12 @@ def test_a_broken_sidecar_is_reported_and_the_others_are_read(tmp_path, name, co
     assert cause in problem
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_xmp_reads_alike_in_every_form_of_unicode(tmp_path, encoding):
+    (tmp_path / "a.xmp").write_text(XMP.strip(), encoding=encoding)
+    assert read_sidecars([tmp_path / "a.xmp"]).title == "Tour"
+
+
 KEYS = st.sampled_from(
     ["geo", "geoData", "latitude", "longitude", "photoTakenTime", "timestamp", "tags", "tag", "name"]
 )
