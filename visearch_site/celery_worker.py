@@ -1,6 +1,7 @@
 """One process of the worker, as `search.jobs.supervisor` starts it."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -18,6 +19,7 @@ def _stop_with_supervisor(hand_back: Callable[[], None]) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # some terminals would stop it for logging from the background
     django.setup()
     from search.jobs.claims import hand_back
 

@@ -183,9 +183,10 @@ SPECTACULAR_SETTINGS = {
 }
 
 VISEARCH_WORK = "geo.refresh"  # the module that lists the jobs, the routine work and the checks
-VISEARCH_REDIS_URL = environment.text("REDIS_URL")
-CELERY_BROKER_URL = VISEARCH_REDIS_URL or f"sqla+sqlite:///{quote(str(VISEARCH_HOME))}/broker.sqlite3"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5} if VISEARCH_REDIS_URL else {}
+_redis_url = environment.text("REDIS_URL")
+VISEARCH_BROKER_FILE = None if _redis_url else VISEARCH_HOME / "broker.sqlite3"
+CELERY_BROKER_URL = _redis_url or f"sqla+sqlite:///{quote(str(VISEARCH_BROKER_FILE))}"
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5} if _redis_url else {}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for as long as Redis is away
 CELERY_TASK_DEFAULT_QUEUE = "visearch-jobs"
 CELERY_TASK_IGNORE_RESULT = True

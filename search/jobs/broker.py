@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any, cast
 
 from celery import Celery
@@ -36,19 +37,19 @@ def queue_length() -> int:
 @cache
 def create_queue() -> None:
     """Processes that made SQLite's tables at the same moment would collide."""
-    if not settings.VISEARCH_REDIS_URL:
-        with FileLock(settings.VISEARCH_HOME / "broker.lock"), app.connection() as connection:
-            _in_sqlite("PRAGMA journal_mode=WAL")  # a message then waits for the disk once, not three times
+    if file := settings.VISEARCH_BROKER_FILE:
+        with FileLock(file.with_suffix(".lock")), app.connection() as connection:
+            _execute(file, "PRAGMA journal_mode=WAL")  # a message then waits for the disk once, not three times
             Queue(app.conf.task_default_queue).declare(channel=connection.default_channel)
 
 
 def purge_delivered() -> None:
     """Celery's SQLite broker only hides them."""
-    if not settings.VISEARCH_REDIS_URL:
+    if file := settings.VISEARCH_BROKER_FILE:
         with connected():
-            _in_sqlite("DELETE FROM kombu_message WHERE NOT visible")
+            _execute(file, "DELETE FROM kombu_message WHERE NOT visible")
 
 
-def _in_sqlite(statement: str) -> None:
-    with closing(sqlite3.connect(settings.VISEARCH_HOME / "broker.sqlite3", isolation_level=None)) as database:
+def _execute(file: Path, statement: str) -> None:
+    with closing(sqlite3.connect(file, isolation_level=None)) as database:
         database.execute(statement)

@@ -1,7 +1,6 @@
 """Keeping Celery workers running for as long as a command needs them."""
 
 import logging
-import math
 import os
 import subprocess
 import sys
@@ -25,7 +24,7 @@ _SWEEP_S = 2
 _PERIOD_S = 60
 _START_S = 30
 _MAX_FAILURES = 3
-_NICENESS = 5  # a third of the share of other programs; much less would starve the jobs on a busy machine
+_NICENESS = 5  # a third of a query's share; much less would starve the jobs on a busy machine
 _HARMLESS_WARNINGS = "ignore:You're running the worker with superuser"
 _THREAD_VARIABLES = (
     *("VISEARCH_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
@@ -98,20 +97,12 @@ class LocalWorker:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             env=environment,
-            start_new_session=True,
+            process_group=0,  # out of reach of Ctrl-C, which would let its task run to the end
         )
         self._started_at[process] = time.monotonic()
-        if self._yielding:
-            _lower_priority(process.pid, self._processes)
-
-
-def _lower_priority(pid: int, processes: int) -> None:
-    """Visitors' queries then go ahead of bulk work, which still gets every idle core."""
-    with suppress(OSError):
-        os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + _NICENESS)
-    # Linux may first share the processor between sessions, and each process is one. A step of niceness is 1.25 times.
-    with suppress(OSError):
-        Path(f"/proc/{pid}/autogroup").write_text(str(min(_NICENESS + round(math.log(processes, 1.25)), 19)))
+        if self._yielding:  # visitors' queries then go ahead of bulk work, which still gets every idle core
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + _NICENESS)
 
 
 def keep_working(stop: threading.Event, processes: int | None = None) -> None:

@@ -2,7 +2,6 @@
 
 import sqlite3
 from contextlib import closing, suppress
-from pathlib import Path
 
 import pytest
 from django.db import transaction
@@ -13,15 +12,13 @@ from search.jobs.kinds import listed
 from search.jobs.messages import sweep
 from search.jobs.running import take_turn
 from search.models import Job, Source
-from tests.settings import scratch
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
 @pytest.fixture
-def deliver(settings):
+def deliver():
     """Call it to act on waiting messages, as a worker would. Gives their tasks' names."""
-    settings.VISEARCH_HOME = Path(scratch)  # where this process's broker is
 
     def deliver(most=1000, act=take_turn):
         names = []
@@ -87,12 +84,12 @@ def test_job_that_waited_for_another_follows_it_with_no_sweep(deliver, start):
     assert list(Job.objects.values_list("state", flat=True)) == ["done", "done"]
 
 
-def test_sweep_makes_up_for_a_lost_message_and_purges_delivered_ones(deliver, start):
+def test_sweep_makes_up_for_a_lost_message_and_purges_delivered_ones(deliver, start, settings):
     start(Step("Working", lambda *_: None))
     assert deliver(act=lambda *_: None) == ["trial"]
     sweep()
     deliver()
     assert Job.objects.get().state == "done"
     sweep()
-    with closing(sqlite3.connect(f"{scratch}/broker.sqlite3")) as broker:
+    with closing(sqlite3.connect(settings.VISEARCH_BROKER_FILE)) as broker:
         assert broker.execute("SELECT count(*) FROM kombu_message").fetchone() == (0,)
