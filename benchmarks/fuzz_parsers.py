@@ -179,13 +179,16 @@ def _tagging(packet: bytes) -> bytes:
 
 def _gazetteer_parser(work: Path) -> Callable[[bytes], object]:
     from geo.gazetteer import files, frames, layouts
+    from search.reading.encodings import text_lines
+    from search.reading.tables import TableReader
 
     def parse(data: bytes) -> None:
-        for text in files.text_blocks(_saved(work / "a.txt", data)):
-            layout = layouts.find_layout(text)
-            cells = frames.read_cells(text, layout, lines_before=0)
-            if layout.table is not layouts.Table.ALTERNATE_NAMES:
-                frames.to_places(cells, layout.table, language="en", report=lambda *_: None)
+        with files.unpacked(_saved(work / "a.txt", data)) as file:
+            reader = TableReader(text_lines(file), bare_tabs=True)
+            layout = layouts.find_layout(reader)
+            for cells in frames.read_cells(reader, layout):
+                if layout.table is not layouts.Table.ALTERNATE_NAMES:
+                    frames.to_places(cells, layout.table, language="en", report=lambda *_: None)
 
     return parse
 

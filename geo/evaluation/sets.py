@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,13 @@ from search.geometry import Box, Position
 from search.reading.boxes import parse_box
 from search.reading.coordinates import number_or_nan
 from search.reading.decode import PREVIEW_SIDE, decode, read_photo_bytes
+from search.reading.encodings import text_lines
 from search.reading.errors import UnreadableInput
 from search.reading.files import printable_path, read_limited
 from search.reading.folders import scan_folder
 from search.reading.manifest import MAX_MANIFEST_BYTES, ManifestRow, read_manifest
 from search.reading.tables import read_rows
-from search.reading.text import tidy, to_text
+from search.reading.text import tidy
 
 _FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _ARTICLE_COLUMNS: dict[str, tuple[str, ...]] = {
@@ -92,7 +94,7 @@ def read_set(folder: Path) -> PhotoSet:
 def _retrieval_set(folder: Path) -> PhotoSet:
     truth = folder / "truth.json"
     try:
-        queries = [_ranked_query(folder, entry) for entry in json.loads(_text(truth))]
+        queries = [_ranked_query(folder, entry) for entry in json.loads("".join(_lines(truth)))]
     except KeyError as error:
         raise UnreadableInput(f"{printable_path(truth)}: a query has no {error}.") from error
     except (ValueError, TypeError) as error:
@@ -147,7 +149,7 @@ def _placed_query(table: Path, row: ManifestRow) -> SetQuery:
 
 def _articles(table: Path, queries: list[SetQuery]) -> dict[str, Articles]:
     with blamed_on(table):
-        rows = read_rows(_text(table), _ARTICLE_COLUMNS)
+        rows = read_rows(_lines(table), _ARTICLE_COLUMNS)
     articles = {
         tidy(row.known.get("landmark", "")): Articles(
             [tidy(title) for title in row.known.get("articles", "").split("|") if title.strip()],
@@ -167,5 +169,5 @@ def _flag(cells: dict[str, str], column: str, table: Path, line: int) -> bool:
     return flag == 1
 
 
-def _text(path: Path) -> str:
-    return to_text(read_limited(path, MAX_MANIFEST_BYTES))
+def _lines(path: Path) -> Iterator[str]:
+    return text_lines(BytesIO(read_limited(path, MAX_MANIFEST_BYTES)))

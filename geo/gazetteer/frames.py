@@ -1,68 +1,49 @@
 """Tables and map layers as data frames with the columns of Place. Importing this module imports pandas."""
 
-import csv
-import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from geo.gazetteer.entries import ALIAS_SEPARATOR, LANGUAGE_CODE, MAX_TITLE
 from geo.gazetteer.layouts import Layout, Table
-from search.reading.coordinates import parse_position
+from search.reading.coordinates import number_or_nan, parse_position
 from search.reading.errors import UnreadableInput
+from search.reading.tables import TableReader
 from search.reading.text import tidy
 
+CELLS_AT_ONCE = 5_000_000  # bounds memory for the dump of all countries
 MOST_TAGS_OF_A_SUBJECT = 3  # a page with more is a list or a route, and its tags are other things
 
 Report = Callable[[int, str], None]  # a line that was left out, and why
 
-_VARIED = ("title", "name", "aliases", "tag_name", "geonames_id")  # other columns repeat a few values
+_AXES = ["latitude", "longitude"]
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
-def read_cells(text: bytes, layout: Layout, *, lines_before: int) -> pd.DataFrame:
-    """The known columns, indexed by line number."""
-    above = 0 if lines_before else layout.lines_above
+def read_cells(reader: TableReader, layout: Layout) -> Iterator[pd.DataFrame]:
+    """The known columns, indexed by line number, a block at a time."""
     width = max(layout.columns.values()) + 1
-    names = {index: name for name, index in layout.columns.items()}
-    texts = [name for name in layout.columns if name not in ("latitude", "longitude")]
-    # A made-up first row fixes the width, however short the real ones are.
-    body = b"\n".join([layout.separator.encode() * width, *text.split(b"\n", above)[above:]])
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(body),
-            sep=layout.separator,
-            usecols=list(layout.columns),
-            header=0,
-            names=[names.get(index, str(index)) for index in range(width + 1)],
-            index_col=False,
-            dtype={name: object if name in _VARIED else "category" for name in texts},
-            quoting=csv.QUOTE_NONE if layout.separator == "\t" else csv.QUOTE_MINIMAL,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            keep_default_na=False,
-            na_values={"latitude": [""], "longitude": [""]},
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        raise UnreadableInput(f"It has a misplaced quotation mark ({str(error).strip()}).") from error
-    frame.index += lines_before + above + 1
-    for name in texts:
-        if name in _VARIED:
-            cells = _cleaned(frame[name].tolist())
-        else:
-            cells = _cleaned(frame[name].cat.categories.astype(str).tolist())[frame[name].cat.codes]
-        frame[name] = pd.Series(cells, frame.index, dtype=object, copy=False)
-    return frame
+    records = reader.records(layout.separator, below=layout.lines_above)
+    while True:
+        lines, cells = [], []  # one flat list: a million small ones would keep the garbage collector busy
+        for line, record in islice(records, CELLS_AT_ONCE // width):
+            lines.append(line)
+            cells += record if len(record) == width else (record + [""] * width)[:width]
+        if not lines:
+            return
+        columns = {name: cells[at::width] for name, at in layout.columns.items()}
+        texts = {name: _cleaned(column) for name, column in columns.items() if name not in _AXES}
+        yield pd.DataFrame(columns | texts, np.array(lines), dtype=object)
 
 
-def _cleaned(cells: list[str]) -> NDArray[np.object_]:
+def _cleaned(cells: list[str]) -> list[str]:
     cleaned = [cell.strip() if cell.isprintable() and '"' not in cell else _unquoted(tidy(cell)) for cell in cells]
-    return np.fromiter(cleaned, object, len(cells))
+    return [normalize("NFC", cell) for cell in cleaned]
 
 
 def _unquoted(cell: str) -> str:
@@ -72,7 +53,7 @@ def _unquoted(cell: str) -> str:
 
 def to_places(cells: pd.DataFrame, table: Table, *, language: str, report: Report) -> pd.DataFrame:
     cells = _with_positions(cells, report)
-    places = cells[["latitude", "longitude"]].copy()
+    places = cells[_AXES].copy()
     if table is Table.WIKIPEDIA:
         _add_articles(places, cells, language)
         if "page_tags" in cells:
@@ -91,7 +72,7 @@ def to_places(cells: pd.DataFrame, table: Table, *, language: str, report: Repor
 
 
 def _with_positions(cells: pd.DataFrame, report: Report) -> pd.DataFrame:
-    numbers = cells[["latitude", "longitude"]].apply(pd.to_numeric, errors="coerce").astype(float)
+    numbers = cells[_AXES].apply(lambda column: np.fromiter(map(number_or_nan, column.tolist()), float))
     unusual = ~((numbers["latitude"].abs() <= 90) & (numbers["longitude"].abs() <= 180))
     for line, row in zip(
         cells.index[unusual], cells[unusual].astype(object).fillna("").astype(str).to_dict("records"), strict=True
@@ -100,7 +81,7 @@ def _with_positions(cells: pd.DataFrame, report: Report) -> pd.DataFrame:
         try:
             is_heading = row["latitude"].lower().startswith("lat")  # repeated where files were joined
             if any(cell.strip() for cell in row.values()) and not is_heading:
-                position = parse_position(*(_unquoted(row[axis].strip()) for axis in ("latitude", "longitude")))
+                position = parse_position(*(_unquoted(row[axis].strip()) for axis in _AXES))
         except UnreadableInput as error:
             report(line, str(error))
         numbers.loc[line] = position or (np.nan, np.nan)

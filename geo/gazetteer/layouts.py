@@ -1,13 +1,11 @@
 """Which kind of table a file is, and where its columns are."""
 
-import csv
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 
 from search.reading.errors import UnreadableInput
-from search.reading.tables import check_columns, find_header, known_columns
+from search.reading.tables import Record, TableReader, check_columns, known_columns
 
 _HEADINGS = {
     "latitude": ("latitude", "lat", "gtlat"),
@@ -26,7 +24,6 @@ _HEADINGS = {
 }
 _DUMP_COLUMNS = {"geonames_id": 0, "name": 1, "aliases": 3, "latitude": 4, "longitude": 5, "class": 6, "code": 7}
 _ALTERNATE_COLUMNS = {"geonames_id": 1, "language": 2, "name": 3}
-_HEAD_LINES = 50
 
 
 class Table(Enum):
@@ -44,21 +41,20 @@ class Layout:
     columns: dict[str, int]
 
 
-def find_layout(text: bytes) -> Layout:
-    head = text[:1_000_000].decode(errors="ignore").split("\n")[:_HEAD_LINES]
-    if layout := _headed(head) or _unheaded(head):
+def find_layout(reader: TableReader) -> Layout:
+    if (header := reader.header(_HEADINGS)) and (layout := _headed(header)):
         return layout
+    for separator, line, cells in reader.first_records():
+        if found := _recognise([cell.strip('"') for cell in cells], tabbed=separator == "\t"):
+            return Layout(found[0], separator, line - 1, found[1])
     raise UnreadableInput(
-        "It is neither a GeoNames dump (19 columns, no header) nor a table with columns headed "
-        "“title”, “latitude” and “longitude”."
+        "It holds no usable places: it is neither a GeoNames dump (19 columns, no header) nor a table with "
+        "columns headed “title”, “latitude” and “longitude”."
     )
 
 
-def _headed(head: list[str]) -> Layout | None:
-    try:
-        separator, line, header = find_header("\n".join(head), "latitude", _HEADINGS)
-    except UnreadableInput:
-        return None
+def _headed(record: Record) -> Layout | None:
+    separator, line, header = record
     columns = known_columns(header, _HEADINGS)
     if len(columns) == 1:
         return None
@@ -70,16 +66,6 @@ def _headed(head: list[str]) -> Layout | None:
     if columns.keys().isdisjoint(("title", "name")):
         raise UnreadableInput("No column is headed “title” (a Wikipedia article's) or “name”.")
     return Layout(Table.WIKIPEDIA if "title" in columns else Table.PLACES, separator, line, columns)
-
-
-def _unheaded(head: list[str]) -> Layout | None:
-    for above, line in enumerate(head):
-        for separator in "\t;,|":
-            with suppress(csv.Error):
-                cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
-                if found := _recognise(cells, tabbed=separator == "\t"):
-                    return Layout(found[0], separator, above, found[1])
-    return None
 
 
 def _recognise(cells: list[str], *, tabbed: bool) -> tuple[Table, dict[str, int]] | None:

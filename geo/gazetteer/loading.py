@@ -8,12 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from geo.gazetteer.entries import ALIAS_SEPARATOR
-from geo.gazetteer.files import text_blocks
+from geo.gazetteer.files import unpacked
 from geo.gazetteer.frames import read_cells, read_layer, to_places
 from geo.gazetteer.layouts import Table, find_layout
 from geo.gazetteer.store import add_aliases, save_columns
+from search.reading.encodings import text_lines
 from search.reading.errors import UnreadableInput
 from search.reading.files import file_status
+from search.reading.tables import TableReader
 from search.reading.text import tidy
 
 LAYER_SUFFIXES = (".geojson", ".gpkg", ".shp", ".kml")
@@ -29,6 +31,7 @@ class Loaded:
     count: int = 0
     left_out: int = 0
     problems: list[str] = field(default_factory=list)  # the first few
+    guesses: list[str] = field(default_factory=list)  # about its encoding
 
     def report(self, line: int, cause: str) -> None:
         self.left_out += 1
@@ -36,7 +39,7 @@ class Loaded:
             self.problems.append(f"Row {line}: {tidy(cause)}.")
 
 
-def load_file(path: Path, *, language: str | None = None) -> Loaded:
+def load_file(path: Path, *, language: str | None = None, encoding: str = "") -> Loaded:
     """`language` is for a Wikipedia table with no such column; by default a name such as frwiki.tsv tells, or English.
 
     Raises UnreadableInput. Nothing is ever removed from the gazetteer.
@@ -47,23 +50,22 @@ def load_file(path: Path, *, language: str | None = None) -> Loaded:
         _save(to_places(read_layer(path), Table.PLACES, language="", report=loaded.report), loaded)
     else:
         named = _DUMP_NAME.match(path.name.lower())
-        _load_table(path, language or (named[1] if named else "en"), loaded)
+        _load_table(path, language or (named[1] if named else "en"), encoding, loaded)
     if not loaded.count and loaded.table is not Table.ALTERNATE_NAMES:
         raise UnreadableInput(" ".join(["It holds no usable places.", *loaded.problems]))
     return loaded
 
 
-def _load_table(path: Path, language: str, loaded: Loaded) -> None:
-    layout, lines = None, 0
-    for text in text_blocks(path):
-        layout = layout or find_layout(text)
+def _load_table(path: Path, language: str, encoding: str, loaded: Loaded) -> None:
+    with unpacked(path) as file:
+        reader = TableReader(text_lines(file, encoding, loaded.guesses.append), bare_tabs=True)
+        layout = find_layout(reader)
         loaded.table = layout.table
-        cells = read_cells(text, layout, lines_before=lines)
-        lines += text.count(b"\n")
-        if layout.table is Table.ALTERNATE_NAMES:
-            loaded.count += add_aliases(_names_by_place(cells))
-        else:
-            _save(to_places(cells, layout.table, language=language, report=loaded.report), loaded)
+        for cells in read_cells(reader, layout):
+            if layout.table is Table.ALTERNATE_NAMES:
+                loaded.count += add_aliases(_names_by_place(cells))
+            else:
+                _save(to_places(cells, layout.table, language=language, report=loaded.report), loaded)
 
 
 def _save(places: pd.DataFrame, loaded: Loaded) -> None:

@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -11,10 +12,10 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from search.geometry import Position
 from search.reading.coordinates import heading_or_none, number_or_nan, position_or_none, signed
-from search.reading.errors import UnreadableInput
+from search.reading.encodings import caption_text
 from search.reading.marks import source_of
 from search.reading.metadata import Metadata
-from search.reading.text import CAPTION_ENCODINGS, first_title, tidy, to_text, written_tags
+from search.reading.text import first_title, tidy, written_tags
 from search.reading.times import standard_time
 from search.reading.xmp import XmpPacket
 
@@ -126,11 +127,9 @@ def _from_iptc(image: Any, camera: str) -> Metadata:
 def _text(value: object) -> str:
     if isinstance(value, str) and not value.isascii():
         value = value.encode("latin-1")  # Pillow reads every EXIF string as Latin-1
-    try:
-        text = to_text(value, CAPTION_ENCODINGS) if isinstance(value, bytes) else value
-        return tidy(text) if isinstance(text, str) else ""
-    except UnreadableInput:  # a damaged caption must not cost the photo, or the rest of its metadata
-        return ""
+    with suppress(UnicodeError):  # a damaged caption must not cost the photo, or the rest of its metadata
+        value = caption_text(value) if isinstance(value, bytes) else value
+    return tidy(value) if isinstance(value, str) else ""
 
 
 def _windows_text(value: object) -> str:

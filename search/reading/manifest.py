@@ -3,17 +3,19 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import TypeVar
 
 from search.geometry import Position
 from search.reading.cells import cell_to_path, split_tags
 from search.reading.coordinates import PLAIN_SIGNS, heading_or_none, number_or_nan, parse_position, split_pair
+from search.reading.encodings import text_lines
 from search.reading.errors import UnreadableInput
 from search.reading.files import file_status, printable_name, read_limited
 from search.reading.metadata import Metadata, Origin
 from search.reading.tables import Row, read_rows
-from search.reading.text import tidy, to_text
+from search.reading.text import tidy
 from search.reading.times import is_day_first, typed_time
 
 T = TypeVar("T")
@@ -50,12 +52,14 @@ class Manifest:
 
     rows: list[ManifestRow] = field(default_factory=list)
     problems: list[RowProblem] = field(default_factory=list)
+    guesses: list[str] = field(default_factory=list)  # about its encoding
 
 
-def read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Path, encoding: str = "") -> Manifest:
     """Raises UnreadableInput if the file as a whole cannot be understood."""
+    guesses: list[str] = []
     try:
-        rows = read_rows(to_text(read_limited(path, MAX_MANIFEST_BYTES)).replace("\0", ""))  # PostgreSQL stores no NUL
+        rows = read_rows(text_lines(BytesIO(read_limited(path, MAX_MANIFEST_BYTES)), encoding, guesses.append))
     except UnreadableInput as error:
         raise UnreadableInput(f"{printable_name(path)}: {error}") from error
     folder = path.absolute().parent
@@ -72,7 +76,7 @@ def read_manifest(path: Path) -> Manifest:
         except UnreadableInput as error:
             causes.append(str(error))
         problems += [RowProblem(row.line, tidy(row.known.get("file", "")), tidy(cause)) for cause in causes]
-    return Manifest(list(kept.values()), problems)
+    return Manifest(list(kept.values()), problems, guesses)
 
 
 def _photo_path(row: Row, folder: Path) -> Path:

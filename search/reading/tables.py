@@ -1,12 +1,12 @@
-"""A CSV file as spreadsheets save it: finding its separator, its header and what each column means."""
+"""A table as spreadsheets save it: finding its separator, its header and what each column means."""
 
 import csv
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, dropwhile, islice
+from typing import NamedTuple
 
 from search.reading.cells import unguard
 from search.reading.errors import UnreadableInput
@@ -30,7 +30,7 @@ COLUMNS = tuple(_NAMES)
 _PAIR_NAMES = ("coordinates", "coords", "latlon", "latlng", "latlong")
 _UNITS = re.compile(r"[(\[]\s*(°|deg\w*|decimal.*|dd|wgs ?84|utc)\s*[)\]]")
 _SEPARATORS = ",;\t|"
-_HEADER_WITHIN_ROWS = 50
+_HEAD_LINES = 50
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,56 @@ class Row:
     overflows: bool  # it has cells beyond the last column
 
 
-def read_rows(text: str, names: Names = _NAMES) -> list[Row]:
+class Record(NamedTuple):
+    separator: str
+    line: int
+    cells: list[str]
+
+
+class TableReader:
+    """Goes through the lines once. With `bare_tabs` a table with tabs quotes nothing, as in a database's dump."""
+
+    def __init__(self, lines: Iterator[str], *, bare_tabs: bool = False) -> None:
+        self._head, self._rest, self._bare_tabs = list(islice(lines, _HEAD_LINES)), lines, bare_tabs
+
+    def first_records(self) -> Iterator[Record]:
+        """Under each separator that the table may have."""
+        for separator in _SEPARATORS:
+            with suppress(UnreadableInput):  # quotation marks look misplaced under the wrong separator
+                for line, cells in self._records(self._head, separator):
+                    yield Record(separator, line, _cleaned(cells))
+
+    def header(self, names: Names) -> Record | None:
+        """The early record that names the most known columns, the first of `names` among them."""
+        headers = (record for record in self.first_records() if next(iter(names)) in known_columns(record.cells, names))
+        return max(headers, key=lambda one: (len(known_columns(one.cells, names)), len(one.cells)), default=None)
+
+    def records(self, separator: str, *, below: int) -> Iterator[tuple[int, list[str]]]:
+        """Each with the line that it starts on."""
+        return dropwhile(lambda record: record[0] <= below, self._records(chain(self._head, self._rest), separator))
+
+    def _records(self, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+        bare = self._bare_tabs and separator == "\t"
+        reader = csv.reader(
+            lines, delimiter=separator, quotechar=None if bare else '"', skipinitialspace=True, strict=True
+        )
+        line = 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise UnreadableInput(
+                f"Line {line} has a misplaced quotation mark or an overlong cell ({error})."
+            ) from error
+
+
+def read_rows(lines: Iterator[str], names: Names = _NAMES) -> list[Row]:
     """The rows below the header, without the empty ones. The first column of `names` is required."""
-    separator, header_line, header = find_header(text, next(iter(names)), names)
+    table = TableReader(lines)
+    if not (found := table.header(names)):
+        raise UnreadableInput(f"No column is headed “{next(iter(names))}”.")
+    separator, header_line, header = found
     known = known_columns(header, names)
     check_columns(header, known)
     extra = _extra_columns(header, known)
@@ -54,34 +101,13 @@ def read_rows(text: str, names: Names = _NAMES) -> list[Row]:
             extra={name: cells[index] for name, index in extra.items() if index < len(cells) and cells[index]},
             overflows=any(cells[len(header) :]),
         )
-        for line, cells in _records(text, separator)
-        if line > header_line and any(cells) and cells != header
+        for line, raw in table.records(separator, below=header_line)
+        if any(cells := _cleaned(raw)) and cells != header
     ]
 
 
-def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record with the line that it starts on."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, [unguard(cell.strip()) for cell in cells]
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise UnreadableInput(f"Line {line} has a misplaced quotation mark or an overlong cell ({error}).") from error
-
-
-def find_header(text: str, required: str, names: Names = _NAMES) -> tuple[str, int, list[str]]:
-    """The separator, line and cells of the early row that names the most known columns."""
-    candidates = []
-    for separator in _SEPARATORS:
-        with suppress(UnreadableInput):  # quotation marks look misplaced under the wrong separator
-            for line, cells in islice(_records(text[:1_000_000], separator), _HEADER_WITHIN_ROWS):
-                if required in (known := known_columns(cells, names)):
-                    candidates.append(((len(known), len(cells)), (separator, line, cells)))
-    if not candidates:
-        raise UnreadableInput(f"No column is headed “{required}”.")
-    return max(candidates, key=lambda candidate: candidate[0])[1]
+def _cleaned(cells: list[str]) -> list[str]:
+    return [unguard(cell.strip()) for cell in cells]
 
 
 def plain_heading(heading: str) -> str:

@@ -2,13 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-
-from search.reading.errors import UnreadableInput
-
-CAPTION_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")  # a few words cannot tell one code page from another
-# Central European and Turkish code pages are left out, since Western text is too often taken for them.
-FILE_ENCODINGS = (*CAPTION_ENCODINGS, "mac-roman", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949")
+from collections.abc import Iterable
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _ACTS_ON_A_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -26,16 +20,6 @@ _MACHINE_TEXT = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+")
 _CAMERA_WORDS = {"camera", "digital", "picture", "pictures", "photo", "shot", "taken", "on", "with", "by"}
-
-
-def to_text(data: bytes, encodings: Sequence[str] = FILE_ENCODINGS) -> str:
-    import chardet  # slow to start, and most photos hold no text that needs it
-
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings)
-    try:
-        return data.decode(found["encoding"] or "cp1252")
-    except UnicodeDecodeError as error:
-        raise UnreadableInput("It is not text, or is cut off or damaged.") from error
 
 
 def tidy(text: str) -> str:

@@ -6,6 +6,7 @@ from django.core.management.base import CommandError
 
 from search.management.base import VisearchCommand
 from search.progress import progress_bar
+from search.reading.encodings import checked_encoding
 from search.reading.errors import UnreadableInput
 from search.reading.files import printable_name
 
@@ -18,6 +19,7 @@ class Command(VisearchCommand):
         load = actions.add_parser("load", help="read GeoNames dumps, Wikipedia geotag tables or map layers")
         load.add_argument("files", nargs="+", type=Path, metavar="FILE", help="plain, .gz or .zip")
         load.add_argument("--language", help="of a Wikipedia table that does not say, such as fr (default: en)")
+        load.add_argument("--encoding", default="", help="of a table that is not Unicode, such as windows-1250")
         actions.add_parser("fill", help="fetch entries for the collection's areas now, as `serve` does by itself")
         actions.add_parser("status", help="say what the gazetteer holds")
 
@@ -25,7 +27,7 @@ class Command(VisearchCommand):
         from geo.gazetteer.upkeep import fill_now, problems, totals
 
         if action == "load":
-            self._load(options["files"], options["language"])
+            self._load(options["files"], options["language"], checked_encoding(options["encoding"]))
             return
         if action == "fill":
             with progress_bar() as progress:
@@ -37,7 +39,7 @@ class Command(VisearchCommand):
         for problem in problems():
             self.stdout.write(problem)
 
-    def _load(self, paths: list[Path], language: str | None) -> None:
+    def _load(self, paths: list[Path], language: str | None, encoding: str) -> None:
         from geo.gazetteer.loading import load_file
         from geo.naming.landmarks import name_landmarks
 
@@ -47,12 +49,14 @@ class Command(VisearchCommand):
             try:
                 with progress_bar() as progress:
                     progress(f"Loading {name}", 0, 0)
-                    loaded = load_file(path, language=language)
+                    loaded = load_file(path, language=language, encoding=encoding)
             except UnreadableInput as error:
                 self.stderr.write(f"{name}: {error}")
                 refused += 1
                 continue
             self.stdout.write(f"{name}: {loaded.count:,} {loaded.table.value}.")
+            for guess in loaded.guesses:
+                self.stderr.write(f"{name}: {guess} If that is wrong, load it again with --encoding.")
             if loaded.left_out:
                 self.stderr.write(" ".join([f"{name}: rows left out: {loaded.left_out:,}.", *loaded.problems]))
         with progress_bar() as progress:

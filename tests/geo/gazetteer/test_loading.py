@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from django.core.management import CommandError, call_command
 
-from geo.gazetteer import files
+from geo.gazetteer import frames
 from geo.gazetteer.loading import load_file
 from geo.models import Place
 from search.reading.errors import UnreadableInput
@@ -97,7 +97,7 @@ def test_a_poorer_table_erases_no_type_or_extract(load):
 
 
 def test_a_file_larger_than_a_block_is_read_whole_with_true_row_numbers(load, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK_BYTES", 200)
+    monkeypatch.setattr(frames, "CELLS_AT_ONCE", 20)
     rows = [dump_row(f"Église {n}", place_id=n, latitude="north" if n == 17 else 54) for n in range(1, 21)]
     loaded = load("".join(rows))
     assert (loaded.count, loaded.problems) == (19, ["Row 17: “north” is not a number of degrees."])
@@ -160,6 +160,14 @@ def test_a_wrong_file_is_explained_and_changes_nothing(load, content, message):
     with pytest.raises(UnreadableInput, match=message):
         load(content)
     assert stored() == PLACES
+
+
+def test_a_guessed_encoding_is_reported_and_another_can_be_given(tmp_path, capsys):
+    (path := tmp_path / "places.csv").write_bytes("name,lat,lon\nKarlův most,50,14\nPříbram,49,14\n".encode("cp1250"))
+    call_command("gazetteer", "load", str(path))
+    assert "Windows-1250. That gives “Karlův most, Příbram”" in capsys.readouterr().err
+    call_command("gazetteer", "load", str(path), "--encoding", "cp1252")
+    assert (capsys.readouterr().err, Place.objects.filter(title="Pøíbram").count()) == ("", 1)
 
 
 def test_the_command_loads_the_good_files_and_fails_for_the_rest(tmp_path, capsys):

@@ -4,8 +4,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from search.reading.decode import decode
+from search.reading.encodings import text_lines
 from search.reading.errors import UnreadableInput
-from search.reading.text import to_text
 from search.reading.times import typed_time
 
 CUT_OFF = "Hall".encode("utf-16") + b"+"
@@ -13,7 +13,7 @@ CUT_OFF = "Hall".encode("utf-16") + b"+"
 
 def test_cut_off_utf16_is_refused_with_the_cause():
     with pytest.raises(UnreadableInput, match="cut off"):
-        to_text(CUT_OFF)
+        list(text_lines(BytesIO(CUT_OFF)))
 
 
 def test_a_cut_off_caption_costs_nothing_else():
