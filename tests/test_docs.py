@@ -1,4 +1,5 @@
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,9 @@ def test_nothing_asks_pypi_for_visearch_which_is_another_project_there():
     files += [path for top in ("benchmarks", "frontend", "geo", "search") for path in (ROOT / top).rglob("*.py")]
     by_name = re.compile(r"""visearch\[|(pipx?|uv tool) install( -\S+)* ['"]?visearch|uvx visearch""")
     assert [path.name for path in files if by_name.search(path.read_text(encoding="utf-8"))] == []
+
+
+def test_every_library_has_its_licence_listed():
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    listed = re.findall(r"[\w-]+", prose(ROOT / "docs" / "licences.md"))
+    assert {re.match(r"[\w-]+", one)[0] for one in needed} - set(listed) == set()

@@ -4,13 +4,12 @@ import base64
 import io
 import math
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from django.template.loader import render_to_string
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure as Plot
-from matplotlib.ticker import PercentFormatter
 
 from geo.evaluation.figures import WANTED_PRECISION, Result, confidence_sweep
 from geo.evaluation.metrics import calibration, interpolated_precision
@@ -19,6 +18,9 @@ from geo.evaluation.sets import PhotoSet, read_pixels
 from search.geometry import Box, distance_m
 from search.reading.decode import encode_jpeg
 from search.reading.files import printable_name
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MISTAKES_SHOWN = 12
 PICTURE_SIDE = 320
@@ -83,20 +85,22 @@ def _verdict(outcome: Outcome) -> str:
 def _section(result: Result) -> dict[str, object]:
     photo_set, outcomes = result.photo_set, result.outcomes
     if photo_set.is_retrieval:
-        plots = [_ranking_curve(outcomes)]
+        plots = [_ranking_curve]
         groups = {"Worst rankings, with the first wrong photo": poor_rankings(outcomes)}
     elif result.method:
         plots, groups = [], {"Worst guesses, with the first photo found": wrong_guesses(outcomes)}
     else:
-        plots = [_location_curve(outcomes), _calibration_plot(outcomes)]
+        plots = [_location_curve, _calibration_plot]
         groups = {
             "Surest wrong answers, with the first photo found": confident_mistakes(outcomes),
             "Misses, with the nearest reference": misses(photo_set, outcomes),
         }
+    drawn = [plot(outcomes) for plot in plots if find_spec("matplotlib")]
     return {
         "name": result.title,
         "figures": result.figures.values(),
-        "plots": [{"title": axes.get_title(), "data": _svg(axes)} for axes in plots],
+        "plots": [{"title": axes.get_title(), "data": _svg(axes)} for axes in drawn],
+        "lacks_plots": plots and not drawn,
         "groups": [(title, [_pair(mistake) for mistake in mistakes]) for title, mistakes in groups.items()],
     }
 
@@ -111,7 +115,7 @@ def _picture(path: Path, box: Box | None) -> dict[str, str]:
     return {"name": printable_name(path), "data": base64.b64encode(encode_jpeg(pixels, max_side=PICTURE_SIDE)).decode()}
 
 
-def _ranking_curve(outcomes: list[Outcome]) -> Axes:
+def _ranking_curve(outcomes: list[Outcome]) -> "Axes":
     axes = _axes("Precision and recall", "Recall", "Interpolated precision, medium, mean over queries")
     recalls = np.linspace(0, 1, 51)
     curves = [
@@ -124,7 +128,7 @@ def _ranking_curve(outcomes: list[Outcome]) -> Axes:
     return axes
 
 
-def _location_curve(outcomes: list[Outcome]) -> Axes:
+def _location_curve(outcomes: list[Outcome]) -> "Axes":
     axes = _axes("Precision and recall", "Covered queries placed rightly", f"Answers within {RIGHT_M} m")
     curve = confidence_sweep(outcomes)
     covered = max(sum(outcome.query.covered for outcome in outcomes), 1)
@@ -137,7 +141,7 @@ def _location_curve(outcomes: list[Outcome]) -> Axes:
     return axes
 
 
-def _calibration_plot(outcomes: list[Outcome]) -> Axes:
+def _calibration_plot(outcomes: list[Outcome]) -> "Axes":
     axes = _axes("Calibration", "Stated confidence", f"Answers within {RIGHT_M} m")
     answered = [outcome for outcome in outcomes if outcome.position]
     bands = calibration([outcome.confidence for outcome in answered], [outcome.right for outcome in answered])
@@ -150,16 +154,18 @@ def _calibration_plot(outcomes: list[Outcome]) -> Axes:
     return axes
 
 
-def _axes(title: str, across: str, up: str) -> Axes:
-    axes = Plot(figsize=(5.2, 4.2), layout="constrained").subplots()
+def _axes(title: str, across: str, up: str) -> "Axes":
+    from matplotlib.figure import Figure
+
+    axes = Figure(figsize=(5.2, 4.2), layout="constrained").subplots()
     axes.set(title=title, xlabel=across, ylabel=up, xlim=(0, 1.03), ylim=(0, 1.03))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    axes.yaxis.set_major_formatter("{x:.0%}")
     axes.grid(alpha=0.25)
     return axes
 
 
-def _svg(axes: Axes) -> str:
+def _svg(axes: "Axes") -> str:
     drawing = io.BytesIO()
     axes.figure.canvas.print_figure(drawing, format="svg")
     return base64.b64encode(drawing.getvalue()).decode()

@@ -1,4 +1,5 @@
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,4 +46,14 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(town, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert re.findall(r'(?:src|href)="([^;"]*)', page) == ["data:image/svg+xml"] * 2 + ["data:image/jpeg"] * 10
     assert "&lt;b&gt;town" in page
+    assert "50.0% (1/2)" in page
+
+
+def test_without_matplotlib_the_report_lacks_only_its_curves(town, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    outcomes = town_outcomes(photo_set := read_set(town))
+    write_report(tmp_path / "report.html", [Result(photo_set, outcomes, score(photo_set, outcomes))], 36)
+    page = (tmp_path / "report.html").read_text()
+    assert re.findall(r'src="([^;"]*)', page) == ["data:image/jpeg"] * 10
+    assert "pip install matplotlib" in page
     assert "50.0% (1/2)" in page
