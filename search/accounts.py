@@ -1,11 +1,13 @@
-"""Curators: the first one, invitations, lost passwords and API tokens."""
+"""Curators: the first one, invitations, removal, lost passwords and API tokens."""
 
 import hashlib
 import secrets
 from datetime import timedelta
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,6 +15,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from search.models import ApiToken, Invitation, Revision
+from search.reading.errors import UnreadableInput
 
 INVITATION_DAYS = 7
 
@@ -61,6 +64,22 @@ def accept_invitation(token: str, username: str, password: str) -> User:
         return _enrol(User(username=username), password)
 
 
+def curators() -> QuerySet[User]:
+    return User.objects.filter(is_active=True).order_by("username")
+
+
+def remove_curator(user: User) -> None:
+    """With their sessions, tokens and invitations. Their decisions stay, under their name."""
+    with transaction.atomic():
+        Revision.take_turn()  # or the last two could remove each other
+        if not curators().exclude(pk=user.pk).exists():
+            raise UnreadableInput(f"{user.username} is the last curator. Invite another before removing this one.")
+        for session in Session.objects.filter(expire_date__gt=timezone.now()):
+            if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+                session.delete()
+        User.objects.filter(pk=user.pk).delete()
+
+
 def _enrol(user: User, password: str) -> User:
     user.full_clean(exclude=["password"])
     set_password(user, password)
@@ -71,7 +90,7 @@ def set_password(user: User, password: str) -> None:
     """Also ends the user's sessions. Raises ValidationError for a weak password."""
     validate_password(password, user)
     user.set_password(password)
-    user.save()
+    user.save(force_update=user.pk is not None)  # a plain save would bring back one who was removed meanwhile
 
 
 def create_api_token(user: User, name: str = "") -> tuple[ApiToken, str]:

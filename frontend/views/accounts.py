@@ -50,7 +50,7 @@ def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
 @never_cache
 def access_page(request: HttpRequest) -> HttpResponse:
     context = {
-        "curators": User.objects.filter(is_active=True).order_by("username").values_list("username", flat=True),
+        "curators": accounts.curators(),
         "invitations": accounts.open_invitations(),
         "tokens": ApiToken.objects.filter(user=request.user.pk).order_by("pk"),
     }

@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.routers import SimpleRouter
 
 from search.api.about import StatusView
+from search.api.curators import CuratorViewSet
 from search.api.invitations import InvitationViewSet
 from search.api.jobs import JobViewSet
 from search.api.photos import PhotoViewSet
@@ -14,6 +15,7 @@ router.register("sources", SourceViewSet, basename="source")
 router.register("photos", PhotoViewSet, basename="photo")
 router.register("jobs", JobViewSet, basename="job")
 router.register("tokens", TokenViewSet, basename="token")
+router.register("curators", CuratorViewSet, basename="curator")
 router.register("invitations", InvitationViewSet, basename="invitation")
 
 urlpatterns = [
