@@ -7,7 +7,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from xxhash import xxh3_128
 
 from search.chunks import in_chunks
-from search.importing.likeness import TONE_SLACK, differences, sketch_of, tones
 from search.jobs import Step
 from search.models import Job, Photo, PhotoFile, Picture, Source
 from search.previews import preview_pixels
@@ -15,6 +14,7 @@ from search.progress import Progress
 from search.reading.decode import Decoded, decode, read_photo_bytes
 from search.reading.errors import UnreadableInput
 from search.reading.metadata import Metadata
+from search.vision.likeness import TONE_SLACK, differences, sketch_of, tones
 
 _MOST_COPIES = 32  # so that a thousand copies of one picture cost little more each than a few
 _QUARTER_HOUR_S = 900  # time zones differ by multiples of it

@@ -33,6 +33,9 @@ def recognise(file: PhotoFile, picture: Picture, previous: PhotoFile | None, *, 
         return Recognition("unchanged" if same else "updated", previous)
     known = PhotoFile.objects.filter(photo__isnull=False) if wanted else PhotoFile.objects.all()
     alike = known.filter(pixels_digest=file.pixels_digest)
+    copies = copies_of(picture)
+    if not (previous or copies or alike.exists()):  # nearly every file, so it is spared the queries below
+        return Recognition("added")
     same_bytes = ExpressionWrapper(Q(bytes_digest=file.bytes_digest), BooleanField())
     here = alike.filter(source=file.source).order_by("-missing", same_bytes.desc(), "pk")[:_COPIES_CHECKED]
     if moved := next((row for row in here if not _still_there(row)), None):
@@ -44,7 +47,6 @@ def recognise(file: PhotoFile, picture: Picture, previous: PhotoFile | None, *, 
     if twin := twin or twins.filter(photo__isnull=False).first() or twins.filter(binned__isnull=False).first():
         return Recognition("duplicate", twin)
 
-    copies = copies_of(picture)
     holders = known.select_related("photo").order_by("-missing", "pk")
     rows = [row for copy in copies for row in holders.filter(pixels_digest=copy.pk)[:_COPIES_CHECKED]]
     for row in rows:

@@ -149,7 +149,7 @@ class Picture(models.Model):
     """What some pixels look like. It outlives their files for as long as a decision is about it."""
 
     digest = models.CharField(primary_key=True, max_length=32)  # PhotoFile.pixels_digest
-    sketch = models.BinaryField(default=b"")  # this and the next three are from search.importing.likeness
+    sketch = models.BinaryField(default=b"")  # this and the next three are from search.vision.likeness
     brightness = models.FloatField(null=True)
     contrast = models.FloatField(null=True)
     middle = models.FloatField(null=True)
