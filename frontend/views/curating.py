@@ -1,5 +1,6 @@
 """The curator's pages. They only show; their scripts make changes through the API."""
 
+import os
 from typing import Any
 
 from django.conf import settings
@@ -33,8 +34,11 @@ def collection_page(request: HttpRequest) -> HttpResponse:
     counts = photos_by_source()
     for source in sources:
         source.photo_count = counts.get(source.pk, 0)
+    # Looking only after a troubled scan spares a sleeping or hung disk a visit every few seconds.
+    troubled = [source for source in sources if any(job.error or job.trouble_count for job in source.last_jobs)]
     context = {
         "sources": sources,
+        "missing": [source for source in troubled if source.path and not os.path.exists(source.path)],
         "upkeep": Job.objects.filter(source=None, state=Job.State.RUNNING),
         "totals": photo_totals(public_only=False),
         "upload_rules": {

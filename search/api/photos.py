@@ -14,6 +14,7 @@ from rest_framework.request import Request
 
 from search.api.serializers import PhotoFilterSerializer, PhotoSerializer, validated
 from search.importing.removal import remove_photos
+from search.importing.sources import moving_advice
 from search.models import Photo, PhotoFile, Source
 from search.previews import preview_path, thumbnail_path
 from search.reading.errors import UnreadableInput
@@ -64,7 +65,7 @@ class PhotoViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Photo
         """The file itself, for curators."""
         paths = self.get_object().files.filter(missing=False).order_by("pk").values_list("path", flat=True)
         if (path := next(filter(Path.is_file, paths), None)) is None:
-            raise NotFound("The original has been moved or deleted, or its disk is not mounted.")
+            raise NotFound(f"The original has been moved or deleted, or its disk is not mounted. {moving_advice()}")
         # Any other name could have the browser run the file as a page.
         content_type = mimetypes.guess_type(path)[0] if path.suffix.lower() in PHOTO_SUFFIXES else None
         response = FileResponse(

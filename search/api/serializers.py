@@ -25,15 +25,22 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
         return None if source.path is None or hidden else printable_path(source.path)
 
 
-class NewSourceSerializer(serializers.Serializer[Any]):
-    path = serializers.CharField(max_length=4096, help_text="A folder, CSV or photo on the server.")
-    public = serializers.BooleanField(default=False)
+class PlaceOnServerSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField(max_length=4096, help_text="A whole path on the server.")
 
     def validate_path(self, text: str) -> Path:
         text = text.strip('"')  # file managers copy paths with quotes
         if not (text.startswith("~") or Path(text).is_absolute()):
             raise serializers.ValidationError("Give the whole path, such as /home/me/Pictures.")
         return Path(text)
+
+
+class NewSourceSerializer(PlaceOnServerSerializer):
+    public = serializers.BooleanField(default=False)
+
+
+class SourceRemovalSerializer(serializers.Serializer[Any]):
+    warning = serializers.CharField(allow_blank=True, help_text="Empty if no curator's work would be lost.")
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):

@@ -3,19 +3,23 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
+from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.api.serializers import (
     JobSerializer,
     NewSourceSerializer,
+    PlaceOnServerSerializer,
+    SourceRemovalSerializer,
     SourceSerializer,
     UploadReplySerializer,
     UploadSerializer,
     validated,
 )
 from search.importing import add_paths, add_sample, rescan, set_public
-from search.importing.removal import remove_source
+from search.importing.moving import move_source
+from search.importing.removal import remove_source, work_at_stake
 from search.importing.uploads import start_upload, store_uploads
 from search.models import Job, Source
 from search.serving.policies import MAX_REQUEST_BYTES, Policy, admit
@@ -51,6 +55,18 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.G
         """Remove a source and its photos. Uploaded files are deleted; the user's own folders are not touched."""
         remove_source(self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses=SourceRemovalSerializer)
+    @action(detail=True, permission_classes=[IsAuthenticated])
+    def removal(self, request: Request, pk: int) -> Response:
+        """What removing the source would discard. It changes nothing."""
+        return Response({"warning": work_at_stake([self.get_object()])})
+
+    @extend_schema(request=PlaceOnServerSerializer, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def move(self, request: Request, pk: int) -> Response:
+        """Point the source at the new place of its folder or CSV, and rescan it. No file is moved."""
+        return _accepted(move_source(self.get_object(), **validated(PlaceOnServerSerializer, request.data)))
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from search.checking.findings import REFRESH, RESTORE, Finding, Problem, Severity
 from search.chunks import in_chunks
+from search.importing.sources import moving_advice
 from search.models import Features, Photo, PhotoFile
 from search.previews import preview_path, stored_pixels, stored_thumbnail_path
 from search.progress import Progress
@@ -23,7 +24,7 @@ OWN_ORIGINAL = Problem(Severity.ERROR, "Originals in the data folder missing or 
 USERS_ORIGINAL = Problem(
     Severity.WARNING,
     "Originals in your own folders missing or changed",
-    "They can still be searched. If you meant that, run `visearch refresh --rescan`.",
+    f"They can still be searched. If you meant that, run `visearch refresh --rescan`. {moving_advice()}",
 )
 _SMALLEST_SIDE = 32  # a JPEG is read in full however small the result, and far quicker
 

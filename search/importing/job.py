@@ -14,6 +14,7 @@ from search.importing.changes import find_changes
 from search.importing.ingest import IncomingFile
 from search.importing.pictures import SKETCH_EARLIER_PHOTOS
 from search.importing.removal import drop_files
+from search.importing.sources import moving_advice
 from search.jobs import Batches, Step, count, note, request_refresh
 from search.models import Job, JobNote, PhotoFile, Source
 from search.models.fields import path_from_text, path_to_text
@@ -86,6 +87,8 @@ def _finish(job: Job, progress: Progress) -> None:
     # Only now is it known which of these have turned up somewhere else.
     if kept := sum(PhotoFile.objects.filter(pk__in=chunk).count() for chunk in in_chunks(job.params["unreachable"])):
         cause = f"{kept:,} of its photos cannot be reached, as if a disk were not mounted. They were not deleted."
+        if job.source and job.source.path:
+            cause += f" {moving_advice(job.source)}"
         job.notes.get_or_create(level=JobNote.Level.WARNING, cause=cause)
     Source.objects.filter(jobs=job).update(scanned_at=timezone.now())
     # Weights that have only just arrived leave a refresh something to do, even though no file has changed.

@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from django.conf import settings
 
-from search.importing.sources import source_folder
+from search.importing.sources import moving_advice, source_folder
 from search.models import JobNote, Source
 from search.reading.errors import UnreadableInput
 from search.reading.files import printable_name, printable_path
@@ -44,6 +44,8 @@ def list_source(source: Source, known: Iterable[str]) -> Listing:
     if source.kind == Source.Kind.SAMPLE:
         return _list_sample(root)
     if source.kind == Source.Kind.MANIFEST:
+        if not os.path.exists(root):
+            raise UnreadableInput(f"{printable_path(root)} is not there. {moving_advice(source)}")
         return _list_manifest(root)
     if source.kind == Source.Kind.FILES:
         return list_files(map(Path, filter(os.path.exists, known)))

@@ -1,17 +1,19 @@
 """Taking photos and sources out of the collection. Files in the user's own folders are never touched."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import timedelta
+from typing import cast
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from search.chunks import CHUNK, in_chunks
 from search.importing.bin import bin_photos, erase_binned
 from search.importing.effective import update_photos
 from search.importing.pictures import remember_departure, remember_removal
+from search.importing.signals import counting_work
 from search.importing.sources import source_folder
 from search.jobs import Step, request_refresh
 from search.models import BinnedPhoto, Job, Photo, PhotoFile, Revision, Source
@@ -35,23 +37,45 @@ def remove_photos(photo_ids: Iterable[int]) -> Job:
     return request_refresh()
 
 
+def work_at_stake(sources: Collection[Source]) -> str:
+    """What removing these would discard, as a sentence. Empty if curators have done nothing that would be lost."""
+    files, others = PhotoFile.objects.filter(source__in=sources), PhotoFile.objects.exclude(source__in=sources)
+    photos = Photo.objects.filter(pk__in=files.values("photo")).filter(~Exists(others.filter(photo=OuterRef("pk"))))
+    corrections = dict(photos.values_list("pk", "corrections"))
+    binned = BinnedPhoto.objects.filter(pk__in=files.values("binned"))
+    counts = {
+        "corrected position": sum("position" in each for each in corrections.values()),
+        "retagged photo": sum(
+            bool(each.get("added_tags") or each.get("dropped_tags")) for each in corrections.values()
+        ),
+        "undoable removal": binned.filter(~Exists(others.filter(binned=OuterRef("pk")))).count(),
+    }
+    for _, more in counting_work.send(Photo, photo_ids=set(corrections)):
+        counts |= cast(dict[str, int], more)
+    lost = [f"{number:,} {what}{'s' * (number != 1)}" for what, number in counts.items() if number]
+    return f"This discards curators' work for good: {', '.join(lost)}." if lost else ""
+
+
 def remove_source(source: Source) -> Job:
     """Photos that another source also holds stay. Gives the refresh that purges the index."""
     # If this is cut short, a worker finishes it.
     due_at = timezone.now() + _REMOVAL_TIME
     fallback = Job.objects.create(
-        kind=REMOVAL, title=f"Removing {source.name}", params={"id": source.pk}, due_at=due_at
+        kind=REMOVAL,
+        title=f"Removing {source.name}",
+        params={"id": source.pk, "in_place": bool(source.path)},
+        due_at=due_at,
     )
-    refresh = _remove(source)
+    refresh = _remove(source, in_place=bool(source.path))
     fallback.delete()
     return refresh
 
 
 def _finish_removing(job: Job, progress: Progress) -> None:
-    _remove(Source(pk=job.params["id"]))
+    _remove(Source(pk=job.params["id"]), in_place=job.params.get("in_place", False))
 
 
-def _remove(source: Source) -> Job:
+def _remove(source: Source, *, in_place: bool) -> Job:
     folder = source_folder(source)
     source.jobs.all().delete()  # its workers find their claims gone, and save nothing more
     # A photo in the bin that another source holds too can still be brought back.
@@ -66,7 +90,8 @@ def _remove(source: Source) -> Job:
                 Source.objects.filter(pk=source.pk).delete()
                 break
     erase_binned(BinnedPhoto.objects.filter(files=None))
-    shutil.rmtree(folder, ignore_errors=True)
+    if not in_place:  # or a folder of that name is the user's
+        shutil.rmtree(folder, ignore_errors=True)
     erase_deleted_rows()
     return request_refresh()
 

@@ -31,18 +31,16 @@ def add_paths(paths: Iterable[Path], *, public: bool) -> list[Job]:
 
     A source that is already there is scanned again; `public` can make it public, but never private.
     """
-    checked = list(dict.fromkeys(map(_checked, paths)))
+    checked = list(dict.fromkeys(map(checked_path, paths)))
     loose: dict[Path, list[Path]] = defaultdict(list)
     jobs = []
     with transaction.atomic():
         Revision.take_turn()
         for path in checked:
-            if path.is_dir():
-                jobs.append(_add_source(Source.Kind.FOLDER, path, public))
-            elif path.suffix.lower() in _MANIFEST_SUFFIXES:
-                jobs.append(_add_source(Source.Kind.MANIFEST, path, public))
-            else:
+            if (kind := kind_of(path)) == Source.Kind.FILES:
                 loose[path.parent].append(path)
+            else:
+                jobs.append(_add_source(kind, path, public))
         return jobs + [_add_files(folder, files, public) for folder, files in loose.items()]
 
 
@@ -76,20 +74,39 @@ def set_public(source: Source, public: bool) -> None:
             request_refresh()
 
 
-def _checked(path: Path) -> Path:
+def checked_path(path: Path) -> Path:
     try:
         (path := canonical_path(path)).stat()
     except (OSError, ValueError) as error:
-        raise UnreadableInput(f"{printable_path(path)}: {failure(error)}") from error
+        known = isinstance(error, FileNotFoundError) and Source.objects.filter(path=path).first()
+        advice = f" {moving_advice(known)}" if known else ""
+        raise UnreadableInput(f"{printable_path(path)}: {failure(error)}{advice}") from error
     if path == settings.VISEARCH_HOME:
         raise UnreadableInput(f"{printable_path(path)} is visearch's own data folder.")
     return path
 
 
-def _add_source(kind: str, path: Path, public: bool) -> Job:
+def kind_of(path: Path) -> Source.Kind:
+    if path.is_dir():
+        return Source.Kind.FOLDER
+    return Source.Kind.MANIFEST if path.suffix.lower() in _MANIFEST_SUFFIXES else Source.Kind.FILES
+
+
+def default_name(kind: str, path: Path) -> str:
     name = printable_name(path) or printable_path(path)
     if kind == Source.Kind.MANIFEST:
-        name = f"{printable_name(path.parent)}/{name}"
+        return f"{printable_name(path.parent)}/{name}"
+    return f"Single files in {name}" if kind == Source.Kind.FILES else name
+
+
+def moving_advice(source: Source | None = None) -> str:
+    """For every message that says that a folder or CSV is missing."""
+    command = f"visearch sources --move {source.pk if source else 'ID'} NEW_PATH"
+    return f"If the folder or CSV has moved, press “Change location” on the Collection page, or run `{command}`."
+
+
+def _add_source(kind: str, path: Path, public: bool) -> Job:
+    name = default_name(kind, path)
     source, _ = Source.objects.get_or_create(kind=kind, path=path, defaults={"name": name, "public": public})
     if public and not source.public:
         set_public(source, True)
@@ -99,7 +116,7 @@ def _add_source(kind: str, path: Path, public: bool) -> Job:
 def _add_files(folder: Path, files: list[Path], public: bool) -> Job:
     """Public and private files have a source each, so that publishing one file never publishes its neighbours."""
     wanted = {"kind": Source.Kind.FILES, "path": folder, "public": public}
-    name = f"Single files in {printable_name(folder)}"
+    name = default_name(Source.Kind.FILES, folder)
     source = Source.objects.filter(**wanted).first() or Source.objects.create(name=name, **wanted)
     # Naming a removed photo outright brings it back.
     named = set(files)

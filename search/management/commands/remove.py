@@ -1,11 +1,12 @@
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
 
-from search.importing.removal import remove_photos, remove_source
-from search.importing.sources import canonical_path
+from search.importing.removal import remove_photos, remove_source, work_at_stake
+from search.importing.sources import canonical_path, moving_advice
 from search.jobs import request_refresh
 from search.management.base import VisearchCommand
 from search.management.reporting import run_and_report
@@ -21,6 +22,7 @@ class Command(VisearchCommand):
         parser.add_argument("--photo", type=int, action="append", default=[], metavar="ID", help="as in /photos/ID/")
         parser.add_argument("--source", type=int, action="append", default=[], metavar="ID", help="from `sources`")
         parser.add_argument("--sample", action="store_true", help="remove the sample town")
+        parser.add_argument("--yes", action="store_true", help="do not ask before discarding curators' work")
 
     def handle(self, *args: Any, paths: list[str], photo: list[int], source: list[int], **options: Any) -> None:
         if not (paths or photo or source or options["sample"]) or "" in paths:
@@ -39,12 +41,24 @@ class Command(VisearchCommand):
                         PhotoFile, f"source or photo at {printable_path(path)}", path=path, photo__isnull=False
                     ).photo_id
                 )
+        if warning := work_at_stake(sources):
+            self.stderr.write(warning)
+            if any(each.path for each in sources):
+                self.stderr.write(moving_advice(next(iter(sources)) if len(sources) == 1 else None))
+            # A script cannot answer, and is not kept waiting.
+            if sys.stdin.isatty() and sys.stdout.isatty() and not options["yes"] and not _agreed():
+                raise CommandError("Nothing was removed.")
         before = Photo.objects.count()
         remove_photos(photos)
         for each in sources:
             remove_source(each)
         self.stdout.write(f"Photos removed: {before - Photo.objects.count():,}")
         run_and_report(self, [request_refresh()])
+
+
+def _agreed() -> bool:
+    print("Remove anyway? [y/N] ", end="", flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _get(model: type[Photo | PhotoFile | Source], what: str, **lookup: Any) -> Any:

@@ -7,6 +7,7 @@ from django.core.management.base import CommandError
 from django.db import DatabaseError
 
 from search.backups.restoring import restore
+from search.importing.sources import moving_advice
 from search.management.base import VisearchCommand
 from search.progress import progress_bar
 from search.reading.files import printable_path
@@ -30,3 +31,5 @@ class Command(VisearchCommand):
             self.stdout.write("These originals were not in it, and are expected where they were:")
         for root, count in contents.left_out.items():
             self.stdout.write(f"{count:>9,}  {printable_path(root)}")
+        if contents.left_out:
+            self.stdout.write(moving_advice())

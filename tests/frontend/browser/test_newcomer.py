@@ -7,6 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.accounts import PASSWORD, enter
+from tests.pictures import write_picture
 
 
 @pytest.fixture
@@ -122,3 +123,29 @@ def test_a_dropped_folders_sidecar_stays_with_its_own_photo(first_page, town, tm
     wait_for_import(first_page, "2 photos, 1 with a position")
     photos = first_page.request.get(first_page.url.replace("collection", "api/v1/photos")).json()["results"]
     assert {photo["width"]: photo["latitude"] for photo in photos} == {80: None, 40: 43.7}
+
+
+def test_a_renamed_folder_is_pointed_at_its_new_place(first_page, axe, tmp_path):
+    page, site, questions = first_page, first_page.url.removesuffix("collection/"), []
+    folder = write_picture(tmp_path / "holiday" / "a.jpg", 1, gps=(48, 2)).parent
+    page.get_by_label("Folder or CSV", exact=True).fill(str(folder))
+    click(page, "Add folder")
+    wait_for_import(page, "1 photo")
+    csrf = {"X-CSRFToken": page.locator("[name=csrfmiddlewaretoken]").first.input_value()}
+    page.request.post(
+        f"{site}api/v1/review/photos/tag/", headers=csrf, data={"seen": 0, "photo_ids": [1], "add": ["x"]}
+    )
+
+    renamed = folder.rename(tmp_path / "Paris 2024")
+    click(page, "Rescan")
+    expect(page.get_by_text("This folder is no longer there")).to_be_visible()
+    click(page, "Change location")
+    page.get_by_label("New location").fill(str(renamed))
+    axe(page)
+    click(page, "Save and rescan")
+    expect(page.get_by_text("Last import: 1 unchanged")).to_be_visible()
+
+    page.on("dialog", lambda dialog: questions.append(dialog.message))
+    click(page, "Remove")
+    expect(page.locator("#totals")).to_have_count(0)
+    assert "1 retagged photo" in questions[0]

@@ -9,6 +9,7 @@ from io import BytesIO
 from typing import NamedTuple
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from PIL import Image
@@ -68,6 +69,8 @@ def calls(things, town):
 
     add(CURATORS, "DELETE photos/{id}, GET photos/{id}/original", photo)
     add(CURATORS, "PATCH sources/{id}, DELETE sources/{id}, POST sources/{id}/rescan", source)
+    add(CURATORS, "GET sources/{id}/removal, POST sources/{id}/move", source, path=str(town / "reference.csv"))
+    add(CURATORS, "GET curators, DELETE curators/{id}", {"id": User.objects.create_user("leaving").pk})
     add(CURATORS, "POST compare, GET compare/photos", first=picture["photo"], second_id=members[0])
     add(CURATORS, "POST sources", path=str(town / "queries"))
     add(CURATORS, "POST sources/upload", files=picture["photo"])

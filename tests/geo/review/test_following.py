@@ -30,3 +30,15 @@ def test_decisions_pass_to_copies_and_outlive_the_first_source(desk, photo, coll
     assert Photo.objects.get(name=moved.name).position == (1, 2)
     desk.undo(moving)
     assert Photo.objects.get(name=moved.name).position is None
+
+
+def test_removal_of_a_source_names_the_work_that_it_would_discard(desk, photo, collection):
+    def warning():
+        return desk.client.get(f"/api/v1/sources/{collection.pk}/removal/").json()["warning"]
+
+    assert warning() == ""
+    theatre = photo("juniper-theatre-1")
+    desk.decide(f"landmarks/{theatre.landmarks.get().pk}/rename", name="Old Playhouse")
+    desk.decide("photos/move", photo_ids=[theatre.pk], position=None)
+    desk.decide("photos/remove", photo_ids=[photo("twinspire-abbey-1").pk])
+    assert warning().endswith(": 1 corrected position, 1 undoable removal, 1 named or edited landmark.")

@@ -58,6 +58,13 @@ def test_source_removed_while_waiting_imports_nothing(db, run_jobs, tmp_path):
     assert not Job.objects.filter(pk=job.pk).exists()
 
 
+def test_removing_a_folder_leaves_it_even_if_it_lies_where_uploads_would(add, home, tmp_path):
+    source = add(write_picture(tmp_path / "a.jpg", 1).parent).source
+    own = write_picture(home / "sources" / str(source.pk) / "b.jpg", 2)
+    remove_source(source)
+    assert own.exists()
+
+
 def stop_at(statement):
     def execute(run, sql, *rest):
         if sql.startswith(statement):

@@ -1,9 +1,8 @@
 import { find } from "./dom.js";
-import { send } from "./http.js";
+import { get, send } from "./http.js";
 
-/** Runs `work` with its button disabled, and shows any error in #problem. */
-export async function attempt(button, work) {
-  const problem = find("#problem");
+/** Runs `work` with its button disabled, and shows any error in `problem`. */
+export async function attempt(button, work, problem = find("#problem")) {
   problem.textContent = "";
   button.disabled = true;
   try {
@@ -20,12 +19,13 @@ export function handleActions(done) {
   document.addEventListener("click", ({ target }) => {
     const button = target.closest("[data-method]");
     if (!button) return;
-    const { method, url, body = "{}", question } = button.dataset;
-    if (question && !confirm(question)) return;
+    const { method, url, body = "{}", question, warningUrl } = button.dataset;
     attempt(button, async () => {
+      const { warning } = warningUrl ? await (await get(warningUrl)).json() : {};
+      const asked = [question, warning].filter(Boolean).join("\n\n");
+      if (asked && !confirm(asked)) return;
       await send(method, url, JSON.parse(body));
       await done(button);
-      document.getElementById(button.id)?.focus();
-    });
+    }).then(() => document.getElementById(button.id)?.focus());
   });
 }

@@ -6,6 +6,7 @@ import { droppedFolders, endsWithAny, refusal, upload, warnOnLeaving } from "./u
 
 const { url, photoSuffixes, sidecarSuffixes, maxBytes } = pageData("upload-rules");
 const picker = find("#upload");
+const moving = find("#moving");
 let uploads = Promise.resolve();
 
 async function showWork() {
@@ -65,6 +66,23 @@ onSubmit("#add-folder", (form, button) => {
     form.reset();
     await showWork();
   });
+});
+find("#live").addEventListener("click", ({ target }) => {
+  const { move, path } = target.closest("[data-move]")?.dataset ?? {};
+  if (!move) return;
+  find("#moving form").action = move;
+  find("#moving input").value = path;
+  find("#moving-problem").textContent = "";
+  moving.showModal();
+});
+find("#moving-cancel").addEventListener("click", () => moving.close());
+onSubmit("#moving form", (form, button) => {
+  const move = async () => {
+    await send("POST", form.action, { path: form.elements.path.value });
+    moving.close();
+    await refresh();
+  };
+  attempt(button, move, find("#moving-problem"));
 });
 picker.addEventListener("change", () => {
   if (picker.files.length) queueUpload([{ name: "", files: [...picker.files] }]);
