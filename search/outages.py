@@ -15,6 +15,10 @@ _POSTGRESQL_NO_ROOM = "53100"
 _POSTGRESQL_AWAY = ("08", "57P")  # connection errors, and the server shutting down or starting
 
 
+class WorkerError(RuntimeError):
+    """Background work cannot go on just now, though none is lost. The message is for users."""
+
+
 def is_disk_full(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno in _NO_ROOM

@@ -48,10 +48,6 @@ class Later(Exception):
         self.seconds = seconds
 
 
-class WorkerError(RuntimeError):
-    """Work cannot go on just now, though none is lost. The message is for users."""
-
-
 def listed(name: str) -> Any:
     """One of that module's lists. It is imported only now, since it loads every feature."""
     return import_string(f"{settings.VISEARCH_WORK}.{name}")

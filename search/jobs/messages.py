@@ -12,8 +12,8 @@ from contextvars import ContextVar
 from django.db import transaction
 
 from search.jobs.claims import follow_clock, ready_jobs, release_abandoned
-from search.jobs.kinds import WorkerError
 from search.models import Job
+from search.outages import WorkerError
 
 logger = logging.getLogger(__name__)
 

@@ -14,9 +14,10 @@ from django.conf import settings
 from django.db import Error, close_old_connections, connection
 from filelock import FileLock, Timeout
 
-from search.jobs.kinds import WorkerError, listed
+from search.jobs.kinds import listed
 from search.jobs.messages import sweep
 from search.jobs.records import request_refresh
+from search.outages import WorkerError
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +70,10 @@ class LocalWorker:
             self._failures, self._sweep_at = self._failures + 1 if failed_to_start else 0, 0
         if self._failures >= _MAX_FAILURES:
             raise WorkerError("The background worker keeps stopping; its errors are above. No work was lost.")
-        while len(self._started_at) < self._processes and (self._take_lock() or self._always):
+        if self._processes and not self._lock.is_locked:
+            with suppress(Timeout):
+                self._lock.acquire()
+        while len(self._started_at) < self._processes and (self._lock.is_locked or self._always):
             self._start()
         if time.monotonic() >= self._sweep_at:
             try:
@@ -77,12 +81,6 @@ class LocalWorker:
             except (WorkerError, Error):  # the broker or the database is away, as the workers will say
                 connection.close()
             self._sweep_at = time.monotonic() + _SWEEP_S
-
-    def _take_lock(self) -> bool:
-        try:
-            return self._lock.is_locked or bool(self._lock.acquire())
-        except Timeout:
-            return False
 
     def _start(self) -> None:
         packages = str(Path(__file__).parents[2])

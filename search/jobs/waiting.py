@@ -8,11 +8,10 @@ from django.conf import settings
 from django.utils import timezone
 
 from search.jobs.claims import ready_jobs
-from search.jobs.kinds import WorkerError
 from search.jobs.messages import send
 from search.jobs.supervisor import LocalWorker
 from search.models.jobs import REFRESH, Job
-from search.outages import DISK_FULL, WAITING_FOR_ROOM
+from search.outages import DISK_FULL, WAITING_FOR_ROOM, WorkerError
 from search.progress import Progress, no_progress
 
 _POLL_S = 0.2

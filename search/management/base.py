@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from search.outages import WorkerError
 from search.reading.errors import UnreadableInput
 
 
@@ -19,7 +20,7 @@ class VisearchCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)
-        except (CommandError, UnreadableInput) as error:
+        except (CommandError, UnreadableInput, WorkerError) as error:
             failure = error if isinstance(error, CommandError) else CommandError(str(error))
         if options.get("traceback") or not self._called_from_command_line:
             raise failure

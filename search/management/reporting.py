@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from django.core.management.base import BaseCommand, CommandError
 
 from search.jobs import run_to_completion
-from search.jobs.kinds import WorkerError
 from search.models import Job, JobNote, Photo, PhotoFile
 from search.models.jobs import REFRESH
 from search.progress import progress_bar
@@ -19,11 +18,8 @@ def run_and_report(command: BaseCommand, jobs: Iterable[Job]) -> None:
     """Summaries go to standard output and problems to standard error. Raises CommandError unless all went well."""
     from search.engine.weights import weights_state
 
-    try:
-        with progress_bar() as progress:
-            finished = run_to_completion(jobs, progress)
-    except WorkerError as error:
-        raise CommandError(str(error)) from error
+    with progress_bar() as progress:
+        finished = run_to_completion(jobs, progress)
     problems = sum(_report(command, job) for job in finished)
     if not (weights := weights_state()).ready:
         command.stderr.write(weights.message)

@@ -7,7 +7,6 @@ from django.conf import settings
 from django.core.management.base import CommandError
 
 from search.accounts import setup_token
-from search.jobs.kinds import WorkerError
 from search.management.base import VisearchCommand
 from search.reading.files import printable_path
 from search.serving.addresses import Listener, Tls, check_listener, check_tls
@@ -32,10 +31,7 @@ class Command(VisearchCommand):
                 f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host."
             ) from error
         text = greeting(listener)
-        try:
-            serve(listener, on_ready=lambda: print(text, flush=True))
-        except WorkerError as error:
-            raise CommandError(str(error)) from error
+        serve(listener, on_ready=lambda: print(text, flush=True))
 
 
 def _tls(certificate: Path | None, key: Path | None) -> Tls | None:

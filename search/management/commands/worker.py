@@ -6,7 +6,6 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError
 
-from search.jobs.kinds import WorkerError
 from search.jobs.supervisor import keep_working
 from search.management.base import VisearchCommand
 
@@ -25,7 +24,4 @@ class Command(VisearchCommand):
         signal.signal(signal.SIGTERM, lambda *_: stop.set())
         self.stdout.write(f"Working for {settings.VISEARCH_HOME}. Press Ctrl-C to stop.")
         self.stdout.flush()
-        try:
-            keep_working(stop, processes)
-        except WorkerError as error:
-            raise CommandError(str(error)) from error
+        keep_working(stop, processes)
