@@ -1,29 +1,26 @@
 """Checks of the files that albums and contributions keep."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from django.conf import settings
 from django.db import transaction
 
-from geo.albums.files import DERIVED, albums_folder, derived_path, original_path
+from geo.albums.files import DERIVED, derived_path, original_path
 from geo.albums.keeping import queue_album
-from geo.models import Album, AlbumPhoto, Contribution
-from geo.review.contributions import data_path, picture_path
+from geo.models import AlbumPhoto, Contribution
+from geo.review.contributions import OFFERED
 from search.checking.findings import REFRESH, RESTORE, Finding, Problem, Severity
-from search.checking.orphans import is_old_draft
 from search.checking.photos import are_features, is_picture
 from search.jobs import is_mending
 from search.models import Job
 from search.previews import encode_preview
 from search.progress import Progress
 from search.reading.decode import decode
-from search.storage import is_intact, write_atomically
+from search.storage import is_intact
+from search.store import ORIGINAL, PICTURE
 
 SENT = Problem(Severity.ERROR, "Visitors' photos missing or damaged", RESTORE)
 SHOWN = Problem(Severity.WARNING, "Previews or features of visitors' photos missing or damaged", REFRESH)
 _LOCATED = (AlbumPhoto.State.MATCHING, AlbumPhoto.State.DONE)
-_UUID = "????????-????-????-????-????????????"
 
 
 def check_visitors_photos(deep: bool, progress: Progress) -> Iterator[Finding]:
@@ -35,9 +32,9 @@ def check_visitors_photos(deep: bool, progress: Progress) -> Iterator[Finding]:
         elif not _has_derived(photo, deep):
             yield Finding(SHOWN, subject)
     for offer in Contribution.objects.all():
-        if not is_intact(data_path(offer), offer.size_bytes, offer.digest if deep else None):
+        if not is_intact(OFFERED.path(offer.pk, ORIGINAL), offer.size_bytes, offer.digest if deep else None):
             yield Finding(SENT, f"contribution {offer.pk}")
-        elif not is_picture(picture_path(offer), deep):
+        elif not is_picture(OFFERED.path(offer.pk, PICTURE), deep):
             yield Finding(SHOWN, f"contribution {offer.pk}")
 
 
@@ -50,20 +47,9 @@ def mend_visitors_photos(job: Job, progress: Progress) -> None:
                 AlbumPhoto.objects.filter(pk=photo.pk).update(state=AlbumPhoto.State.WAITING)
                 queue_album(photo.album_id)
     for offer in Contribution.objects.all():
-        original, picture = data_path(offer), picture_path(offer)
+        original, picture = OFFERED.path(offer.pk, ORIGINAL), OFFERED.path(offer.pk, PICTURE)
         if not is_picture(picture, deep=True) and is_intact(original, offer.size_bytes, offer.digest):
-            write_atomically(picture, [encode_preview(decode(original.read_bytes()).pixels)])
-
-
-def orphaned_visitors_files() -> Iterator[Path]:
-    albums = list(albums_folder().glob(_UUID))
-    offered = list(Path(settings.VISEARCH_HOME, "contributions").glob("*"))
-    known = {str(pk) for model in (Album, Contribution) for pk in model.objects.values_list("pk", flat=True)}
-    for folder in albums:
-        yield from filter(is_old_draft, folder.glob(".*.part")) if folder.name in known else [folder]
-    for path in offered:
-        if is_old_draft(path) or (path.match(f"{_UUID}.*") and path.stem not in known):
-            yield path
+            OFFERED.write(picture, [encode_preview(decode(original.read_bytes()).pixels)])
 
 
 def _has_derived(photo: AlbumPhoto, deep: bool) -> bool:

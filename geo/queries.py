@@ -2,13 +2,12 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
@@ -20,6 +19,7 @@ from search.importing import source_folder
 from search.models import Photo, Revision, Source
 from search.previews import encode_preview, preview_path
 from search.reading.decode import Decoded, decode
+from search.store import ORIGINAL, PICTURE, Store
 from search.timing import stage
 
 LIFETIME_HOURS = 6
@@ -28,7 +28,7 @@ MOST_PER_OWNER = 24
 MOST_BYTES = 2_000_000_000  # of all visitors together, so that they cannot fill the disk
 TOP = 24
 OWNER_KEY = "query_owner"  # not the session's own key, which changes on signing in
-
+SEARCHES = Store("queries", Query.objects.all())
 
 _decode = stage("decode")(decode)
 
@@ -45,9 +45,8 @@ def ask(data: bytes, *, name: str, region: Box | None, hint: Area | None, owner:
     query = Query(name=name, width=decoded.width, height=decoded.height, region=region, size_bytes=len(data))
     query.hint = hint
     _work_out(query, _decode(data, box=query.box) if region else decoded, public_only)
-    _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    _data_path(query).write_bytes(data)
-    picture_path(query).write_bytes(encode_preview(decoded.pixels))
+    SEARCHES.write(SEARCHES.path(query.pk, ORIGINAL), [data])
+    SEARCHES.write(picture_path(query), [encode_preview(decoded.pixels)])
     return _keep(query, owner)
 
 
@@ -79,36 +78,21 @@ def current_answer(query: Query, *, public_only: bool) -> Answer:
 
 def read_data(query: Query) -> bytes:
     """The file as it was sent. It holds the visitor's EXIF, so it is never served."""
-    return _data_path(query).read_bytes()
+    return (_borrowed_path(query) or SEARCHES.path(query.pk, ORIGINAL)).read_bytes()
 
 
 def picture_path(query: Query) -> Path:
     """A JPEG with no metadata."""
-    return _borrowed_path(query) or _folder() / f"{query.pk}.jpg"
-
-
-def discard(ids: Iterable[Any]) -> None:
-    for query_id in ids:
-        Query.objects.filter(pk=query_id).delete()
-        for suffix in ("data", "jpg"):
-            (_folder() / f"{query_id}.{suffix}").unlink(missing_ok=True)
+    return _borrowed_path(query) or SEARCHES.path(query.pk, PICTURE)
 
 
 def purge_expired() -> None:
-    discard(Query.objects.filter(expires__lte=timezone.now()).values_list("pk", flat=True))
-    # A crash can leave files that have no row. Only names that were given out here are deleted.
-    for path in _folder().glob("????????-????-????-????-????????????.*"):
-        with suppress(FileNotFoundError):
+    """What a crash left is erased too, not set aside: a search is promised a short life."""
+    SEARCHES.purge()
+    for path in SEARCHES.leftovers():
+        with suppress(OSError):
             if time.time() - path.stat().st_mtime > LIFETIME.total_seconds():
                 path.unlink()
-
-
-def _folder() -> Path:
-    return Path(settings.VISEARCH_HOME) / "queries"
-
-
-def _data_path(query: Query) -> Path:
-    return _borrowed_path(query) or _folder() / f"{query.pk}.data"
 
 
 def _borrowed_path(query: Query) -> Path | None:
@@ -154,8 +138,8 @@ def _answer_again(query: Query, public_only: bool) -> Answer:
 def _keep(query: Query, owner: str) -> Query:
     query.owner, query.expires = owner, timezone.now() + LIFETIME
     query.save(force_insert=True)
-    discard(Query.objects.filter(owner=owner).values_list("pk", flat=True)[MOST_PER_OWNER:])
-    discard(_crowded_out(query))
+    SEARCHES.discard(pk__in=Query.objects.filter(owner=owner).values("pk")[MOST_PER_OWNER:])
+    SEARCHES.discard(pk__in=list(_crowded_out(query)))
     return query
 
 

@@ -6,8 +6,9 @@ A job knows its step by number, so a release that changes the steps needs a migr
 from collections.abc import Sequence
 
 from geo.albums import job as album_job
+from geo.albums.files import ALBUMS
 from geo.albums.keeping import JOB_KIND, purge_albums
-from geo.checking import check_visitors_photos, mend_visitors_photos, orphaned_visitors_files
+from geo.checking import check_visitors_photos, mend_visitors_photos
 from geo.clusters.refreshing import refresh_clusters
 from geo.commons import importing as commons
 from geo.gazetteer.upkeep import fill_in_background
@@ -15,6 +16,7 @@ from geo.naming.landmarks import name_landmarks
 from geo.queries import purge_expired
 from geo.reconstruction import building, requesting
 from geo.review import upkeep as review
+from geo.review.contributions import OFFERED
 from search.checking.mending import MENDING_STEPS
 from search.checking.orphans import orphaned_previews, orphaned_source_files
 from search.checking.photos import check_derived, check_originals
@@ -70,4 +72,4 @@ ROUTINE = [
 CHECKS = [check_database, check_originals, check_derived, check_index, check_model, check_visitors_photos]
 
 # Each lists files first and rows second, and is called holding Revision's turn.
-ORPHAN_FINDERS = [orphaned_previews, orphaned_source_files, orphaned_visitors_files]
+ORPHAN_FINDERS = [orphaned_previews, orphaned_source_files, ALBUMS.leftovers, OFFERED.leftovers]

@@ -4,14 +4,16 @@ import hashlib
 import os
 import secrets
 import sqlite3
+import time
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from django.db import connection
 from xxhash import xxh3_128
 
-DRAFTS = ".*.part"
+DRAFTS = f".{'[0-9a-f]' * 16}.part"
+DRAFT_LIFE_S = 3600
 
 
 def write_atomically(path: Path, chunks: Iterable[bytes], *, durable: bool = False) -> None:
@@ -27,6 +29,12 @@ def write_atomically(path: Path, chunks: Iterable[bytes], *, durable: bool = Fal
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_old_draft(path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return path.match(DRAFTS) and time.time() - path.stat().st_mtime > DRAFT_LIFE_S
+    return False
 
 
 def file_digest(path: Path) -> str:

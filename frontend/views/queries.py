@@ -135,7 +135,7 @@ def query_photo(request: HttpRequest, pk: UUID) -> FileResponse:
 @require_POST
 @admit(post=LIGHT)
 def delete_query(request: HttpRequest, pk: UUID) -> HttpResponse:
-    queries.discard([get_object_or_404(own_queries(request), pk=pk).pk])
+    queries.SEARCHES.discard(pk=get_object_or_404(own_queries(request), pk=pk).pk)
     messages.success(request, "That search has been deleted.")
     return redirect("query")
 

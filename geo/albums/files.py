@@ -3,27 +3,19 @@
 from pathlib import Path
 from uuid import UUID
 
-from django.conf import settings
-
-from geo.models import AlbumPhoto
+from geo.models import Album, AlbumPhoto
+from search.store import Store
 
 DERIVED = ("preview", "thumbnail", "features")
-
-
-def albums_folder() -> Path:
-    return Path(settings.VISEARCH_HOME, "albums")
-
-
-def album_folder(album_id: UUID) -> Path:
-    return albums_folder() / str(album_id)
+ALBUMS = Store("albums", Album.objects.all())
 
 
 def track_path(album_id: UUID) -> Path:
-    return album_folder(album_id) / "track.npy"
+    return ALBUMS.path(album_id) / "track.npy"
 
 
 def upload_path(album_id: UUID, folder: str, name: str) -> Path:
-    return album_folder(album_id) / "uploads" / folder / name
+    return ALBUMS.path(album_id) / "uploads" / folder / name
 
 
 def original_path(photo: AlbumPhoto) -> Path:
@@ -31,4 +23,4 @@ def original_path(photo: AlbumPhoto) -> Path:
 
 
 def derived_path(photo: AlbumPhoto, kind: str) -> Path:
-    return album_folder(photo.album_id) / f"{photo.pk}.{kind}"
+    return ALBUMS.path(photo.album_id) / f"{photo.pk}.{kind}"

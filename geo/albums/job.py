@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.http import Http404
 
-from geo.albums.files import derived_path, original_path
+from geo.albums.files import ALBUMS, derived_path, original_path
 from geo.albums.keeping import changing, jobs_of
 from geo.albums.linking import find_links
 from geo.albums.studying import study
@@ -22,7 +22,6 @@ from search.reading.errors import UnreadableInput
 from search.reading.folders import sidecars_beside
 from search.reading.metadata import Metadata
 from search.reading.sidecars import read_sidecars
-from search.storage import write_atomically
 from search.vision.features.description import Description
 
 State = AlbumPhoto.State
@@ -73,7 +72,7 @@ def _saver(photo: AlbumPhoto, derived: dict[str, bytes], **fields: Any) -> Calla
         with suppress(Http404), changing(photo.album_id):
             if AlbumPhoto.objects.filter(pk=photo.pk).update(**fields):
                 for kind, data in derived.items():
-                    write_atomically(derived_path(photo, kind), [data])
+                    ALBUMS.write(derived_path(photo, kind), [data])
 
     return save
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -14,7 +13,7 @@ from django.db.models import F
 from django.http import Http404
 from django.utils import timezone
 
-from geo.albums.files import DERIVED, album_folder, derived_path, original_path
+from geo.albums.files import ALBUMS, DERIVED, derived_path, original_path
 from geo.models import Album, AlbumPhoto
 from search.jobs import enqueue
 from search.models.jobs import Job, JobQuerySet
@@ -95,16 +94,14 @@ def remove_photo(photo: AlbumPhoto) -> None:
 
 
 def delete_album(album_id: UUID) -> None:
-    with transaction.atomic():
-        Album.objects.filter(pk=album_id).delete()
-        jobs_of(album_id).filter(state=Job.State.QUEUED).delete()
-    shutil.rmtree(album_folder(album_id), ignore_errors=True)
+    ALBUMS.discard(pk=album_id)
+    jobs_of(album_id).filter(state=Job.State.QUEUED).delete()
     erase_deleted_rows()
 
 
 def purge_albums() -> None:
-    for album_id in Album.objects.filter(expires__lte=timezone.now()).values_list("pk", flat=True):
-        delete_album(album_id)
+    if ALBUMS.purge():
+        erase_deleted_rows()
     Job.objects.filter(kind=JOB_KIND, state=Job.State.DONE).delete()  # one for each batch would bury the list of jobs
 
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from datetime import timedelta
 from io import BytesIO
 from pathlib import Path
+from typing import cast
 from uuid import UUID
 
 import numpy as np
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from django.db.models import Sum
 from django.utils import timezone
 
 from geo.albums.decisions import forget_track_decisions
-from geo.albums.files import albums_folder, track_path, upload_path
+from geo.albums.files import ALBUMS, track_path, upload_path
 from geo.albums.keeping import changing, queue_album
 from geo.albums.state import load_track
 from geo.models import Album, AlbumPhoto
@@ -26,7 +26,6 @@ from search.reading.files import check_size
 from search.reading.kinds import FORMAT_NAMES, PHOTO_SUFFIXES, SIDECAR_SUFFIXES
 from search.reading.sidecars import MAX_SIDECAR_BYTES
 from search.reading.tracks import join_tracks, read_track
-from search.storage import write_atomically
 
 CURATOR_PHOTOS = 2000
 CURATOR_BYTES = 50_000_000_000
@@ -68,10 +67,9 @@ def check_room(album: Album, more_bytes: int) -> None:
     limit = limits_for(curator=album.by_curator).album_bytes
     if album.size_bytes + more_bytes > limit:
         raise OverLimit(f"An album holds up to {limit // 10**6:,} MB. Start another one for the rest.")
-    if not album.by_curator:
-        used = Album.objects.filter(by_curator=False).aggregate(used=Sum("size_bytes", default=0))["used"]
-        if used + more_bytes > settings.VISEARCH_ALL_ALBUMS_MB * 10**6:
-            raise OverLimit("This site has no room for visitors’ albums just now.")
+    quota_bytes = settings.VISEARCH_ALL_ALBUMS_MB * 10**6
+    if not album.by_curator and more_bytes > ALBUMS.free_bytes(quota_bytes, by_curator=False):
+        raise OverLimit("This site has no room for visitors’ albums just now.")
 
 
 def add_files(album_id: UUID, files: Sequence["UploadedFile[bytes]"], *, folder: str, curator: bool) -> list[Refusal]:
@@ -80,7 +78,7 @@ def add_files(album_id: UUID, files: Sequence["UploadedFile[bytes]"], *, folder:
     Private sources are searched only while a curator is adding to a curator's album, since its link may be passed on.
     """
     folder = hashlib.sha256(folder.encode()).hexdigest()[:16]
-    digests = list(map(_digest, files))
+    digests = [hashlib.file_digest(cast(BytesIO, file.open()), "sha256").hexdigest() for file in files]
     refused, taken = [], {}
     with changing(album_id) as album:
         limits, known = limits_for(curator=album.by_curator), set(album.photos.values_list("digest", flat=True))
@@ -110,7 +108,7 @@ def add_files(album_id: UUID, files: Sequence["UploadedFile[bytes]"], *, folder:
             raise OverLimit(f"An album holds up to {limits.photos:,} photos. Start another one for the rest.")
         _grow(album, sum(map(_charge, taken.values())))
         for path, file in taken.items():
-            write_atomically(path, file.chunks())
+            ALBUMS.write(path, file.chunks())
         AlbumPhoto.objects.bulk_create(photos)
         if taken:
             queue_album(album_id)
@@ -128,7 +126,7 @@ def add_track(album_id: UUID, file: "UploadedFile[bytes]") -> None:
             raise OverLimit(f"An album holds up to {MAX_TRACKS} tracks, with {MAX_TRACK_POINTS:,} points in all.")
         _grow(album, joined.nbytes - (0 if earlier is None else earlier.nbytes))
         np.save(saved := BytesIO(), joined)
-        write_atomically(track_path(album_id), [saved.getvalue()])
+        ALBUMS.write(track_path(album_id), [saved.getvalue()])
 
 
 def remove_tracks(album_id: UUID) -> None:
@@ -142,17 +140,9 @@ def remove_tracks(album_id: UUID) -> None:
 
 def _grow(album: Album, more_bytes: int) -> None:
     check_room(album, more_bytes)
-    albums_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     if more_bytes and not album.size_bytes:
         album.expires = timezone.now() + timedelta(days=settings.VISEARCH_ALBUM_DAYS)
     album.size_bytes += more_bytes
-
-
-def _digest(file: "UploadedFile[bytes]") -> str:
-    digest = hashlib.sha256()
-    for chunk in file.chunks():
-        digest.update(chunk)
-    return digest.hexdigest()
 
 
 def _charge(file: "UploadedFile[bytes]") -> int:

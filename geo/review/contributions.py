@@ -1,12 +1,11 @@
 """Photos that visitors offer. They wait apart from the collection until a curator accepts them."""
 
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from xxhash import xxh3_128_hexdigest
 
@@ -20,13 +19,22 @@ from search.previews import encode_preview
 from search.reading.decode import decode
 from search.reading.errors import UnreadableInput
 from search.reading.metadata import Metadata
-from search.storage import write_atomically
+from search.store import ORIGINAL, PICTURE, Store
 
 SOURCE_NAME = "Contributed by visitors"
 LICENCE, LICENCE_URL = "CC BY 4.0", "https://creativecommons.org/licenses/by/4.0/"
 MOST_WAITING = 500
 MOST_BYTES = 2_000_000_000  # so that visitors cannot fill the disk
 VALUE = 3.0
+
+
+def _expired() -> Q:
+    """An accepted photo's copy here goes as soon as the photo has been deleted for good."""
+    held = PhotoFile.objects.filter(Q(photo__isnull=False) | Q(binned__isnull=False), bytes_digest=OuterRef("digest"))
+    return Q(~Exists(held), accepted=True) | Q(decided_at__lt=timezone.now() - timedelta(days=KEPT_DAYS))
+
+
+OFFERED = Store("contributions", Contribution.objects.all(), _expired)
 
 
 def contribute(data: bytes, *, name: str, title: str, author: str) -> Contribution:
@@ -50,43 +58,20 @@ def contribute(data: bytes, *, name: str, title: str, author: str) -> Contributi
             contribution=contribution,
             details=details,
         )
-        write_atomically(data_path(contribution), [data], durable=True)
-        write_atomically(picture_path(contribution), [encode_preview(decoded.pixels)])
+        OFFERED.write(OFFERED.path(contribution.pk, ORIGINAL), [data], durable=True)
+        OFFERED.write(OFFERED.path(contribution.pk, PICTURE), [encode_preview(decoded.pixels)])
     return contribution
-
-
-def picture_path(contribution: Contribution) -> Path:
-    """A JPEG with no metadata."""
-    return Path(settings.VISEARCH_HOME, "contributions", f"{contribution.pk}.jpg")
 
 
 def withdraw(contribution: Contribution) -> None:
     with transaction.atomic():
         Revision.bump(only_added=True)
-        if not discard(Contribution.objects.filter(pk=contribution.pk, decided_at=None)):
+        if not OFFERED.discard(pk=contribution.pk, decided_at=None):
             raise Conflict("A curator has already decided about this photo.")
-
-
-def discard(contributions: QuerySet[Contribution]) -> int:
-    rows = list(contributions)
-    for contribution in rows:
-        picture_path(contribution).unlink(missing_ok=True)
-        data_path(contribution).unlink(missing_ok=True)
-        contribution.delete()
-    return len(rows)
-
-
-def discard_old() -> None:
-    """An accepted photo's copy here goes as soon as the photo has been deleted for good."""
-    held = PhotoFile.objects.filter(Q(photo__isnull=False) | Q(binned__isnull=False), bytes_digest=OuterRef("digest"))
-    discard(Contribution.objects.filter(~Exists(held), accepted=True))
-    discard(Contribution.objects.filter(decided_at__lt=timezone.now() - timedelta(days=KEPT_DAYS)))
 
 
 def admit(draft: Draft, contribution: Contribution) -> int:
     """Imports a copy into the contributors' source, which starts private like any upload. Gives the photo's id."""
-    from django.core.files.uploadedfile import SimpleUploadedFile
-
     from search.importing.ingest import IncomingFile
     from search.importing.uploads import store_upload
 
@@ -94,7 +79,8 @@ def admit(draft: Draft, contribution: Contribution) -> int:
         raise Conflict("The collection has this very file already. Reject the contribution.")
     wanted = {"kind": Source.Kind.CONTRIBUTED}
     source = Source.objects.filter(**wanted).first() or Source.objects.create(name=SOURCE_NAME, **wanted)
-    path = store_upload(source, SimpleUploadedFile(contribution.name, data_path(contribution).read_bytes()))
+    with OFFERED.path(contribution.pk, ORIGINAL).open("rb") as file:
+        path = store_upload(source, UploadedFile(file, contribution.name))
     credit = Metadata(
         title=contribution.title, author=contribution.author, licence=LICENCE, extra={"licence_url": LICENCE_URL}
     )
@@ -110,17 +96,11 @@ def admit(draft: Draft, contribution: Contribution) -> int:
     return photo.pk
 
 
-def data_path(contribution: Contribution) -> Path:
-    return picture_path(contribution).with_suffix(".data")
-
-
 def _check_room(digest: str, size_bytes: int) -> None:
     if Contribution.objects.filter(digest=digest).exists():
         raise Conflict("This photo has been offered already.")
-    waiting = Contribution.objects.filter(decided_at=None).aggregate(
-        count=Count("pk"), size=Sum("size_bytes", default=0)
-    )
-    if waiting["count"] >= MOST_WAITING or waiting["size"] + size_bytes > MOST_BYTES:
+    waiting = Contribution.objects.filter(decided_at=None).count()
+    if waiting >= MOST_WAITING or size_bytes > OFFERED.free_bytes(MOST_BYTES, decided_at=None):
         raise Conflict("Too many photos are waiting for the curators. Please try another day.")
 
 

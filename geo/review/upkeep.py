@@ -26,7 +26,7 @@ def _plan(job: Job, progress: Progress) -> Iterator[tuple[str, list[int]]]:
 
 def _finish(job: Job, progress: Progress) -> None:
     empty_old_bin()
-    contributions.discard_old()
+    contributions.OFFERED.purge()
     _forget_vanished_landmarks()
     # Once, and not after each batch, since it outdates every kept answer and count.
     if propose_landmarks() or job.params.get("examined"):

@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -18,13 +17,13 @@ from search.jobs import count
 from search.jobs.kinds import listed
 from search.models import BinnedPhoto, Job, Photo, Revision, Source
 from search.previews import preview_path
+from search.storage import is_old_draft
+from search.store import SOURCES
 
 logger = logging.getLogger(__name__)
 
 SET_ASIDE = "set-aside"
-DRAFT_LIFE_S = 3600
 _PREVIEW_FOLDERS = ("previews", "thumbnails")
-_DRAFT = re.compile(r"\.[0-9a-f]{16}\.part")
 _PREVIEW = re.compile(r"([1-9][0-9]*)\.jpg")
 
 
@@ -40,7 +39,7 @@ def sweep_orphans(job: Job) -> None:
     with transaction.atomic():
         for path in _orphans():
             name = path.relative_to(home)
-            if _DRAFT.fullmatch(name.name) or name.parts[0] in _PREVIEW_FOLDERS:
+            if is_old_draft(path) or name.parts[0] in _PREVIEW_FOLDERS:
                 path.unlink(missing_ok=True)
                 count(job, "orphaned files deleted")
                 continue
@@ -70,7 +69,7 @@ def orphaned_previews() -> Iterator[Path]:
 
 
 def orphaned_source_files() -> Iterator[Path]:
-    folders = list(Path(settings.VISEARCH_HOME, "sources").glob("*/"))
+    folders = list(SOURCES.path().glob("*/"))
     places = dict(Source.objects.values_list("pk", "path"))
     known = {str(pk) for pk, place in places.items() if place is None}  # the others keep no files here
     known |= {str(job.params["id"]) for job in Job.objects.filter(kind=REMOVAL).unfinished()}
@@ -79,9 +78,3 @@ def orphaned_source_files() -> Iterator[Path]:
             yield from filter(is_old_draft, folder.rglob(".*.part"))
         elif folder.name.isdecimal() and not any(place and place.is_relative_to(folder) for place in places.values()):
             yield folder
-
-
-def is_old_draft(path: Path) -> bool:
-    with suppress(FileNotFoundError):
-        return bool(_DRAFT.fullmatch(path.name)) and time.time() - path.stat().st_mtime > DRAFT_LIFE_S
-    return False

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from search.importing.sources import rescan, source_folder
 from search.models import Source
-from search.storage import write_atomically
+from search.store import SOURCES
 
 _ABANDONED_AFTER = timedelta(minutes=10)
 _MAX_STEM_BYTES = 200
@@ -37,7 +37,7 @@ def store_uploads(source: Source, files: Iterable["UploadedFile[bytes]"]) -> Non
 def store_upload(source: Source, file: "UploadedFile[bytes]") -> Path:
     path = _reserve(source_folder(source), upload_name(file))
     try:
-        write_atomically(path, file.chunks(), durable=True)
+        SOURCES.write(path, file.chunks(), durable=True)
     except OSError:
         path.unlink()  # or it would be imported, and fail, as an empty file
         raise

@@ -4,9 +4,10 @@ from geo.albums.files import derived_path, original_path
 from geo.albums.keeping import create_album, remove_photo
 from geo.albums.uploads import add_files
 from geo.checking import SENT, SHOWN
-from geo.review.contributions import contribute, data_path, picture_path
+from geo.review.contributions import OFFERED, contribute
 from search.checking.report import find_problems
 from search.jobs import request_mending
+from search.store import ORIGINAL, PICTURE
 from tests.pictures import picture
 
 
@@ -17,7 +18,7 @@ def test_visitors_previews_are_made_again_and_lost_originals_are_errors(db, run_
     run_jobs()
     photo = album.photos.get()
     derived_path(photo, "features").write_bytes(b"rubbish")
-    picture_path(offer).unlink()
+    OFFERED.path(offer.pk, PICTURE).unlink()
     subjects = [f"album {album.pk}, photo {photo.pk}", f"contribution {offer.pk}"]
     assert find_problems(deep=True) == {SHOWN: subjects}
 
@@ -27,7 +28,7 @@ def test_visitors_previews_are_made_again_and_lost_originals_are_errors(db, run_
     assert album.photos.get().state == "done"
 
     original_path(photo).unlink()
-    data_path(offer).unlink()
+    OFFERED.path(offer.pk, ORIGINAL).unlink()
     assert find_problems(deep=False) == {SENT: subjects}
     remove_photo(photo)
     assert find_problems(deep=False) == {SENT: subjects[1:]}

@@ -18,6 +18,7 @@ from geo.models import Contribution
 from geo.review import contributions
 from search.api.serializers import validated
 from search.serving.policies import MAX_PHOTO_FORM_BYTES, Policy, admit
+from search.store import PICTURE
 
 
 class ConsentSerializer(serializers.Serializer[Any]):
@@ -63,5 +64,5 @@ class ContributionViewSet(ViewSetMixin, Refusing):
     @action(detail=True, permission_classes=[IsAuthenticated])
     def preview(self, request: Request, pk: UUID) -> FileResponse:
         """For curators: up to 1,024 pixels, without metadata."""
-        picture = contributions.picture_path(get_object_or_404(Contribution, pk=pk))
+        picture = contributions.OFFERED.path(get_object_or_404(Contribution, pk=pk).pk, PICTURE)
         return FileResponse(picture.open("rb"), headers={"Cache-Control": "private, no-store"})
