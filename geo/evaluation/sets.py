@@ -97,7 +97,7 @@ def _retrieval_set(folder: Path) -> PhotoSet:
         queries = [_ranked_query(folder, entry) for entry in json.loads("".join(_lines(truth)))]
     except KeyError as error:
         raise UnreadableInput(f"{printable_path(truth)}: a query has no {error}.") from error
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise UnreadableInput(f"{printable_path(truth)} is not a list of queries: {error}") from error
     source = folder / "reference"
     references = dict.fromkeys(sorted(photo.path.resolve() for photo in scan_folder(source).photos))

@@ -42,7 +42,7 @@ class Contents:
             values["migrations"] = [(app, name) for app, name in values["migrations"]]
             if not is_newer(values["format"], values["migrations"], MigrationLoader(None)):
                 return cls(**values)
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise UnreadableInput(f"{printable_path(backup)} is not a backup: it has no readable {NAME}.") from error
         raise UnreadableInput("The backup was made by a newer version of visearch. Upgrade visearch to restore it.")
 
