@@ -44,7 +44,7 @@ export async function persistently(request) {
     try {
       return await request();
     } catch (error) {
-      if (tries === TRIES || error.status < 500) throw error;
+      if (tries === TRIES || (error.status < 500 && error.status !== 408)) throw error;
       await new Promise((resolve) => setTimeout(resolve, 1000 * tries));
     }
   }
