@@ -9,12 +9,11 @@ from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.sessions.models import Session
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from search.models import ApiToken, Invitation, Revision
+from search.models import ApiToken, Invitation, collection_lock
 from search.reading.errors import UnreadableInput
 
 INVITATION_DAYS = 7
@@ -31,8 +30,7 @@ def is_setup_token(token: str) -> bool:
 
 def create_first_curator(token: str, username: str, password: str) -> User:
     """Raises PermissionDenied for a wrong or used token, and ValidationError for a bad name or a weak password."""
-    with transaction.atomic():
-        Revision.take_turn()
+    with collection_lock():
         if not is_setup_token(token):
             raise PermissionDenied("This link is wrong or has been used.")
         return _enrol(User(username=username, is_staff=True, is_superuser=True), password)
@@ -58,8 +56,7 @@ def find_invitation(token: str) -> Invitation:
 
 def accept_invitation(token: str, username: str, password: str) -> User:
     """Raises as create_first_curator does."""
-    with transaction.atomic():
-        Revision.take_turn()
+    with collection_lock():
         find_invitation(token).delete()
         return _enrol(User(username=username), password)
 
@@ -70,8 +67,7 @@ def curators() -> QuerySet[User]:
 
 def remove_curator(user: User) -> None:
     """With their sessions, tokens and invitations. Their decisions stay, under their name."""
-    with transaction.atomic():
-        Revision.take_turn()  # or the last two could remove each other
+    with collection_lock():  # or the last two could remove each other
         if not curators().exclude(pk=user.pk).exists():
             raise UnreadableInput(f"{user.username} is the last curator. Invite another before removing this one.")
         for session in Session.objects.filter(expire_date__gt=timezone.now()):

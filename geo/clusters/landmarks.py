@@ -3,14 +3,13 @@
 from collections import Counter, defaultdict
 
 import numpy as np
-from django.db import transaction
 
 from geo.clusters.graph import Graph
 from geo.clusters.groups import Group, anchor_of, apply_edits
 from geo.clusters.subjects import group_views
 from geo.clusters.views import View
 from geo.models import Landmark, LandmarkEdit, ViewCluster, ViewMember
-from search.models import Revision
+from search.models import collection_lock
 
 LandmarkPhoto = Landmark.photos.through
 
@@ -20,8 +19,7 @@ def refresh_landmarks(graph: Graph) -> None:
     for view_id, photo_id in ViewMember.objects.order_by("photo_id").values_list("view_id", "photo_id").iterator():
         members[view_id].append(photo_id)
     found = _group(graph, members)
-    with transaction.atomic():
-        Revision.take_turn()  # or a curator's edit could be overwritten
+    with collection_lock():  # or a curator's edit could be overwritten
         before: dict[int, set[int]] = defaultdict(set)
         for landmark_id, photo_id in LandmarkPhoto.objects.values_list("landmark_id", "photo_id").iterator():
             before[landmark_id].add(photo_id)

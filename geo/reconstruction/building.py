@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from geo.models import Landmark, Reconstruction
 from geo.reconstruction.requesting import NO_MODEL_FITS, obstacle
 from geo.reconstruction.surroundings import photos_around
 from search.jobs import Later, count, note
-from search.models import Edge, Job, JobNote, Photo, PhotoFile, Revision
+from search.models import Edge, Job, JobNote, Photo, PhotoFile, changing_collection
 from search.previews import preview_pixels
 from search.progress import Progress
 from search.reading.errors import UnreadableInput
@@ -66,8 +65,7 @@ def build_model(
     workings.views.update(_describe(photos, [pk for pk in ids if pk not in workings.views], progress))
     views, pairs = [workings.views[pk] for pk in ids], choose_pairs(graph.links, chosen)
     model = reconstruct(views, pairs, subject=own, verified=workings.pairs, progress=progress)
-    with transaction.atomic():
-        Revision.bump(only_added=True)  # kept answers may now gain a camera
+    with changing_collection(only_added=True):  # kept answers may now gain a camera
         _start_again_if_any_left(photos, ids)
         earlier = Reconstruction.objects.filter(landmark=landmark, public_only=public_only)
         if not model and earlier.usable(public_only).filter(built=True):

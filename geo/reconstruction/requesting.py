@@ -9,7 +9,7 @@ from geo.models import Landmark, Reconstruction
 from geo.reconstruction.surroundings import barred_from
 from geo.review.landmarks import current_name
 from search.jobs import enqueue
-from search.models import Job, Revision
+from search.models import Job, changing_collection
 from search.reading.errors import UnreadableInput
 from search.vision.structure.model import MIN_CAMERAS
 
@@ -46,10 +46,9 @@ def jobs_of(landmark_id: int) -> QuerySet[Job]:
     return Job.objects.filter(kind=KIND, params__landmark=landmark_id).order_by("pk")
 
 
-@transaction.atomic
+@changing_collection(only_added=True)  # kept answers may hold a camera from it
 def delete_model(landmark: Landmark) -> None:
     """A build that is under way finds its job gone, and saves nothing."""
-    Revision.bump(only_added=True)  # kept answers may hold a camera from it
     jobs_of(landmark.pk).delete()
     landmark.reconstructions.only("pk").delete()
 

@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Max, QuerySet
 
 from geo.models import Change, Decision
 from search.chunks import in_chunks
 from search.jobs import request_refresh
-from search.models import Revision
+from search.models import changing_collection
 
 Subject = Change.Subject
 
@@ -55,8 +54,7 @@ class Draft:
 
 @contextmanager
 def deciding(curator: Curator) -> Iterator[Draft]:
-    with transaction.atomic():
-        Revision.bump()  # which makes decisions take turns, and outdates every kept answer
+    with changing_collection():  # so decisions come one at a time, and outdate every kept answer
         draft = Draft(curator)
         yield draft
         draft.decision.save()

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db import transaction
 from django.db.models import Q, Value
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
@@ -17,7 +16,7 @@ from geo.review.opinions import FAR_M, NEAR_M, Opinion, second_opinion
 from geo.review.proposals import propose
 from search.chunks import in_chunks
 from search.geometry import distance_m
-from search.models import Edge, IndexEntry, Photo, Revision
+from search.models import Edge, IndexEntry, Photo, collection_lock
 from search.vision.parameters import SCORING
 
 Kind = Proposal.Kind
@@ -109,10 +108,9 @@ def _about_twin(photo: Photo, neighbours: list[Neighbour]) -> Proposal | None:
     )
 
 
-@transaction.atomic
+@collection_lock()
 def _save(examined: list[Photo], found: list[Proposal]) -> None:
     """Whatever was moved or removed meanwhile is left for the refresh that its change has asked for."""
-    Revision.take_turn()
     ids = {photo.pk for photo in examined} | {proposal.lead_id for proposal in found}
     rows = IndexEntry.objects.filter(photo__in=ids).values_list("photo", "pk", "photo__latitude", "photo__longitude")
     now = {photo_id: (entry_id, position) for photo_id, entry_id, *position in rows}

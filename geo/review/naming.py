@@ -3,7 +3,6 @@
 from collections import defaultdict
 from math import log1p
 
-from django.db import transaction
 from django.db.models import F, Q
 
 from geo.models import Landmark, LandmarkLabel, Proposal
@@ -11,7 +10,7 @@ from geo.naming.words import run_together
 from geo.review.evidence import MOST_MATCHES, match
 from geo.review.proposals import propose
 from search.chunks import in_chunks
-from search.models import Photo, Revision
+from search.models import Photo, collection_lock
 
 MIN_MENTIONS = 2
 MIN_SHARE = 1 / 3  # of its photos whose captions hold the name
@@ -31,8 +30,7 @@ def propose_landmarks() -> bool:
         photos = Photo.objects.filter(Q(public=True) | Q(landmarks__public=False), landmarks__in=chunk)
         for photo in photos.annotate(landmark_id=F("landmarks")).only("title", "tags").order_by("pk"):
             members[photo.landmark_id].append(photo)
-        with transaction.atomic():
-            Revision.take_turn()
+        with collection_lock():
             current = labels.filter(landmark__in=chunk).select_related("landmark")
             wanted = [_proposal(label.landmark, label, members[label.landmark_id]) for label in current]
             changed |= propose(wanted, replacing=Proposal.objects.filter(landmark__in=chunk))

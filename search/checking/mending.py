@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
-from django.db import transaction
 from numpy.typing import NDArray
 
 from search.checking.photos import FEATURES, PREVIEW, faulty_photos
@@ -13,7 +12,7 @@ from search.engine.describing import describe, save_description
 from search.engine.parts import index_lock
 from search.importing.pictures import pixels_digest
 from search.jobs import Batches, Step, count, is_mending
-from search.models import IndexPart, Job, Photo, PhotoFile, Revision
+from search.models import IndexPart, Job, Photo, PhotoFile, changing_collection
 from search.previews import encode_preview, preview_pixels, save_preview, stored_thumbnail_path
 from search.progress import Progress
 from search.reading.decode import decode, read_photo_bytes
@@ -23,8 +22,7 @@ from search.storage import is_intact
 
 def _discard_damaged_index(job: Job, progress: Progress) -> None:
     if is_mending(job) and (damaged := damaged_index_files(deep=True)):
-        with index_lock("refreshing"), index_lock("adding"), transaction.atomic():
-            Revision.bump()
+        with index_lock("refreshing"), index_lock("adding"), changing_collection():
             IndexPart.objects.all().delete()
             count(job, "damaged index files replaced", len(damaged))
 
@@ -48,8 +46,8 @@ def _mend(job: Job, payload: tuple[int, bool, bool]) -> Callable[[], str | None]
     description = describe(preview_pixels(photo_id) if pixels is None else pixels) if needs_features else None
     preview = encode_preview(pixels) if needs_preview and pixels is not None else None
 
+    @changing_collection()
     def save() -> str | None:
-        Revision.bump()
         if not photo.exists():
             return None
         if description:

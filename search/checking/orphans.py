@@ -9,13 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from search.importing.removal import REMOVAL
 from search.jobs import count
 from search.jobs.kinds import listed
-from search.models import BinnedPhoto, Job, Photo, Revision, Source
+from search.models import BinnedPhoto, Job, Photo, Source, collection_lock
 from search.previews import preview_path
 from search.storage import is_old_draft
 from search.store import SOURCES
@@ -27,17 +26,17 @@ _PREVIEW_FOLDERS = ("previews", "thumbnails")
 _PREVIEW = re.compile(r"([1-9][0-9]*)\.jpg")
 
 
+@collection_lock()  # files are written under it, in the transaction that adds their rows
 def find_orphans() -> list[Path]:
-    with transaction.atomic():
-        return _orphans()
+    return [path for finder in listed("ORPHAN_FINDERS") for path in finder()]
 
 
 def sweep_orphans(job: Job) -> None:
     """Only what is surely derived is deleted. The rest may be someone's only copy, if the database is an old one."""
     home = settings.VISEARCH_HOME
     aside = home / SET_ASIDE / f"{timezone.now():%Y-%m-%d-%H%M%S}-{job.pk}"
-    with transaction.atomic():
-        for path in _orphans():
+    with collection_lock():
+        for path in find_orphans():
             name = path.relative_to(home)
             if is_old_draft(path) or name.parts[0] in _PREVIEW_FOLDERS:
                 path.unlink(missing_ok=True)
@@ -48,12 +47,6 @@ def sweep_orphans(job: Job) -> None:
                 shutil.move(path, aside / name)
                 count(job, f"unknown files or folders moved to {SET_ASIDE}/ in the data folder")
                 logger.warning("The database knows nothing of %s, so it was moved to %s.", name, aside)
-
-
-def _orphans() -> list[Path]:
-    # Files are written in the transaction that adds their rows, and that holds the turn.
-    Revision.take_turn()
-    return [path for finder in listed("ORPHAN_FINDERS") for path in finder()]
 
 
 def orphaned_previews() -> Iterator[Path]:

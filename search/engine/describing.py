@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from search.chunks import id_list
 from search.engine.quality import current_quality
 from search.engine.weights import fetch_weights, graph_path, weights_state
-from search.models import Edge, Features, IndexEntry, Revision
+from search.models import Edge, Features, IndexEntry, changing_collection
 from search.vision.features.description import Description
 from search.vision.features.dino import Dino
 from search.vision.features.extraction import NO_MODEL, appearance_of, extract
@@ -79,8 +79,8 @@ def find_keypoints(pixels: NDArray[np.uint8]) -> Regions:
 def save_description(photo_id: int, description: Description) -> None:
     """Call inside a transaction. Whatever was derived from an earlier description goes."""
     if IndexEntry.objects.filter(photo_id=photo_id).delete()[0] + Features.objects.filter(pk=photo_id).delete()[0]:
-        Revision.bump()
-        Edge.objects.filter(Q(a_id=photo_id) | Q(b_id=photo_id)).delete()
+        with changing_collection():
+            Edge.objects.filter(Q(a_id=photo_id) | Q(b_id=photo_id)).delete()
     Features.objects.create(photo_id=photo_id, data=description.to_bytes())
     IndexEntry.objects.create(photo_id=photo_id, model=description.model, quality=current_quality().name)
 

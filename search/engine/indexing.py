@@ -10,7 +10,7 @@ from django.db.models import Count
 from search.engine.describing import load_descriptions
 from search.engine.parts import delete_unlisted_parts, index_lock, read_part, write_part
 from search.engine.snapshot import current_snapshot
-from search.models import IndexEntry, IndexPart, Revision
+from search.models import IndexEntry, IndexPart, changing_collection
 from search.progress import Progress, no_progress
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
 from search.vision.ranking.confusers import PhotoConfusers
@@ -118,8 +118,7 @@ def _build_segments(
 def _swap(add: Sequence[tuple[IndexPart, Sequence[_Entry]]], *, remove: Sequence[IndexPart]) -> None:
     if not add and not remove:
         return
-    with transaction.atomic():
-        Revision.bump(only_added=True)  # a part never changes, so what is known of the others stays true
+    with changing_collection(only_added=True):  # a part never changes, so what is known of the others stays true
         for part, entries in add:
             part.save(force_insert=True)
             IndexEntry.objects.filter(pk__in=[entry.pk for entry in entries]).update(segment=part)

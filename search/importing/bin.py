@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -13,7 +12,16 @@ from search.chunks import in_chunks
 from search.importing.effective import effective_values
 from search.importing.pictures import forget_pictures, remember_removal
 from search.importing.sources import source_folder
-from search.models import BinnedPhoto, Features, IndexEntry, Photo, PhotoFile, Revision, Source
+from search.models import (
+    BinnedPhoto,
+    Features,
+    IndexEntry,
+    Photo,
+    PhotoFile,
+    Source,
+    changing_collection,
+    collection_lock,
+)
 from search.previews import delete_previews
 
 KEPT_DAYS = 30
@@ -29,8 +37,9 @@ _COLUMNS = {
 }
 
 
+@changing_collection()
 def bin_photos(photo_ids: Iterable[int], *, for_good: bool = False) -> None:
-    """Call this in a transaction that has bumped the revision. `for_good` leaves them to the next `empty_old_bin`."""
+    """`for_good` leaves them to the next `empty_old_bin`."""
     undescribed = {"features": b"", "model": "", "quality": ""}
     for chunk in in_chunks(photo_ids):
         photos = Photo.objects.filter(pk__in=chunk)
@@ -44,8 +53,9 @@ def bin_photos(photo_ids: Iterable[int], *, for_good: bool = False) -> None:
             BinnedPhoto.objects.filter(pk__in=chunk).update(binned_at=_expiry())
 
 
+@changing_collection()
 def restore_photos(photo_ids: Iterable[int]) -> None:
-    """Those in the bin come back, and the next refresh indexes them. Call it as you would bin_photos."""
+    """Those in the bin come back, and the next refresh indexes them."""
     for chunk in in_chunks(photo_ids):
         files: dict[Any, list[PhotoFile]] = defaultdict(list)
         for file in PhotoFile.objects.filter(binned__in=chunk).select_related("source"):
@@ -64,8 +74,7 @@ def restore_photos(photo_ids: Iterable[int]) -> None:
 def erase_binned(binned: QuerySet[BinnedPhoto]) -> None:
     """Previews and the server's own copies go too. Files in the user's folders are never touched."""
     for chunk in in_chunks(binned.values_list("pk", flat=True)):
-        with transaction.atomic():
-            Revision.take_turn()
+        with collection_lock():
             erased = list(binned.filter(pk__in=chunk).values_list("pk", flat=True))  # unless restored meanwhile
             files = PhotoFile.objects.filter(binned__in=erased)
             copies = files.filter(source__kind__in=[*_SENT, Source.Kind.COMMONS]).select_related("source")
@@ -82,8 +91,7 @@ def erase_binned(binned: QuerySet[BinnedPhoto]) -> None:
 
 def empty_old_bin() -> None:
     erase_binned(BinnedPhoto.objects.filter(binned_at__lte=_expiry()))
-    with transaction.atomic():
-        Revision.take_turn()
+    with collection_lock():
         forget_pictures(left_before=_expiry())
 
 

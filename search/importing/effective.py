@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from django.db.models import F
 
 from search.chunks import in_chunks
-from search.models import Photo, PhotoFile, Source
+from search.models import Photo, PhotoFile, Source, changing_collection
 from search.reading.files import printable_name
 from search.reading.metadata import Metadata
 
@@ -55,8 +55,8 @@ def effective_values(files: Sequence[PhotoFile], corrections: Corrections | None
     }
 
 
+@changing_collection()
 def update_photos(photo_ids: Iterable[int | None]) -> None:
-    """Call this in a transaction that has bumped the revision."""
     for chunk in in_chunks(photo_ids):
         files: dict[Any, list[PhotoFile]] = defaultdict(list)
         for file in PhotoFile.objects.filter(photo__in=chunk).select_related("source"):

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
 from xxhash import xxh3_128_hexdigest
 
 from search.engine.describing import describe, save_description
@@ -16,7 +15,7 @@ from search.importing.pictures import copies_of, picture_of, remember_removal, s
 from search.importing.recognising import Original, Recognition, recognise
 from search.importing.removal import drop_files
 from search.importing.signals import photo_copied
-from search.models import BinnedPhoto, Photo, PhotoFile, Picture, Revision, Source
+from search.models import BinnedPhoto, Photo, PhotoFile, Picture, Source, changing_collection
 from search.previews import encode_preview, save_preview, stored_thumbnail_path
 from search.reading.decode import Decoded, decode, read_photo_bytes
 from search.reading.files import file_status
@@ -28,8 +27,7 @@ from search.vision.features.description import Description
 def ingest_file(source: Source, path: Path, metadata: Metadata | None = None) -> str:
     """Import one file now, with `metadata` over its own. Gives the outcome; raises UnreadableInput."""
     incoming = IncomingFile(source, path, (), metadata)
-    with transaction.atomic():
-        outcome, _ = incoming.save()
+    outcome, _ = incoming.save()
     if incoming.displaced:
         drop_files(PhotoFile.objects.filter(pk=incoming.displaced.pk, photo__isnull=False))
     return outcome
@@ -57,18 +55,20 @@ class IncomingFile:
         if outcome == "added" or self._changes_pixels_of(earlier):
             _ = self._described
 
+    @changing_collection(only_added=True)
     def save(self) -> tuple[str, Photo | None]:
-        """Call this in a transaction. Gives the outcome, and the photo unless that was removed."""
-        Revision.bump(only_added=True)
-        file = self._file
+        """Gives the outcome, and the photo unless that was removed."""
         # Meanwhile a curator may have changed things, or another worker saved the same bytes.
-        file.source.refresh_from_db(fields=["public"])
+        self._file.source.refresh_from_db(fields=["public"])
         self._previous = self._previous and self._row_at_path()
         outcome, earlier, original = self._recognise()
         if self._picture.sketch:
             save_sketches([self._picture])
-        if earlier or self._previous:
-            Revision.bump()
+        with changing_collection(only_added=not (earlier or self._previous)):
+            return self._store(outcome, earlier, original)
+
+    def _store(self, outcome: str, earlier: PhotoFile | None, original: Original | None) -> tuple[str, Photo | None]:
+        file = self._file
         if self._previous and self._previous != earlier:
             self.displaced = self._previous
             PhotoFile.objects.filter(pk=self._previous.pk).update(missing=True)

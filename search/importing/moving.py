@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from django.db import transaction
 from django.db.models import TextField, Value
 from django.db.models.functions import Cast, Concat, Left, Substr
 
 from search.importing.pictures import look_the_same, picture_of, stored_picture
 from search.importing.sources import checked_path, default_name, kind_of, rescan
-from search.models import Job, PhotoFile, Revision, Source
+from search.models import Job, PhotoFile, Source, changing_collection
 from search.models.fields import path_to_text
 from search.reading.decode import decode, read_photo_bytes
 from search.reading.errors import UnreadableInput
@@ -35,8 +34,7 @@ def move_source(source: Source, path: Path) -> Job:
             f"None of the photos of “{source.name}” is in its place under {printable_path(path)}. "
             "If they have been rearranged too, add that as a new source before you remove this one: your work follows."
         )
-    with transaction.atomic():
-        Revision.bump()
+    with changing_collection():
         rivals = Source.objects.filter(kind=source.kind, path=path).exclude(pk=source.pk)
         if source.kind != Source.Kind.FILES and (rival := rivals.first()):
             raise UnreadableInput(

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from datetime import timedelta
 from typing import cast
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -16,7 +15,7 @@ from search.importing.pictures import remember_departure, remember_removal
 from search.importing.signals import counting_work
 from search.importing.sources import source_folder
 from search.jobs import Step, request_refresh
-from search.models import BinnedPhoto, Job, Photo, PhotoFile, Revision, Source
+from search.models import BinnedPhoto, Job, Photo, PhotoFile, Source, changing_collection
 from search.previews import delete_previews
 from search.progress import Progress
 from search.storage import erase_deleted_rows
@@ -28,8 +27,7 @@ _REMOVAL_TIME = timedelta(minutes=1)
 def remove_photos(photo_ids: Iterable[int]) -> Job:
     """For good. Their pictures are remembered, so that imports leave them out. Gives the refresh that purges them."""
     for chunk in in_chunks(photo_ids):
-        with transaction.atomic():
-            Revision.bump()
+        with changing_collection():
             bin_photos(chunk, for_good=True)
             request_refresh()  # which finishes the work if this is cut short
         erase_binned(BinnedPhoto.objects.filter(pk__in=chunk))
@@ -84,8 +82,7 @@ def _remove(source: Source, *, in_place: bool) -> Job:
     )
     while True:
         drop_files(source.files.all(), keep_decisions=False)
-        with transaction.atomic():
-            Revision.bump()
+        with changing_collection():
             if not source.files.exists():  # unless a download slipped one in
                 Source.objects.filter(pk=source.pk).delete()
                 break
@@ -100,8 +97,7 @@ def drop_files(files: QuerySet[PhotoFile], *, keep_decisions: bool = True) -> in
     """Forget these paths, and any photo that is left with none. Gives the number of photos deleted."""
     deleted = 0
     while files.exists():
-        with transaction.atomic():
-            Revision.bump()
+        with changing_collection():
             rows = list(files.values_list("pk", "photo", "pixels_digest")[:CHUNK])
             PhotoFile.objects.filter(pk__in=[pk for pk, *_ in rows]).delete()
             touched = {photo_id: digest for _, photo_id, digest in rows if photo_id}

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 
 from search.importing.effective import update_photos
 from search.jobs import enqueue, request_refresh
-from search.models import Job, Revision, Source
+from search.models import Job, Source, changing_collection, collection_lock
 from search.models.fields import path_to_text
 from search.models.jobs import IMPORT
 from search.reading.errors import UnreadableInput
@@ -34,8 +33,7 @@ def add_paths(paths: Iterable[Path], *, public: bool) -> list[Job]:
     checked = list(dict.fromkeys(map(checked_path, paths)))
     loose: dict[Path, list[Path]] = defaultdict(list)
     jobs = []
-    with transaction.atomic():
-        Revision.take_turn()
+    with collection_lock():
         for path in checked:
             if (kind := kind_of(path)) == Source.Kind.FILES:
                 loose[path.parent].append(path)
@@ -51,8 +49,7 @@ def canonical_path(path: Path) -> Path:
 
 
 def add_sample() -> Job:
-    with transaction.atomic():
-        Revision.take_turn()
+    with collection_lock():
         defaults = {"name": SAMPLE_NAME, "public": True}
         return rescan(Source.objects.get_or_create(kind=Source.Kind.SAMPLE, defaults=defaults)[0])
 
@@ -66,8 +63,7 @@ def rescan(source: Source, params: dict[str, Any] | None = None) -> Job:
 
 
 def set_public(source: Source, public: bool) -> None:
-    with transaction.atomic():
-        Revision.bump()
+    with changing_collection():
         source.public = public
         if Source.objects.filter(pk=source.pk).exclude(public=public).update(public=public):
             update_photos(source.files.values_list("photo", flat=True))

@@ -1,15 +1,13 @@
 """The collection: photos, the sources they came from, and the files that hold them."""
 
-import time
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
-from django.db.models import Count, F
-from django.db.models.expressions import Combinable
-from django.db.models.functions import Greatest
+from django.db.models import Count
 
 from search.geometry import Position
 from search.models.fields import PathField
+from search.models.revision import changing_collection
 
 if TYPE_CHECKING:
     from django.contrib.auth.base_user import AbstractBaseUser
@@ -32,7 +30,17 @@ class SourceQuerySet(Visible, models.QuerySet["Source"]):
 
 
 class PhotoQuerySet(Visible, models.QuerySet["Photo"]):
-    pass
+    """Changing photos is always a change of the collection, so that no caller can leave a private one on show."""
+
+    @changing_collection()
+    def update(self, **values: Any) -> int:
+        return super().update(**values)
+
+    @changing_collection()
+    def delete(self) -> tuple[int, dict[str, int]]:
+        return super().delete()
+
+    delete.queryset_only = True  # type: ignore[attr-defined]  # as in Django, there is no Photo.objects.delete()
 
 
 class Source(models.Model):
@@ -95,6 +103,14 @@ class Photo(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **options: Any) -> None:
+        with changing_collection(only_added=self._state.adding):
+            super().save(*args, **options)
+
+    @changing_collection()
+    def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
+        return super().delete(*args, **options)
 
     @property
     def position(self) -> Position | None:
@@ -166,31 +182,3 @@ class Picture(models.Model):
 
     def __str__(self) -> str:
         return self.digest
-
-
-class Revision(models.Model):
-    """A number that grows whenever a photo comes, goes or changes. Processes key their caches on it."""
-
-    number = models.BigIntegerField()
-    altered = models.BigIntegerField(default=0)  # the number when a searchable photo last changed or went
-
-    @classmethod
-    def current(cls) -> int:
-        return cls.objects.values_list("number", flat=True).first() or 0
-
-    @classmethod
-    def bump(cls, *, only_added: bool = False) -> None:
-        """Also takes the turn. `only_added` spares every process reading again the photos that it knows."""
-        # Following the clock means that no number is used twice, even after a rollback or a restored backup.
-        number = Greatest(F("number") + 1, time.time_ns() // 1000)
-        cls._set(number=number, altered=F("altered") if only_added else number)
-
-    @classmethod
-    def take_turn(cls) -> None:
-        """Make other callers wait for this transaction to end, so that what it reads stays true."""
-        cls._set(number=F("number"))
-
-    @classmethod
-    def _set(cls, **values: Combinable) -> None:
-        while not cls.objects.update(**values):
-            cls.objects.get_or_create(pk=1, defaults={"number": 0})

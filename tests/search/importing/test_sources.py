@@ -1,6 +1,9 @@
+import pytest
+
+from search.engine.snapshot import current_snapshot
 from search.importing import set_public
 from search.importing.removal import remove_source
-from search.models import Photo, Revision, Source
+from search.models import Photo, Revision, Source, changing_collection
 from tests.pictures import write_picture
 
 
@@ -33,6 +36,24 @@ def test_publishing_changes_what_visitors_see_and_the_revision(add, tmp_path):
         set_public(source, public)
         assert Photo.objects.visible(public_only=True).count() == public
         assert Revision.current() > revision
+
+
+@pytest.mark.parametrize("how", ["update", "bulk_update", "save", "delete", "delete all"])
+def test_no_way_of_changing_a_photo_leaves_the_mask_stale(add, tmp_path, how):
+    add(write_picture(tmp_path / "a.jpg", 1).parent, public=True)
+    before, photo = current_snapshot(), Photo.objects.get()
+    photo.public = False
+    with changing_collection(only_added=True):  # even within a change that claims less
+        altered = Revision.objects.get().altered
+        {
+            "update": lambda: Photo.objects.update(public=False),
+            "bulk_update": lambda: Photo.objects.bulk_update([photo], ["public"]),
+            "save": photo.save,
+            "delete": photo.delete,
+            "delete all": Photo.objects.all().delete,
+        }[how]()
+    assert Revision.objects.get().altered > altered
+    assert current_snapshot() is not before
 
 
 def test_publishing_one_file_leaves_its_neighbour_private(add, tmp_path):
