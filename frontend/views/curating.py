@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.db.models import Case, Count, Prefetch, Q, When
+from django.db.models import Case, Count, Max, Prefetch, Q, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -22,14 +22,32 @@ from search.reading.kinds import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
 JOBS_PER_PAGE = 20
 NOTES_PER_PAGE = 200
 NOTES_IN_LIST = 5
+ENCODINGS = {
+    "windows-1252": "Western European",
+    "mac-roman": "Western European, from an older Mac",
+    "windows-1250": "Central European",
+    "windows-1257": "Baltic",
+    "windows-1254": "Turkish",
+    "windows-1251": "Cyrillic",
+    "windows-1253": "Greek",
+    "windows-1255": "Hebrew",
+    "windows-1256": "Arabic",
+    "windows-1258": "Vietnamese",
+    "cp874": "Thai",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
 WORST_FIRST = (Case(*(When(level=level, then=rank) for rank, level in enumerate(JobNote.Level))), "pk")
 
 
 @login_required
 @never_cache
 def collection_page(request: HttpRequest) -> HttpResponse:
-    troubles = Count("notes", filter=~Q(notes__level=JobNote.Level.DUPLICATE))
-    last_job = Job.objects.defer("params").annotate(trouble_count=troubles).order_by("-pk")[:1]
+    troubles = Count("notes", filter=Q(notes__level__in=JobNote.TROUBLES))
+    guess = Max("notes__cause", filter=Q(notes__level=JobNote.Level.GUESS))
+    last_job = Job.objects.defer("params").annotate(trouble_count=troubles, guess=guess).order_by("-pk")[:1]
     sources = Source.objects.order_by("-pk").prefetch_related(Prefetch("jobs", last_job, to_attr="last_jobs"))
     counts = photos_by_source()
     for source in sources:
@@ -39,6 +57,7 @@ def collection_page(request: HttpRequest) -> HttpResponse:
     context = {
         "sources": sources,
         "missing": [source for source in troubled if source.path and not os.path.exists(source.path)],
+        "encodings": ENCODINGS,
         "upkeep": Job.objects.filter(source=None, state=Job.State.RUNNING),
         "totals": photo_totals(public_only=False),
         "upload_rules": {

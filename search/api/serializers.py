@@ -15,8 +15,8 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
 
     class Meta:
         model = Source
-        fields = ["id", "name", "kind", "public", "path", "photo_count", "scanned_at"]
-        read_only_fields = ["kind", "scanned_at"]
+        fields = ["id", "name", "kind", "public", "path", "encoding", "photo_count", "scanned_at"]
+        read_only_fields = ["kind", "encoding", "scanned_at"]
         extra_kwargs = {"name": {"max_length": 200}}
 
     def get_path(self, source: Source) -> str | None:
@@ -35,7 +35,13 @@ class PlaceOnServerSerializer(serializers.Serializer[Any]):
         return Path(text)
 
 
-class NewSourceSerializer(PlaceOnServerSerializer):
+class EncodingSerializer(serializers.Serializer[Any]):
+    encoding = serializers.CharField(
+        required=False, allow_blank=True, max_length=40, help_text="Of a CSV that is not Unicode. Blank means guess."
+    )
+
+
+class NewSourceSerializer(PlaceOnServerSerializer, EncodingSerializer):
     public = serializers.BooleanField(default=False)
 
 

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.api.serializers import (
+    EncodingSerializer,
     JobSerializer,
     NewSourceSerializer,
     PlaceOnServerSerializer,
@@ -20,6 +21,7 @@ from search.api.serializers import (
 from search.importing import add_paths, add_sample, rescan, set_public
 from search.importing.moving import move_source
 from search.importing.removal import remove_source, work_at_stake
+from search.importing.sources import set_encoding
 from search.importing.uploads import start_upload, store_uploads
 from search.models import Job, Source
 from search.serving.policies import MAX_REQUEST_BYTES, Policy, admit
@@ -38,7 +40,7 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.G
     def create(self, request: Request) -> Response:
         """Import a folder, CSV or photo that is on the server. It is read in place."""
         values = validated(NewSourceSerializer, request.data)
-        return _accepted(*add_paths([values["path"]], public=values["public"]))
+        return _accepted(*add_paths([values.pop("path")], **values))
 
     def partial_update(self, request: Request, pk: int) -> Response:
         """Rename a source, or make it public or private."""
@@ -68,11 +70,12 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.G
         """Point the source at the new place of its folder or CSV, and rescan it. No file is moved."""
         return _accepted(move_source(self.get_object(), **validated(PlaceOnServerSerializer, request.data)))
 
-    @extend_schema(request=None, responses={202: JobSerializer})
+    @extend_schema(request=EncodingSerializer, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
     def rescan(self, request: Request, pk: int) -> Response:
         """Pick up new, changed, moved and deleted files."""
-        return _accepted(rescan(self.get_object()))
+        set_encoding(source := self.get_object(), validated(EncodingSerializer, request.data).get("encoding"))
+        return _accepted(rescan(source))
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=False, methods=["post"])

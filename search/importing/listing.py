@@ -46,7 +46,7 @@ def list_source(source: Source, known: Iterable[str]) -> Listing:
     if source.kind == Source.Kind.MANIFEST:
         if not os.path.exists(root):
             raise UnreadableInput(f"{printable_path(root)} is not there. {moving_advice(source)}")
-        return _list_manifest(root)
+        return _list_manifest(root, source.encoding)
     if source.kind == Source.Kind.FILES:
         return list_files(map(Path, filter(os.path.exists, known)))
     return _list_folder(root)
@@ -87,11 +87,13 @@ def _list_folder(root: Path) -> Listing:
     return listing
 
 
-def _list_manifest(path: Path) -> Listing:
-    manifest = read_manifest(path)
+def _list_manifest(path: Path, encoding: str = "") -> Listing:
+    manifest = read_manifest(path, encoding)
     kept_lines = {row.line for row in manifest.rows}
     still_listed = {PureWindowsPath(problem.file).name for problem in manifest.problems}
     listing = Listing(is_gone=lambda known: printable_name(known) not in still_listed)
+    for guess in manifest.guesses:
+        listing.note(JobNote.Level.GUESS, printable_name(path), guess)
     for problem in manifest.problems:
         level = JobNote.Level.WARNING if problem.line in kept_lines else JobNote.Level.FAILED
         listing.note(level, problem.file, f"Line {problem.line}: {problem.cause}")

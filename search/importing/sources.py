@@ -13,6 +13,7 @@ from search.jobs import enqueue, request_refresh
 from search.models import Job, Source, changing_collection, collection_lock
 from search.models.fields import path_to_text
 from search.models.jobs import IMPORT
+from search.reading.encodings import checked_encoding
 from search.reading.errors import UnreadableInput
 from search.reading.files import failure, printable_name, printable_path
 
@@ -25,7 +26,7 @@ def source_folder(source: Source) -> Path:
     return Path(settings.VISEARCH_HOME, "sources", str(source.pk))
 
 
-def add_paths(paths: Iterable[Path], *, public: bool) -> list[Job]:
+def add_paths(paths: Iterable[Path], *, public: bool, encoding: str | None = None) -> list[Job]:
     """Queue folders, CSVs and single photos. If any path is bad, raises UnreadableInput and queues nothing.
 
     A source that is already there is scanned again; `public` can make it public, but never private.
@@ -38,7 +39,7 @@ def add_paths(paths: Iterable[Path], *, public: bool) -> list[Job]:
             if (kind := kind_of(path)) == Source.Kind.FILES:
                 loose[path.parent].append(path)
             else:
-                jobs.append(_add_source(kind, path, public))
+                jobs.append(_add_source(kind, path, public, encoding))
         return jobs + [_add_files(folder, files, public) for folder, files in loose.items()]
 
 
@@ -68,6 +69,13 @@ def set_public(source: Source, public: bool) -> None:
         if Source.objects.filter(pk=source.pk).exclude(public=public).update(public=public):
             update_photos(source.files.values_list("photo", flat=True))
             request_refresh()
+
+
+def set_encoding(source: Source, encoding: str | None) -> None:
+    """For this scan of a CSV and later ones. None changes nothing, and "" goes back to guessing."""
+    if encoding is not None and source.kind == Source.Kind.MANIFEST:
+        source.encoding = checked_encoding(encoding)
+        source.save(update_fields=["encoding"])
 
 
 def checked_path(path: Path) -> Path:
@@ -101,11 +109,12 @@ def moving_advice(source: Source | None = None) -> str:
     return f"If the folder or CSV has moved, press “Change location” on the Collection page, or run `{command}`."
 
 
-def _add_source(kind: str, path: Path, public: bool) -> Job:
+def _add_source(kind: str, path: Path, public: bool, encoding: str | None) -> Job:
     name = default_name(kind, path)
     source, _ = Source.objects.get_or_create(kind=kind, path=path, defaults={"name": name, "public": public})
     if public and not source.public:
         set_public(source, True)
+    set_encoding(source, encoding)
     return rescan(source)
 
 

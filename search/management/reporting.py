@@ -35,9 +35,11 @@ def run_and_report(command: BaseCommand, jobs: Iterable[Job]) -> None:
 
 def _report(command: BaseCommand, job: Job) -> int:
     """Gives the number of problems."""
-    problems = job.notes.exclude(level=JobNote.Level.DUPLICATE).order_by("pk")
+    problems = job.notes.filter(level__in=JobNote.TROUBLES).order_by("pk")
     for problem in problems:
         command.stderr.write(visible(f"{problem.level}: {'' if problem.file else f'{job.title}: '}{problem}"))
+    for guess in job.notes.filter(level=JobNote.Level.GUESS):
+        command.stderr.write(visible(f"{guess} If that is wrong, add it again with --encoding."))
     for duplicate in job.notes.filter(level=JobNote.Level.DUPLICATE).order_by("pk")[:_DUPLICATES_SHOWN]:
         command.stdout.write(visible(f"duplicate: {duplicate}"))
     if job.summary or (job.kind != REFRESH and job.state == Job.State.DONE):

@@ -107,7 +107,10 @@ class JobNote(models.Model):
     class Level(models.TextChoices):
         FAILED = "failed"
         WARNING = "warning"
+        GUESS = "guess"  # a CSV's encoding
         DUPLICATE = "duplicate"
+
+    TROUBLES = (Level.FAILED, Level.WARNING)
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="notes")
     level = models.CharField(max_length=16, choices=Level)

@@ -57,6 +57,7 @@ class Source(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     public = models.BooleanField(default=False)
     path = PathField(null=True)  # the user's folder or CSV; null if the files are kept in the data folder
+    encoding = models.TextField(default="")  # of a CSV that is not Unicode; empty if it is to be guessed
     created_at = models.DateTimeField(auto_now_add=True)
     scanned_at = models.DateTimeField(null=True)
 

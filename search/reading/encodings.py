@@ -12,7 +12,6 @@ from search.reading.text import tidy
 
 EXAMINED_BYTES = 64_000_000
 MAX_LINE = 1_000_000
-GUESSED = "It is not Unicode, so its encoding was guessed"
 
 _BEYOND_ASCII = re.compile(r'[^,;|"\t\n]{0,30}[^\0-\x7f][^,;|"\t\n]{0,30}')
 
@@ -28,7 +27,7 @@ def text_lines(file: IO[bytes], encoding: str = "", on_guess: Callable[[str], ob
         found = encoding or "utf-8"
     elif not found.lower().startswith("utf"):
         if not encoding:
-            on_guess(f"{GUESSED}: {found}. That gives “{_sample(head, found)}”.")
+            on_guess(f"It is not Unicode, so its encoding was guessed: {found}. That gives “{_sample(head, found)}”.")
         found = encoding or found
     file.seek(0)
     try:

@@ -19,6 +19,7 @@ class Command(VisearchCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="*", metavar="PATH", help="a photo, a folder, or a CSV with a `file` column")
         parser.add_argument("--public", action="store_true", help="let visitors who are not signed in search them")
+        parser.add_argument("--encoding", help="of a CSV that is not Unicode, such as windows-1250; it is remembered")
         parser.add_argument("--sample", action="store_true", help="add the synthetic sample town")
 
     def handle(self, *args: Any, paths: list[str], public: bool, sample: bool, **options: Any) -> None:
@@ -28,6 +29,6 @@ class Command(VisearchCommand):
         from search.importing.changes import finish_unchanged
 
         with without_messages():  # so that a folder with no news costs neither Celery nor a worker
-            jobs = add_paths(map(Path, paths), public=public)
+            jobs = add_paths(map(Path, paths), public=public, encoding=options["encoding"])
         finish_unchanged(jobs)
         run_and_report(self, [*jobs, add_sample()] if sample else jobs)

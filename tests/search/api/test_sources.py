@@ -93,3 +93,21 @@ def test_too_many_files_in_one_batch_are_refused_with_the_limit(curator):
 def test_oversize_request_is_refused_from_its_header(curator):
     response = curator.post(f"{SOURCES}upload/", CONTENT_LENGTH=str(MAX_REQUEST_BYTES + 1))
     assert (response.status_code, "300 MB" in response.json()["detail"]) == (413, True)
+
+
+def test_a_guessed_encoding_is_shown_and_another_is_remembered(curator, run_jobs, tmp_path):
+    def scan(url, **given):
+        job = curator.post(url, given, format="json").json()
+        run_jobs()
+        notes = curator.get(f"/api/v1/jobs/{job['id']}/notes/").json()["results"]
+        return Photo.objects.get().title, [note["level"] for note in notes]
+
+    title = "Karlův most, Příbram, Łódź"
+    write_picture(tmp_path / "a.jpg", 1)
+    (table := tmp_path / "list.csv").write_text(f'file,title\na.jpg,"{title}"\n', encoding="cp1250")
+    assert scan(SOURCES, path=str(table)) == (title, ["guess"])
+    assert f"Windows-1250. That gives “{title}”" in curator.get("/collection/").text
+    rescan = f"{SOURCES}{Source.objects.get().pk}/rescan/"
+    assert curator.post(rescan, {"encoding": "klingon"}).status_code == 400
+    assert scan(rescan, encoding="windows-1252") == scan(rescan) == ("Karlùv most, Pøíbram, £ódŸ", [])
+    assert scan(SOURCES, path=str(table), encoding="") == (title, ["guess"])

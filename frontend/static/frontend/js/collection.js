@@ -75,6 +75,12 @@ find("#live").addEventListener("click", ({ target }) => {
   find("#moving-problem").textContent = "";
   moving.showModal();
 });
+onSubmit("#live", (form, button) => {
+  attempt(button, async () => {
+    await send("POST", form.action, { encoding: form.elements.encoding.value });
+    await refresh();
+  });
+});
 find("#moving-cancel").addEventListener("click", () => moving.close());
 onSubmit("#moving form", (form, button) => {
   const move = async () => {
