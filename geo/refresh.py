@@ -71,5 +71,5 @@ ROUTINE = [
 
 CHECKS = [check_database, check_originals, check_derived, check_index, check_model, check_visitors_photos]
 
-# Each lists files first and rows second, and is called holding Revision's turn.
+# Each lists files first and rows second, and is called holding the collection's lock.
 ORPHAN_FINDERS = [orphaned_previews, orphaned_source_files, ALBUMS.leftovers, OFFERED.leftovers]

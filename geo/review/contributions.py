@@ -4,7 +4,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from xxhash import xxh3_128_hexdigest
@@ -14,7 +13,7 @@ from geo.models import Contribution, Proposal
 from geo.review.decisions import Conflict, Draft, Subject
 from geo.review.evidence import MOST_MATCHES, match, place
 from search.importing.bin import KEPT_DAYS
-from search.models import PhotoFile, Revision, Source
+from search.models import PhotoFile, Source, changing_collection
 from search.previews import encode_preview
 from search.reading.decode import decode
 from search.reading.errors import UnreadableInput
@@ -45,8 +44,7 @@ def contribute(data: bytes, *, name: str, title: str, author: str) -> Contributi
     decoded = decode(data)
     # Only curators see this answer.
     details = _details(locate_decoded(decoded, name=name, public_only=False), decoded.metadata)
-    with transaction.atomic():
-        Revision.bump(only_added=True)
+    with changing_collection(only_added=True):
         _check_room(digest, len(data))
         contribution = Contribution.objects.create(
             name=name, digest=digest, size_bytes=len(data), title=title, author=author
@@ -64,8 +62,7 @@ def contribute(data: bytes, *, name: str, title: str, author: str) -> Contributi
 
 
 def withdraw(contribution: Contribution) -> None:
-    with transaction.atomic():
-        Revision.bump(only_added=True)
+    with changing_collection(only_added=True):
         if not OFFERED.discard(pk=contribution.pk, decided_at=None):
             raise Conflict("A curator has already decided about this photo.")
 
