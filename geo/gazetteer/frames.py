@@ -42,8 +42,10 @@ def read_cells(reader: TableReader, layout: Layout) -> Iterator[pd.DataFrame]:
 
 
 def _cleaned(cells: list[str]) -> list[str]:
-    cleaned = [cell.strip() if cell.isprintable() and '"' not in cell else _unquoted(tidy(cell)) for cell in cells]
-    return [normalize("NFC", cell) for cell in cleaned]
+    return [
+        normalize("NFC", cell.strip()) if cell.isprintable() and '"' not in cell else _unquoted(tidy(cell))
+        for cell in cells
+    ]
 
 
 def _unquoted(cell: str) -> str:
@@ -72,7 +74,10 @@ def to_places(cells: pd.DataFrame, table: Table, *, language: str, report: Repor
 
 
 def _with_positions(cells: pd.DataFrame, report: Report) -> pd.DataFrame:
-    numbers = cells[_AXES].apply(lambda column: np.fromiter(map(number_or_nan, column.tolist()), float))
+    try:
+        numbers = cells[_AXES].astype(float)
+    except ValueError:
+        numbers = cells[_AXES].map(number_or_nan)
     unusual = ~((numbers["latitude"].abs() <= 90) & (numbers["longitude"].abs() <= 180))
     for line, row in zip(
         cells.index[unusual], cells[unusual].astype(object).fillna("").astype(str).to_dict("records"), strict=True
