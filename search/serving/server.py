@@ -6,6 +6,8 @@ import socket
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
@@ -35,6 +37,7 @@ def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
         log_level=LogLevels.error,
         respawn_failed_workers=True,
         workers_kill_timeout=5,
+        working_dir=Path(str(files("search"))).parent,  # or it would import from whatever folder it was started in
     )
     stop = threading.Event()
     if hasattr(signal, "SIGHUP"):

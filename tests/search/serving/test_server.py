@@ -14,7 +14,9 @@ from tests.pictures import picture
 from tests.programs import descendants, wait_for
 
 
-def test_new_server_works_from_setup_link_to_import_and_stops_cleanly(cli):
+def test_new_server_works_from_setup_link_to_import_and_stops_cleanly(cli, tmp_path, monkeypatch):
+    (tmp_path / "cv2.py").write_text("raise SystemExit('a stray file was run')")
+    monkeypatch.chdir(tmp_path)
     cli.env["VISEARCH_METRICS_TOKEN"] = "monitor"
     server = cli.serve()
     with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as web:
