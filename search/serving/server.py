@@ -25,8 +25,9 @@ def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
     if listener.tls:
         os.environ["VISEARCH_SECURE_COOKIES"] = "1"
     certificate, key = listener.tls or (None, None)
+    site = Path(str(files("visearch_site")))  # given bare names, Granian imports from the folder that it is started in
     server = Granian(
-        "visearch_site.served:application",
+        f"{site / 'served.py'}:application",
         address=str(listener.address),
         port=listener.port,
         ssl_cert=certificate,
@@ -37,7 +38,7 @@ def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
         log_level=LogLevels.error,
         respawn_failed_workers=True,
         workers_kill_timeout=5,
-        working_dir=Path(str(files("search"))).parent,  # or it would import from whatever folder it was started in
+        working_dir=site.parent,
     )
     stop = threading.Event()
     if hasattr(signal, "SIGHUP"):
