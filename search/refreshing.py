@@ -13,8 +13,7 @@ from search.engine.indexing import index_new_photos
 from search.engine.matching import link_photos, unlinked_photo_ids
 from search.engine.outdated import outdated_photos
 from search.engine.weights import weights_state
-from search.jobs.kinds import Batches
-from search.jobs.records import request_refresh
+from search.jobs import Batches, request_refresh
 from search.models import Job, Photo
 from search.models.jobs import REFRESH
 from search.previews import preview_pixels

@@ -48,7 +48,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Refusal:
+class RejectedFile:
     file: str
     cause: str
 
@@ -72,7 +72,9 @@ def check_room(album: Album, more_bytes: int) -> None:
         raise OverLimit("This site has no room for visitors’ albums just now.")
 
 
-def add_files(album_id: UUID, files: Sequence["UploadedFile[bytes]"], *, folder: str, curator: bool) -> list[Refusal]:
+def add_files(
+    album_id: UUID, files: Sequence["UploadedFile[bytes]"], *, folder: str, curator: bool
+) -> list[RejectedFile]:
     """A file that is there already is passed over, so a batch can safely be sent again. Past a limit, none is taken.
 
     Private sources are searched only while a curator is adding to a curator's album, since its link may be passed on.
@@ -86,7 +88,7 @@ def add_files(album_id: UUID, files: Sequence["UploadedFile[bytes]"], *, folder:
         for file, digest in zip(files, digests, strict=True):
             path = upload_path(album_id, folder, name := upload_name(file))
             if cause := _fault(path, file.size or 0, limits):
-                refused.append(Refusal(name, cause))
+                refused.append(RejectedFile(name, cause))
             elif path.suffix.lower() in SIDECAR_SUFFIXES:
                 taken[path] = file
             elif digest not in known:

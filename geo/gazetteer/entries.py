@@ -4,9 +4,13 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from django.dispatch import Signal
+
 ALIAS_SEPARATOR = ","  # as in GeoNames dumps
 LANGUAGE_CODE = re.compile(r"[a-z]{2,10}(-[a-z]{1,9}){0,2}")  # it becomes part of a host name
 MAX_TITLE = 300
+
+names_added = Signal()  # with `progress`; whatever is named from the gazetteer should be named again
 
 
 class Entry(NamedTuple):

@@ -10,9 +10,9 @@ from django.db import connection
 from django.db.models import Count, Q
 from filelock import Timeout
 
+from geo.gazetteer.entries import names_added
 from geo.gazetteer.filling import advance, due, plan_coverage, services
 from geo.models import Coverage, Place
-from geo.naming.landmarks import name_landmarks
 from geo.web.allowance import WINDOW_S, line
 from geo.web.client import require_online
 from geo.web.errors import ServiceBusy, ServiceError
@@ -75,7 +75,7 @@ def _fill(progress: Progress) -> None:
         except ServiceBusy as busy:
             waits.append(busy)
     if named:
-        name_landmarks(progress, gazetteer_changed=True)
+        names_added.send(None, progress=progress)
     if waits:
         raise min(waits, key=lambda busy: busy.seconds)
 

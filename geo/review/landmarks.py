@@ -1,4 +1,4 @@
-"""Editing landmarks. Each edit takes effect at once, and geo.clusters.groups repeats it after every clustering."""
+"""Editing landmarks. Each edit takes effect at once, and is repeated after every clustering."""
 
 from collections.abc import Collection, Mapping
 from typing import Any

@@ -16,6 +16,7 @@ from search.models.jobs import IMPORT
 from search.reading.encodings import checked_encoding
 from search.reading.errors import UnreadableInput
 from search.reading.files import failure, printable_name, printable_path
+from search.store import SOURCES
 
 SAMPLE_NAME = "Sample town (synthetic)"
 _MANIFEST_SUFFIXES = (".csv", ".tsv")
@@ -23,7 +24,7 @@ _MANIFEST_SUFFIXES = (".csv", ".tsv")
 
 def source_folder(source: Source) -> Path:
     """Where the files of an upload, the sample or a download are kept. It is deleted with the source."""
-    return Path(settings.VISEARCH_HOME, "sources", str(source.pk))
+    return SOURCES.path(source.pk)
 
 
 def add_paths(paths: Iterable[Path], *, public: bool, encoding: str | None = None) -> list[Job]:

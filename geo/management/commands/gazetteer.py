@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from geo.gazetteer.entries import names_added
 from search.management.base import VisearchCommand
 from search.progress import progress_bar
 from search.reading.encodings import checked_encoding
@@ -41,7 +42,6 @@ class Command(VisearchCommand):
 
     def _load(self, paths: list[Path], language: str | None, encoding: str) -> None:
         from geo.gazetteer.loading import load_file
-        from geo.naming.landmarks import name_landmarks
 
         refused = 0
         for path in paths:
@@ -60,6 +60,6 @@ class Command(VisearchCommand):
             if loaded.left_out:
                 self.stderr.write(" ".join([f"{name}: rows left out: {loaded.left_out:,}.", *loaded.problems]))
         with progress_bar() as progress:
-            name_landmarks(progress, gazetteer_changed=True)
+            names_added.send(None, progress=progress)
         if refused:
             raise CommandError(f"{refused} of {len(paths)} files could not be loaded.")

@@ -55,7 +55,7 @@ def verify_by_fast_spatial(a: Frames, b: Frames, a_ids: Ids, b_ids: Ids) -> Verd
 def verify_by_hough_and_ransac(a: Frames, b: Frames, a_ids: Ids, b_ids: Ids) -> Verdict:
     strengths = hough_pyramid(a, b, a_ids, b_ids)
     homography, inliers = lo_ransac(a, b, _strongest(strengths), MATCHING.max_error)
-    return Verdict(strengths, _one_to_one(inliers, a_ids, b_ids), homography)
+    return Verdict(strengths, one_to_one(inliers, a_ids, b_ids), homography)
 
 
 @kernel
@@ -70,12 +70,12 @@ def _strongest(strengths: NDArray[np.float32]) -> NDArray[np.intp]:
 
 
 def _rigid(homography: NDArray[np.float64], inliers: NDArray[np.bool_], a_ids: Ids, b_ids: Ids) -> Verdict:
-    inliers = _one_to_one(inliers, a_ids, b_ids)
+    inliers = one_to_one(inliers, a_ids, b_ids)
     return Verdict(inliers.astype(np.float32) * max(int(np.count_nonzero(inliers)) - 1, 0), inliers, homography)
 
 
 @kernel
-def _one_to_one(inliers: NDArray[np.bool_], a_ids: Ids, b_ids: Ids) -> NDArray[np.bool_]:
+def one_to_one(inliers: NDArray[np.bool_], a_ids: Ids, b_ids: Ids) -> NDArray[np.bool_]:
     """Of the inliers that share a feature, the first."""
     kept = np.zeros(len(inliers), np.bool_)
     a_taken, b_taken = np.zeros(largest_id(a_ids) + 1, np.bool_), np.zeros(largest_id(b_ids) + 1, np.bool_)
