@@ -15,8 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-from search.geometry import distance_m
-from search.progress import no_progress
+from search.common.geometry import distance_m
+from search.common.progress import no_progress
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def measure(folder: Path, length: int = 5) -> list[Run]:
     from geo.albums.folder import place_files
     from geo.albums.placing import place_album
     from geo.albums.shots import own_placement
-    from search.reading.decode import decode
+    from search.formats.decode import decode
 
     walk = sorted(folder.glob("*.jpg"))
     shuffled = random.Random(0).sample(walk, len(walk))

@@ -53,7 +53,7 @@ def _write_towns(folder: Path, seeds: range) -> Path:
 
 def _time_clustering() -> float:
     """The best of a few runs, since the first also loads the index."""
-    from geo.clusters.refreshing import refresh_clusters
+    from geo.landmarks.clusters.refreshing import refresh_clusters
     from geo.models import CentreSearch, GeoCluster, Landmark, ViewCluster
     from search.models import Photo
 

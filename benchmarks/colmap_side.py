@@ -14,7 +14,7 @@ from benchmarks.measurement import FULL_MATCHES, Measurement
 from geo.evaluation.figures import score
 from geo.evaluation.outcomes import Outcome
 from geo.evaluation.sets import PhotoSet, SetQuery
-from search.reading.decode import decode
+from search.formats.decode import decode
 
 VERIFIED = 200
 Rankings = dict[int, list[int]]  # of image ids, by the query's

@@ -20,11 +20,10 @@ from numpy.typing import NDArray
 
 from benchmarks.plots import plot
 from benchmarks.repeatability import View, score
-from search.vision.features.affine import describe_ellipses, outlines
-from search.vision.features.detectors import DETECTORS
-from search.vision.features.ellipses import Ellipses, unrepeated
-from search.vision.features.mser import find_mser
-from search.vision.features.regions import Detector, Regions
+from search.lab.detectors.affine import describe_ellipses, outlines
+from search.lab.detectors.ellipses import Ellipses, unrepeated
+from search.lab.detectors.named import DETECTORS, find_mser
+from search.vision.features.description import Detector, Regions
 
 MEDIAL, MSER, EDGES = (DETECTORS[name].label for name in ("medial", "mser", "edges"))
 OPENCV_SIFT, NESTED_MSER = "OpenCV's SIFT", "MSER with its nested repeats"

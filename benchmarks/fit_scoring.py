@@ -20,10 +20,10 @@ from scipy.special import expit, logsumexp
 
 from benchmarks.in_memory import DescribedSet, set_up_engine, without_model
 from geo.evaluation.sets import read_set
-from search.geometry import distance_m
+from search.common.geometry import distance_m
 from search.sample.town import render_town
-from search.vision.catalogue import Hits
 from search.vision.parameters import SHORTLISTING, PairTerms, PlaceTerms
+from search.vision.ranking.catalogue import Hits
 from search.vision.ranking.fusion import pair_terms
 
 RIGHT_M, WRONG_M = 25, 100
@@ -118,7 +118,7 @@ def fit_pairs(trials: Sequence[Trial]) -> NDArray[np.float64]:
 
 def fit_places(trials: Sequence[Trial], pairs: dict[bool, NDArray[np.float64]]) -> NDArray[np.float64]:
     """Calibrated log-odds for the best place, given the coefficients for pairs with and without the model."""
-    from geo.estimate import estimate_places
+    from geo.locate.estimate import estimate_places
 
     rows = []
     for trial in trials:

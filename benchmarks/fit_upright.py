@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from benchmarks.in_memory import set_up_engine
 from geo.evaluation.sets import read_set
-from search.reading.decode import decode
+from search.formats.decode import decode
 from search.vision.features.dino import Dino
-from search.vision.features.upright import SURELY_UPRIGHT
+from search.vision.turns import SURELY_UPRIGHT
 
 PHOTOS = 170  # of each set
 PATCHES = 252

@@ -100,7 +100,7 @@ def _fuzz(name: str, work: Path, seconds: int, seed: str) -> None:
     with atheris.instrument_imports(include=["search", "geo"]):
         django.setup()
         parse = parser_named(name, work)
-    from search.reading.errors import UnreadableInput
+    from search.common.errors import UnreadableInput
 
     def attempt(data: bytes) -> None:
         with suppress(UnreadableInput):
@@ -126,10 +126,10 @@ def _fuzz(name: str, work: Path, seconds: int, seed: str) -> None:
 def parser_named(name: str, work: Path) -> Callable[[bytes], object]:
     if name == "gazetteer":
         return _gazetteer_parser(work)
-    from geo.bounds import parse_bounds
-    from geo.naming.words import clauses, words
-    from search.reading import boxes, coordinates, decode, manifest, sidecars, times, tracks
-    from search.reading.markup import html_to_text
+    from geo.common.bounds import parse_bounds
+    from geo.places.naming.words import clauses, words
+    from search.formats import boxes, coordinates, decode, manifest, sidecars, times, tracks
+    from search.formats.markup import html_to_text
 
     def of_text(parse: Callable[[str], object]) -> Callable[[bytes], object]:
         return lambda data: parse(data.decode(errors="replace"))
@@ -163,7 +163,7 @@ _NO_FOLDERS = bytes.maketrans(b"/\\~%", b"----")
 def _request(data: bytes) -> None:
     from rest_framework.exceptions import ParseError
 
-    from search.api.defaults import BoundedJSONParser
+    from search.web.defaults import BoundedJSONParser
 
     with suppress(ParseError):
         str(BoundedJSONParser().parse(io.BytesIO(data)))
@@ -172,15 +172,15 @@ def _request(data: bytes) -> None:
 def _tagging(packet: bytes) -> bytes:
     from geo.albums.shots import Method, placed_at
     from geo.albums.tagging import update_xmp
-    from search.geometry import Position
+    from search.common.geometry import Position
 
     return update_xmp(packet, placed_at(Position(1, 2), 30, Method.MATCH), "Hall")
 
 
 def _gazetteer_parser(work: Path) -> Callable[[bytes], object]:
-    from geo.gazetteer import files, frames, layouts
-    from search.reading.encodings import text_lines
-    from search.reading.tables import TableReader
+    from geo.places.gazetteer import files, frames, layouts
+    from search.formats.encodings import text_lines
+    from search.formats.tables import TableReader
 
     def parse(data: bytes) -> None:
         with files.unpacked(_saved(work / "a.txt", data)) as file:

@@ -34,9 +34,9 @@ def with_pandas(table: Path, folder: Path) -> None:
 def naming_times_ms() -> list[float]:
     """At entries drawn evenly from the table, so mostly in towns, with five captions that name the entry."""
     from geo.models import Place
-    from geo.naming.names import name_place
-    from geo.naming.voting import Witness
-    from search.geometry import Position
+    from geo.places.naming.names import name_place
+    from geo.places.naming.voting import Witness
+    from search.common.geometry import Position
 
     count = Place.objects.count()
     captions = ("{} at night", "View of {} - 2019", "IMG_2041", "{}, seen from the river", "Near {}")
@@ -59,7 +59,7 @@ def main() -> None:
         from visearch_site.home import prepare_home
 
         prepare_home(migrate=True)
-        from geo.gazetteer.loading import load_file
+        from geo.places.gazetteer.loading import load_file
 
         baseline = timed(lambda: with_pandas(table, Path(folder)))
         ours = timed(lambda: load_file(table))

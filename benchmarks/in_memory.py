@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geo.evaluation.sets import PhotoSet
-from search.geometry import distance_m
-from search.reading.decode import decode
-from search.vision.catalogue import Catalogue
+from search.common.geometry import distance_m
+from search.formats.decode import decode
 from search.vision.features.description import Description
+from search.vision.ranking.catalogue import Catalogue
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.lookalikes import far_lookalikes
 

@@ -83,7 +83,7 @@ class Curator:
     def __init__(self, site: Installation, town: Path, seed: int) -> None:
         from django.contrib.auth.models import User
 
-        from search.accounts import create_api_token
+        from search.ops.accounts import create_api_token
 
         token = create_api_token(User.objects.create_user("curator"))[1]
         self._client = httpx.Client(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False)
@@ -155,9 +155,9 @@ def failed_work() -> list[str]:
 
 def audit(curator: Curator) -> list[str]:
     from geo.models import Decision, Landmark
-    from search.checking.report import find_problems
     from search.engine.snapshot import current_snapshot
     from search.models import IndexEntry, Photo
+    from search.ops.checking.report import find_problems
 
     photos, snapshot = Photo.objects.in_bulk(), current_snapshot()
     rows = snapshot.catalogue.ids.tolist() if snapshot else []

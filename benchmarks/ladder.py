@@ -12,10 +12,10 @@ import numpy as np
 from benchmarks.plots import plot
 from geo.evaluation.methods import Trial
 from geo.evaluation.sets import read_set
-from search.progress import no_progress
-from search.vision.features.detectors import DEFAULT_DETECTOR
-from search.vision.retrieval.assignment import ASSIGNERS
-from search.vision.retrieval.methods import LARGE, METHODS
+from search.common.progress import no_progress
+from search.lab.detectors.named import DEFAULT_DETECTOR
+from search.lab.retrieval.methods import LARGE, METHODS
+from search.lab.retrieval.words import ASSIGNERS
 
 # Each method's mAP in Sivic's talk, on all of Oxford Buildings, and in Avrithis's, on European Cities 1M.
 OXFORD = {"bow-small": 38.9, "bow": 61.8, "spatial": 65.3, "soft": 73.1, "learnt": 70.7, "expansion": 80.1}

@@ -23,7 +23,7 @@ import psutil
 
 from benchmarks.processes import Metered, cpu_ms_of, curator_token, private_bytes, running, serving, use_home
 from geo.evaluation.sets import read_set
-from search.geometry import Position
+from search.common.geometry import Position
 
 ROWS = ["workers", "crowd", "import"]
 QUERIES = 40

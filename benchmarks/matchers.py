@@ -15,20 +15,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.plots import plot
-from geo.evaluation.metrics import average_precision
+from geo.evaluation.outcomes import average_precision
 from geo.evaluation.sets import read_set
-from search.geometry import Box
-from search.reading.decode import decode
+from search.common.geometry import Box
+from search.formats.decode import decode
+from search.lab.matchers import MATCHERS, WEAK_INLIERS
+from search.lab.verifiers import FIRST_TOLERANCE, hypothesis_support, verify_by_fast_spatial
 from search.vision.features.description import Description
 from search.vision.features.extraction import describe_by_sift
 from search.vision.features.sift import SiftParams
-from search.vision.matching.fast_spatial import FIRST_TOLERANCE, hypothesis_support
 from search.vision.matching.hough import hough_pyramid
 from search.vision.matching.keypoints import Matcher
-from search.vision.matching.matchers import MATCHERS, WEAK_INLIERS
 from search.vision.matching.neighbours import nearest
 from search.vision.matching.ransac import project
-from search.vision.matching.verifiers import verify_by_fast_spatial
 from search.vision.parameters import MATCHING
 
 SIFT = SiftParams(max_features=1000, side_px=880)

@@ -9,7 +9,7 @@ import numpy as np
 
 from geo.evaluation.figures import Figures
 from geo.evaluation.sets import PhotoSet, SetQuery
-from search.geometry import distance_m
+from search.common.geometry import distance_m
 
 FULL_MATCHES = 10  # for each query; also the neighbours against which one pair is timed
 

@@ -20,7 +20,7 @@ from PIL import Image
 
 from benchmarks.plots import plot
 from benchmarks.processes import use_home
-from geo.evaluation.home import scratch_home
+from geo.evaluation.running import scratch_home
 
 TARGET_DB = 3.0
 INPAINT_RADIUS_PX = 3
@@ -77,8 +77,8 @@ def person(rng: np.random.Generator, height: int, width: int) -> NDArray[np.uint
 
 def try_hole(path: Path, rng: np.random.Generator) -> Trial:
     from geo.passers_by.removing import remove_passers_by
+    from search.formats.decode import decode
     from search.models import PhotoFile
-    from search.reading.decode import decode
 
     truth = decode(path.read_bytes()).pixels
     mask = person(rng, *truth.shape[:2])

@@ -17,13 +17,13 @@ import numpy as np
 
 from benchmarks.plots import plot
 from benchmarks.processes import use_home
-from search.geometry import distance_m
+from search.common.geometry import distance_m
 
 if TYPE_CHECKING:
-    from geo.answer import Camera
+    from geo.landmarks.reconstruction.showing import Viewpoint
+    from geo.landmarks.reconstruction.tasks import Workings
+    from geo.locate.answer import Camera
     from geo.models import Landmark
-    from geo.reconstruction.building import Workings
-    from geo.reconstruction.showing import Viewpoint
     from search.models import Photo
 
 
@@ -49,11 +49,11 @@ def measure(folder: Path, every: int, *, draw: bool) -> None:
     django.setup()
     from django.core.management import call_command
 
+    from geo.landmarks.reconstruction.placing import model_of
+    from geo.landmarks.reconstruction.showing import viewpoints
+    from geo.landmarks.reconstruction.tasks import Workings
     from geo.models import Landmark
-    from geo.reconstruction.building import Workings
-    from geo.reconstruction.placing import model_of
-    from geo.reconstruction.showing import viewpoints
-    from search.importing import add_paths
+    from search.collection import add_paths
     from search.jobs.running import work
     from search.models import Photo
 
@@ -90,21 +90,21 @@ def measure(folder: Path, every: int, *, draw: bool) -> None:
 
 def build_only(landmark: "Landmark", workings: "Workings") -> None:
     """Makes the visitors' model of this landmark the only model."""
+    from geo.landmarks.reconstruction.tasks import build_model
     from geo.models import Reconstruction
-    from geo.reconstruction.building import build_model
+    from search.common.progress import no_progress
     from search.models import Job
-    from search.progress import no_progress
 
     Reconstruction.objects.all().delete()
     build_model(Job.objects.create(kind="benchmark", state=Job.State.DONE), landmark, True, workings, no_progress)
 
 
 def leave_out(photo: "Photo", workings: "Workings") -> Trial:
-    from geo.locating import locate_decoded
+    from geo.locate.camera import find_camera
+    from geo.locate.locating import locate_decoded
     from geo.models import Landmark
-    from geo.reconstruction.posing import find_camera
     from search.engine.searching import search
-    from search.reading.decode import decode
+    from search.formats.decode import decode
 
     set_public(photo, False)
     build_only(Landmark.objects.visible(True)[0], workings)
@@ -119,7 +119,7 @@ def leave_out(photo: "Photo", workings: "Workings") -> Trial:
 
 
 def set_public(photo: "Photo", public: bool) -> None:
-    from geo.clusters.refreshing import refresh_clusters
+    from geo.landmarks.clusters.refreshing import refresh_clusters
     from search.models import Photo, Revision
 
     Photo.objects.filter(pk=photo.pk).update(public=public)

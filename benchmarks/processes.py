@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from geo.evaluation.home import PROGRAM, ScratchHome
+from geo.evaluation.running import PROGRAM, ScratchHome
 
 SAMPLE_S = 0.05  # a process's last moments go uncounted, up to this long
 
@@ -96,7 +96,7 @@ def serving(**variables: str) -> Iterator[tuple[Metered, httpx.Client]]:
 def curator_token() -> str:
     """Creates the first curator of the home in use."""
     code = (
-        "import secrets; from search.accounts import *;"
+        "import secrets; from search.ops.accounts import *;"
         "print(create_api_token(create_first_curator(setup_token(), 'curator', secrets.token_urlsafe()))[1])"
     )
     return subprocess.check_output([*PROGRAM, "shell", "-v", "0", "-c", code], text=True).strip()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from search.reading.decode import decode
+from search.formats.decode import decode
 from search.vision.likeness import TONE_SLACK, differences, sketch_of, tones
 
 EVERY = 10  # of the photos are copied; all are compared with one another

@@ -22,8 +22,8 @@ import psutil
 
 from benchmarks.processes import private_bytes, use_home
 from geo.evaluation.sets import SetQuery, read_set
-from search.geometry import distance_m
-from search.reading.decode import decode
+from search.common.geometry import distance_m
+from search.formats.decode import decode
 from search.vision.features.description import Description
 from search.vision.parameters import SHORTLISTING, Budget
 
@@ -71,7 +71,7 @@ def grow(size: int, pool: Sequence[Description]) -> None:
 def time_queries(queries: Sequence[SetQuery]) -> tuple[float, float]:
     """Milliseconds each, and private megabytes. Run it in a process that does nothing else."""
     django.setup()
-    from geo.locating import locate
+    from geo.locate.locating import locate
 
     def ask(query: SetQuery) -> None:
         locate(query.path.read_bytes(), name="", public_only=True)
@@ -84,7 +84,7 @@ def time_queries(queries: Sequence[SetQuery]) -> tuple[float, float]:
 
 
 def recall(queries: Sequence[SetQuery], photos: Sequence[Description], budget: Budget) -> float:
-    from geo.estimate import estimate_places
+    from geo.locate.estimate import estimate_places
     from search.engine.snapshot import current_snapshot
 
     snapshot, right = current_snapshot(), 0
@@ -98,10 +98,10 @@ def recall(queries: Sequence[SetQuery], photos: Sequence[Description], budget: B
 
 def time_adding(files: Sequence[Path]) -> float:
     """Importing, indexing and linking, without the refresh's other steps. The photos are removed again."""
+    from search.collection.ingest import ingest_file
+    from search.collection.removal import remove_source
+    from search.engine.graph import link_photos, unlinked_photo_ids
     from search.engine.indexing import index_new_photos, refresh_index
-    from search.engine.matching import link_photos, unlinked_photo_ids
-    from search.importing.ingest import ingest_file
-    from search.importing.removal import remove_source
     from search.models import Source
 
     source = Source.objects.create(name="timed", kind=Source.Kind.FILES)

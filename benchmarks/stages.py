@@ -14,19 +14,18 @@ from numpy.typing import NDArray
 
 from benchmarks.in_memory import DescribedSet, set_up_engine
 from geo.evaluation.sets import read_set
-from search.geometry import Position
-from search.vision.catalogue import Catalogue, Hits
+from search.common.geometry import Position
 from search.vision.features.description import Description
 from search.vision.parameters import SHORTLISTING
+from search.vision.ranking.catalogue import Catalogue, Hits
 from search.vision.ranking.comparison import weigh_query
-from search.vision.ranking.diffusion import EdgeSource
-from search.vision.ranking.final import rank
+from search.vision.ranking.ordering import EdgeSource, rank
 
 Stage = Callable[[Description], tuple[NDArray[np.intp], Position | None]]  # a ranking, and a position if it has one
 
 
 def stages(described: DescribedSet) -> Iterator[tuple[str, Stage]]:
-    from geo.estimate import estimate_places
+    from geo.locate.estimate import estimate_places
 
     plain, catalogue, everything = described.plain_catalogue, described.catalogue, described.everything
 
@@ -60,7 +59,7 @@ def stages(described: DescribedSet) -> Iterator[tuple[str, Stage]]:
 
 def matching_graph(described: DescribedSet) -> NDArray[np.float64]:
     """(E, 4): two rows, log-odds and inliers."""
-    from search.engine.matching import NEIGHBOURS
+    from search.engine.graph import NEIGHBOURS
 
     def edges(row: int, hits: Hits) -> NDArray[np.float64]:
         return np.column_stack([np.full(len(hits.rows), row), hits.rows, hits.odds, hits.inliers])[hits.plausible]

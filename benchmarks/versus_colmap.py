@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from benchmarks.measurement import Measurement, subset
 from benchmarks.table import compare, to_markdown
 from geo.evaluation.sets import PhotoSet, read_set
-from search.reading.errors import UnreadableInput
+from search.common.errors import UnreadableInput
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 

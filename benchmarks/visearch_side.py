@@ -16,8 +16,8 @@ from benchmarks.measurement import FULL_MATCHES, Measurement
 from benchmarks.processes import Metered, cpu_ms_of, running, use_home
 from geo.evaluation.figures import Figures
 from geo.evaluation.sets import PhotoSet, SetQuery
-from search.progress import no_progress
-from search.reading.decode import decode
+from search.common.progress import no_progress
+from search.formats.decode import decode
 from search.sample.town import render_town
 
 WARM_UP_QUERIES = 3
@@ -51,8 +51,8 @@ def measure(photo_set: PhotoSet, work: Path) -> Measurement:
 
 
 def _stored_bytes(home: Path) -> int:
+    from search.engine.previews import preview_path, thumbnail_path
     from search.models import Photo
-    from search.previews import preview_path, thumbnail_path
 
     previews = {
         path(pk) for pk in Photo.objects.values_list("pk", flat=True) for path in (preview_path, thumbnail_path)
@@ -119,7 +119,7 @@ def _figures(photo_set: PhotoSet) -> Figures:
 
 def _time_pairs() -> float:
     """Against each photo's strongest matches, which cost the most. Reading the features is included."""
-    from search.engine.matching import match_photos
+    from search.engine.graph import match_photos
     from search.models import Edge
 
     neighbours = defaultdict(list)

@@ -10,7 +10,7 @@ from time import process_time
 import numpy as np
 
 from benchmarks.processes import use_home
-from search.geometry import EARTH_RADIUS_M
+from search.common.geometry import EARTH_RADIUS_M
 from visearch_site.home import prepare_home
 
 SHARE, MOVED_M = 0.05, 1000
@@ -37,9 +37,9 @@ def run(folder: Path, seed: int, *, indexed: bool) -> None:
     from geo.evaluation.sets import read_set
     from geo.models import Examination, Proposal
     from geo.review.examining import examine, photos_to_examine
-    from search.importing import add_paths
+    from search.collection import add_paths
+    from search.common.progress import no_progress
     from search.models import Photo
-    from search.progress import no_progress
 
     def answers(label: str) -> float:
         figures = measure(photo_set, no_progress).figures

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from geo.answer import Answer, Role, Similar, Status
-from geo.api.sentences import TURNS
-from geo.api.serializers import AnswerSerializer
+from geo.locate.answer import TURNS, Answer, Role, Similar, Status
+from geo.locate.serializers import AnswerSerializer
 
 Json = dict[str, Any]
 

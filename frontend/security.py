@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from django.http import HttpRequest, HttpResponse
 
 from frontend.context import tile_url
-from search.serving.admission import Handler
+from search.ops.serving.admission import Handler
 
 
 def content_security_policy(get_response: Handler) -> Handler:

@@ -7,9 +7,9 @@ class GeoConfig(AppConfig):
     name = "geo"
 
     def ready(self) -> None:
-        from geo.gazetteer.entries import names_added
+        from geo.places.gazetteer.entries import names_added
         from geo.review.following import count_edits, pass_on_decisions
-        from search.importing.signals import counting_work, photo_copied
+        from search.collection.signals import counting_work, photo_copied
 
         names_added.connect(_name_again)
         photo_copied.connect(pass_on_decisions)
@@ -17,6 +17,6 @@ class GeoConfig(AppConfig):
 
 
 def _name_again(progress: Any, **_: Any) -> None:
-    from geo.naming.landmarks import name_landmarks  # too slow to load for every command
+    from geo.landmarks.labels import name_landmarks  # too slow to load for every command
 
     name_landmarks(progress, gazetteer_changed=True)

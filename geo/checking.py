@@ -8,15 +8,14 @@ from geo.albums.files import DERIVED, derived_path, original_path
 from geo.albums.keeping import queue_album
 from geo.models import AlbumPhoto, Contribution
 from geo.review.contributions import OFFERED
-from search.checking.findings import REFRESH, RESTORE, Finding, Problem, Severity
-from search.checking.photos import are_features, is_picture
+from search.collection.store import ORIGINAL, PICTURE
+from search.common.progress import Progress
+from search.common.storage import is_intact
+from search.engine.previews import encode_preview
+from search.formats.decode import decode
 from search.jobs import is_mending
 from search.models import Job
-from search.previews import encode_preview
-from search.progress import Progress
-from search.reading.decode import decode
-from search.storage import is_intact
-from search.store import ORIGINAL, PICTURE
+from search.ops.checking.checks import REFRESH, RESTORE, Finding, Problem, Severity, are_features, is_picture
 
 SENT = Problem(Severity.ERROR, "Visitors' photos missing or damaged", RESTORE)
 SHOWN = Problem(Severity.WARNING, "Previews or features of visitors' photos missing or damaged", REFRESH)

@@ -5,31 +5,31 @@ A job knows its step by number, so a release that changes the steps needs a migr
 
 from collections.abc import Sequence
 
-from geo.albums import job as album_job
+from geo.albums import tasks as album_job
 from geo.albums.files import ALBUMS
 from geo.albums.keeping import JOB_KIND, purge_albums
 from geo.checking import check_visitors_photos, mend_visitors_photos
-from geo.clusters.refreshing import refresh_clusters
-from geo.commons import importing as commons
-from geo.gazetteer.upkeep import fill_in_background
-from geo.naming.landmarks import name_landmarks
-from geo.queries import purge_expired
-from geo.reconstruction import building, requesting
-from geo.review import upkeep as review
+from geo.commons import tasks as commons
+from geo.landmarks.clusters.refreshing import refresh_clusters
+from geo.landmarks.labels import name_landmarks
+from geo.landmarks.reconstruction import requesting
+from geo.landmarks.reconstruction.tasks import build_models
+from geo.locate.queries import purge_expired
+from geo.places.gazetteer.tasks import fill_in_background
+from geo.review import tasks as review
 from geo.review.contributions import OFFERED
-from search.checking.mending import MENDING_STEPS
-from search.checking.orphans import orphaned_previews, orphaned_source_files
-from search.checking.photos import check_derived, check_originals
-from search.checking.stores import check_database, check_index, check_model
+from search.collection.pictures import SKETCH_EARLIER_PHOTOS
+from search.collection.removal import REMOVAL, REMOVAL_STEPS
+from search.collection.tasks import IMPORT_STEPS
+from search.collection.uploads import import_abandoned_uploads
 from search.engine.indexing import refresh_index
+from search.engine.tasks import DESCRIBE_AGAIN, LINK
 from search.engine.weights import fetch_weights
-from search.importing.job import IMPORT_STEPS
-from search.importing.pictures import SKETCH_EARLIER_PHOTOS
-from search.importing.removal import REMOVAL, REMOVAL_STEPS
-from search.importing.uploads import import_abandoned_uploads
 from search.jobs import Batches, Step
 from search.models.jobs import IMPORT, REFRESH
-from search.refreshing import DESCRIBE_AGAIN, LINK, refresh_if_due, tidy
+from search.ops.checking.checks import check_database, check_derived, check_index, check_model, check_originals
+from search.ops.checking.orphans import orphaned_previews, orphaned_source_files
+from search.ops.checking.tasks import MENDING_STEPS, refresh_if_due, tidy
 
 FETCH_WEIGHTS = Step("Fetching the model", lambda job, progress: fetch_weights(progress), task="fetch_model")
 
@@ -56,7 +56,7 @@ JOBS: dict[str, Sequence[Step | Batches]] = {
     REMOVAL: REMOVAL_STEPS,
     commons.KIND: commons.STEPS,
     JOB_KIND: album_job.STEPS,
-    requesting.KIND: [Step("Building the 3D model", building.build_models, task="reconstruct")],
+    requesting.KIND: [Step("Building the 3D model", build_models, task="reconstruct")],
 }
 
 # Called once a minute by `serve` and `worker`. Anything long is queued as a job.

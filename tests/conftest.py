@@ -66,7 +66,7 @@ def run_jobs():
 @pytest.fixture(scope="session")
 def imported_town(town, run_jobs, django_db_setup, django_db_blocker, tmp_path_factory):
     """The data folder and the rows that importing the town leaves."""
-    from search.importing import add_paths
+    from search.collection import add_paths
 
     folder = tmp_path_factory.mktemp("imported")
     with django_db_blocker.unblock(), override_settings(VISEARCH_HOME=folder), transaction.atomic():

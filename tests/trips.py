@@ -9,7 +9,7 @@ from io import BytesIO
 import pytest
 from PIL import ExifTags, Image
 
-from search.geometry import Position
+from search.common.geometry import Position
 
 NOON = datetime(2024, 6, 1, 12, tzinfo=UTC)
 METRES_PER_DEGREE = 111_195

@@ -73,7 +73,7 @@ def _run(arguments: list[str]) -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import ManagementUtility, get_commands
 
-    from search.outages import DISK_FULL, is_disk_full, is_outage
+    from search.common.outages import DISK_FULL, is_disk_full, is_outage
     from visearch_site.home import prepare_home
 
     try:

@@ -10,7 +10,7 @@ import platformdirs
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
-from search.outages import is_disk_full
+from search.common.outages import is_disk_full
 from visearch_site import environment
 
 # A data folder has several of these, even one whose first start was cut short.
@@ -74,7 +74,7 @@ def _new_key() -> str:
 def _migrate() -> None:
     from django.db import DatabaseError
 
-    from search.backups.upgrading import upgrade
+    from search.ops.backups.upgrading import upgrade
 
     try:
         upgrade()

@@ -9,7 +9,7 @@ import django
 from django.db import connection
 from django.urls import get_resolver
 
-from search.serving.readiness import warming_up
+from search.ops.serving.readiness import warming_up
 from visearch_site.home import prepare_home
 
 _WANTED_DESCRIPTORS = 10_240  # the most that macOS allows
@@ -32,13 +32,13 @@ def _gateway() -> object:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "visearch_site.settings")
     prepare_home()
     django.setup(set_prefix=False)
-    from search.serving.gateway import Gateway
+    from search.ops.serving.gateway import Gateway
 
     return Gateway(most_arriving=min(_descriptors() // 8, 256))
 
 
 def _warm_up() -> None:
-    from search.engine.warming import warm_up
+    from search.engine.searching import warm_up
 
     try:
         warm_up()

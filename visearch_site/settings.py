@@ -79,17 +79,17 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "frontend.security.content_security_policy",
-    "search.serving.probes.answer_probes",
+    "search.ops.serving.probes.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "search.serving.metrics.observe_requests",
+    "search.ops.serving.metrics.observe_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "search.serving.admission.Admission",
+    "search.ops.serving.admission.Admission",
 ]
 ROOT_URLCONF = "visearch_site.urls"
 WSGI_APPLICATION = "visearch_site.wsgi.application"
@@ -156,19 +156,19 @@ TIME_ZONE = "UTC"
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "rest_framework.authentication.SessionAuthentication",
-        "search.api.access.ApiTokenAuthentication",
+        "search.ops.api.authentication.ApiTokenAuthentication",
     ],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "search.api.defaults.AcceptAnything",
-    "DEFAULT_PAGINATION_CLASS": "search.api.defaults.Pages",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "search.web.defaults.AcceptAnything",
+    "DEFAULT_PAGINATION_CLASS": "search.web.defaults.Pages",
     "DEFAULT_PARSER_CLASSES": [
-        "search.api.defaults.BoundedJSONParser",
+        "search.web.defaults.BoundedJSONParser",
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticatedOrReadOnly"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "search.api.errors.handle_exception",
+    "EXCEPTION_HANDLER": "search.web.errors.handle_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "visearch",

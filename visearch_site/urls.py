@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 urlpatterns = [
-    path("api/v1/", include("search.api.urls")),
-    path("api/v1/", include("geo.api.urls")),
+    path("api/v1/", include("search.urls")),
+    path("api/v1/", include("geo.urls")),
     path("", include("frontend.urls")),
 ]

@@ -11,14 +11,14 @@ from benchmarks.everything.formats import measure_kinds
 from benchmarks.everything.inputs import SMALL
 from benchmarks.everything.site import running_site
 from benchmarks.processes import cpu_ms_of, program_ms
+from search.collection import add_paths
+from search.collection.removal import remove_source
 from search.engine.describing import describe
-from search.importing import add_paths
-from search.importing.removal import remove_source
+from search.formats.decode import decode
+from search.formats.embedded import read_embedded
 from search.jobs import request_refresh
 from search.jobs.running import work
 from search.models import Photo, Source
-from search.reading.decode import decode
-from search.reading.embedded import read_embedded
 
 FOLDER_PHOTOS = 60
 

@@ -10,7 +10,7 @@ import geopandas
 from benchmarks.everything.bench import Bench, Floor, cpu_ms
 from benchmarks.everything.site import Site, running_site
 from benchmarks.processes import program_ms
-from geo.evaluation.home import PROGRAM
+from geo.evaluation.running import PROGRAM
 
 SMALL_ALBUM, LARGE_ALBUM = 20, 500
 BATCH = 20  # in one request

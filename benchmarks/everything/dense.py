@@ -9,7 +9,7 @@ from benchmarks.everything.bench import Bench, Floor
 from benchmarks.everything.inputs import SMALL
 from benchmarks.everything.site import Site, running_site
 from benchmarks.processes import cpu_ms_of, program_ms
-from geo.evaluation.home import PROGRAM
+from geo.evaluation.running import PROGRAM
 from geo.models import Landmark
 from geo.review.decisions import latest_decision
 

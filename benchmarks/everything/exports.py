@@ -10,7 +10,7 @@ from benchmarks.everything.bench import Bench, Floor
 from benchmarks.everything.rows import LARGE, add_photos
 from benchmarks.everything.site import running_site
 from benchmarks.processes import curator_token, program_ms
-from geo.evaluation.home import PROGRAM
+from geo.evaluation.running import PROGRAM
 from search.models import Photo
 
 FEW = 1000

@@ -5,7 +5,7 @@ from functools import partial
 
 from benchmarks.everything.bench import Bench, Floor
 from benchmarks.processes import program_ms
-from geo.evaluation.home import PROGRAM
+from geo.evaluation.running import PROGRAM
 
 TABLES = {
     "Oxford's Wikipedia geotags": "wikipedia/enwiki_oxford.tsv",

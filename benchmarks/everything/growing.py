@@ -10,9 +10,9 @@ from django.db import connection
 
 from benchmarks.everything.bench import Bench, Floor, cpu_ms
 from benchmarks.everything.rows import LARGE, PHOTOS_PER_LANDMARK, add_photos
-from geo.clusters.refreshing import refresh_clusters
+from geo.landmarks.clusters.refreshing import refresh_clusters
+from geo.landmarks.labels import name_landmarks
 from geo.models import Landmark
-from geo.naming.landmarks import name_landmarks
 from geo.review.examining import photos_to_examine
 from geo.review.naming import propose_landmarks
 from search.models import Edge, Photo, Revision

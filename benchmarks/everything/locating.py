@@ -11,8 +11,8 @@ from benchmarks.everything.formats import LARGE_JPEG, measure_kinds
 from benchmarks.everything.inputs import SMALL
 from benchmarks.everything.site import Site, running_site
 from benchmarks.processes import program_ms
-from geo.evaluation.home import PROGRAM
-from geo.locating import locate
+from geo.evaluation.running import PROGRAM
+from geo.locate.locating import locate
 
 FOLDER_PHOTOS = 24
 CLOCK_ROUNDS = 6

@@ -14,7 +14,7 @@ from django.test import Client
 from benchmarks.everything.bench import Bench, Floor, cpu_ms
 from benchmarks.everything.rows import LARGE, add_landmarks, add_photos
 from geo.models import Landmark
-from search.importing import add_sample, source_folder
+from search.collection import add_sample, source_folder
 from search.jobs.running import work
 from search.models import Photo, Revision
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.everything.bench import Bench, Floor, cpu_ms
 from benchmarks.everything.inputs import SMALL
 from benchmarks.processes import cpu_ms_of, program_ms
-from search.importing import add_paths, rescan
+from search.collection import add_paths, rescan
 from search.jobs.running import work
 from search.models import IndexEntry, Photo, PhotoFile, Source
 

@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks.everything.bench import Bench, Floor
 from benchmarks.everything.inputs import SMALL
 from benchmarks.processes import program_ms, serving
-from geo.evaluation.home import PROGRAM
+from geo.evaluation.running import PROGRAM
 
 LIBRARIES = "django.db.models, rest_framework.serializers, numba, scipy.linalg, cv2, onnxruntime, pillow_heif"
 _COUNT_COMPILING = """

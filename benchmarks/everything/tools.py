@@ -14,10 +14,10 @@ from benchmarks.everything.bench import Bench, Floor, cpu_ms
 from benchmarks.everything.site import Site, running_site
 from benchmarks.processes import cpu_ms_of, program_ms
 from geo.models import Landmark
-from search.previews import preview_path
-from search.reading.decode import decode
-from search.vision.features.detectors import DEFAULT_DETECTOR, DETECTORS
-from search.vision.matching.matchers import DEFAULT_MATCHER, MATCHERS
+from search.engine.previews import preview_path
+from search.formats.decode import decode
+from search.lab.detectors.named import DEFAULT_DETECTOR, DETECTORS
+from search.lab.matchers import DEFAULT_MATCHER, MATCHERS
 
 PAINTED = (0.45, 0.45, 0.55, 0.6)
 _COLMAP = """

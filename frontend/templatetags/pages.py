@@ -6,10 +6,10 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from search.common.geometry import distance_m
 from search.engine.weights import weights_state
-from search.geometry import distance_m
+from search.formats.files import printable_path
 from search.models import PositionSource
-from search.reading.files import printable_path
 
 register = template.Library()
 register.filter("printable", printable_path)

@@ -13,9 +13,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from frontend.views.curating import render_live
-from search import accounts
 from search.models import ApiToken
-from search.serving.policies import SECRET_LINK, Policy, admit
+from search.ops import accounts
+from search.web.policies import SECRET_LINK, Policy, admit
 
 _PASSWORD = Policy(needs="nothing", guessed_right=lambda status: status == 302, account_field="username")
 

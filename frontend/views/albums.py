@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from geo.albums.uploads import limits_for
-from search.reading.kinds import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
+from search.formats.files import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
 
 
 def albums_page(request: HttpRequest) -> HttpResponse:

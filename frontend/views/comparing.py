@@ -4,11 +4,11 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from geo.api.comparing import PLACES, MethodsSerializer
-from geo.api.serializers import PhotoCardSerializer
+from geo.common.api import PhotoCardSerializer
+from geo.compare.api import PLACES, MethodsSerializer
+from search.formats.decode import MAX_BYTES, PREVIEW_SIDE
+from search.formats.files import PHOTO_SUFFIXES
 from search.models import Photo
-from search.reading.decode import MAX_BYTES, PREVIEW_SIDE
-from search.reading.kinds import PHOTO_SUFFIXES
 
 
 @login_required

@@ -7,14 +7,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from geo import queries
-from geo.api.inputs import cause_of
-from geo.api.review.contributions import ConsentSerializer
+from geo.common.api import cause_of
+from geo.locate import queries
+from geo.locate.queries import own_queries
 from geo.models import Query
-from geo.queries import own_queries
 from geo.review import contributions
+from geo.review.api.contributions import ConsentSerializer
 from geo.review.decisions import Conflict
-from search.serving.policies import LIGHT, Policy, admit
+from search.web.policies import LIGHT, Policy, admit
 
 
 @require_POST

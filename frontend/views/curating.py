@@ -13,11 +13,11 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from geo.commons.places import DEFAULT_CAP, MAX_CAP, MAX_QUERY
-from geo.web.contact import MAX_CONTACT, contact
-from search.counting import photo_totals, photos_by_source
+from geo.places.web.contact import MAX_CONTACT, contact
+from search.collection.caching import photo_totals, photos_by_source
+from search.formats.decode import MAX_BYTES
+from search.formats.files import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
 from search.models import Job, JobNote, Source
-from search.reading.decode import MAX_BYTES
-from search.reading.kinds import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
 
 JOBS_PER_PAGE = 20
 NOTES_PER_PAGE = 200

@@ -11,11 +11,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from frontend import presenting
 from frontend.views.posting import submit
-from geo.answer import Reason
-from geo.api.inputs import PhotoInputSerializer
-from search.geometry import Box
-from search.reading.decode import MAX_BYTES, PREVIEW_SIDE
-from search.serving.policies import PHOTO_SEARCH, admit
+from geo.locate.answer import Reason
+from geo.locate.api import PhotoInputSerializer
+from search.common.geometry import Box
+from search.formats.decode import MAX_BYTES, PREVIEW_SIDE
+from search.web.policies import PHOTO_SEARCH, admit
 
 PHOTOS_SHOWN = 4
 ADVICE_WITHOUT_BOX = "Fill the frame with one building, or try another angle. The place may not be covered yet."
@@ -31,7 +31,7 @@ def guide_page(request: HttpRequest) -> HttpResponse:
 
 def _annotate(request: HttpRequest, photo: Any, box: Box | None) -> dict[str, Any]:
     """Nothing is kept: the photo stays in the page, and the outlines are drawn over it there."""
-    from geo.locating import locate
+    from geo.locate.locating import locate
 
     public_only = not request.user.is_authenticated
     found = locate(photo.read(), name=photo.name, box=box, top=PHOTOS_SHOWN, public_only=public_only, outlines=True)

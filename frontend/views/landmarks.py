@@ -3,8 +3,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from frontend import presenting
-from geo.api.landmarks import landmark_json
-from geo.reconstruction.showing import standing_of
+from geo.landmarks.api import landmark_json
+from geo.landmarks.reconstruction.showing import standing_of
 
 
 @require_safe

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from geo.queries import own_queries
+from geo.locate.queries import own_queries
 
 
 @never_cache

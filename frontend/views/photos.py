@@ -3,9 +3,9 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from geo.api.serializers import PhotoCardSerializer
-from geo.explore import places_of
-from geo.landmarks import landmarks_in
+from geo.common.api import PhotoCardSerializer
+from geo.explore.maps import places_of
+from geo.landmarks.browsing import landmarks_in
 from geo.review.decisions import latest_decision
 from search.models import Photo
 

@@ -7,8 +7,8 @@ from django.http import HttpRequest, JsonResponse
 from django.utils.datastructures import MultiValueDict
 from rest_framework.serializers import Serializer
 
-from geo.api.inputs import cause_of
-from search.reading.errors import UnreadableInput
+from geo.common.api import cause_of
+from search.common.errors import UnreadableInput
 
 
 def submit(request: HttpRequest, form: type[Serializer[Any]], action: Callable[..., dict[str, Any]]) -> JsonResponse:

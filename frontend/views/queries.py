@@ -16,18 +16,18 @@ from rest_framework.serializers import FileField
 
 from frontend import presenting
 from frontend.views.posting import submit
-from geo import queries
-from geo.api.inputs import HintSerializer, ParsedField
-from geo.api.locating import EvidenceSerializer
-from geo.api.sentences import TURNS
-from geo.api.serializers import SimilarSerializer
-from geo.queries import OWNER_KEY, own_queries
-from search.counting import photo_totals
+from geo.common.api import ParsedField
+from geo.locate import queries
+from geo.locate.answer import TURNS
+from geo.locate.api import EvidenceSerializer, HintSerializer
+from geo.locate.queries import OWNER_KEY, own_queries
+from geo.locate.serializers import SimilarSerializer
+from search.collection.caching import photo_totals
+from search.formats.boxes import parse_box
+from search.formats.decode import MAX_BYTES
+from search.formats.files import ACCEPT, FORMAT_NAMES
 from search.models import Photo, Source
-from search.reading.boxes import parse_box
-from search.reading.decode import MAX_BYTES
-from search.reading.kinds import ACCEPT, FORMAT_NAMES
-from search.serving.policies import LIGHT, PHOTO_SEARCH, SEARCH, admit
+from search.web.policies import LIGHT, PHOTO_SEARCH, SEARCH, admit
 
 RECENT = 7
 

@@ -7,12 +7,12 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
 from frontend.views.curating import render_live
-from geo.api.review.landmarks import read_landmark
-from geo.api.review.photos import POSITION_CHOICES
-from geo.api.review.queue import read_queue
-from geo.explore import places_of
-from geo.landmarks import neighbours_of
+from geo.explore.maps import places_of
+from geo.landmarks.browsing import neighbours_of
 from geo.models import Landmark, Proposal
+from geo.review.api.landmarks import read_landmark
+from geo.review.api.photos import POSITION_CHOICES
+from geo.review.api.queue import read_queue
 from geo.review.decisions import history
 from geo.review.landmarks import hidden_landmarks
 from geo.review.selecting import State

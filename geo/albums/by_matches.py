@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geo.albums.shots import Method, Placement, placed_at
-from search.geometry import EARTH_RADIUS_M, distance_m, mean_position, to_position, to_unit_vectors
+from search.common.geometry import EARTH_RADIUS_M, distance_m, mean_position, to_position, to_unit_vectors
 
 SHORTCUT_POWER = 6  # how steeply a link slackens when a chain of stronger ones joins the same two photos
 MOST_INLIERS = 400  # more only shows that two photos are near copies

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geo.albums.shots import Method, Placement, placed_at
-from search.geometry import EARTH_RADIUS_M, distance_m, mean_position, to_unit_vectors
-from search.reading.tracks import Track
+from search.common.geometry import EARTH_RADIUS_M, distance_m, mean_position, to_unit_vectors
+from search.formats.tracks import Track
 
 WALKING_M_S = 1.4
 MAX_M_S = 300.0

@@ -10,8 +10,8 @@ from geo.albums.keeping import changing
 from geo.albums.shots import FIX_RADIUS_M, Method, Placed, placed_at
 from geo.albums.state import trip_of
 from geo.models import Album, AlbumPhoto
-from search.geometry import Position
-from search.reading.errors import UnreadableInput
+from search.common.errors import UnreadableInput
+from search.common.geometry import Position
 
 UNDO_STEPS = 100
 

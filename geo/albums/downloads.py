@@ -10,7 +10,7 @@ from geo.albums.placing import Trip
 from geo.albums.state import trip_of
 from geo.albums.tagging import copy_of, existing_sidecar, sidecar_for, sidecar_paths
 from geo.models import Album
-from search.reading.errors import UnreadableInput
+from search.common.errors import UnreadableInput
 
 MEDIA_TYPES = tables.MEDIA_TYPES | {"sidecars": "application/zip", "copies": "application/zip"}
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from uuid import UUID
 
 from geo.models import Album, AlbumPhoto
-from search.store import Store
+from search.collection.store import Store
 
 DERIVED = ("preview", "thumbnail", "features")
 ALBUMS = Store("albums", Album.objects.all())

@@ -7,23 +7,21 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from geo.albums.linking import find_links
 from geo.albums.placing import Trip, place_album
 from geo.albums.shots import Placed, Shot, own_placement
-from geo.albums.studying import study
+from geo.albums.studying import find_links, study
 from geo.albums.tagging import copy_of, existing_sidecar, sidecar_for, sidecar_paths
-from geo.batch import map_files
-from search.geometry import Area
-from search.progress import Progress
-from search.reading.cells import path_to_cell
-from search.reading.decode import decode, read_photo_bytes
-from search.reading.errors import UnreadableInput
-from search.reading.files import failure, printable_path
-from search.reading.folders import sidecars_beside
-from search.reading.kinds import PHOTO_SUFFIXES, RAW_SUFFIXES
-from search.reading.sidecars import read_sidecars
-from search.reading.tracks import Track
-from search.storage import write_atomically
+from geo.locate.batch import map_files
+from search.common.errors import UnreadableInput
+from search.common.geometry import Area
+from search.common.progress import Progress
+from search.common.storage import write_atomically
+from search.formats.cells import path_to_cell
+from search.formats.decode import decode, read_photo_bytes
+from search.formats.files import PHOTO_SUFFIXES, RAW_SUFFIXES, failure, printable_path
+from search.formats.folders import sidecars_beside
+from search.formats.sidecars import read_sidecars
+from search.formats.tracks import Track
 from search.vision.features.description import Description
 
 Warn = Callable[[str], None]

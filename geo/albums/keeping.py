@@ -15,10 +15,10 @@ from django.utils import timezone
 
 from geo.albums.files import ALBUMS, DERIVED, derived_path, original_path
 from geo.models import Album, AlbumPhoto
+from search.common.storage import erase_deleted_rows
+from search.formats.folders import sidecars_beside
 from search.jobs import enqueue
 from search.models.jobs import Job, JobQuerySet
-from search.reading.folders import sidecars_beside
-from search.storage import erase_deleted_rows
 
 JOB_KIND = "album"
 EMPTY_LIFETIME = timedelta(hours=1)

@@ -8,7 +8,7 @@ import numpy as np
 from geo.albums.by_matches import place_by_matches
 from geo.albums.by_time import MAX_MISFIT_M, Basis, Clock, place_between, set_clock
 from geo.albums.shots import CONFIDENT_RADIUS_M, FIX_RADIUS_M, Method, Placed, Placement, Shot
-from search.reading.tracks import Track
+from search.formats.tracks import Track
 
 Placements = dict[int, Placement]
 

@@ -5,8 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Self
 
-from search.geometry import Position, distance_m
-from search.reading.metadata import Metadata
+from search.common.geometry import Position, distance_m
+from search.formats.metadata import Metadata
 
 CONFIDENT_RADIUS_M = 150.0
 FIX_RADIUS_M = 15  # of a GPS receiver among buildings, or a pin that a person dropped

@@ -9,9 +9,9 @@ from geo.albums.files import track_path
 from geo.albums.placing import Trip, place_album
 from geo.albums.shots import Placement, Shot, own_placement
 from geo.models import Album, AlbumPhoto
-from search.reading.metadata import Metadata
-from search.reading.text import visible
-from search.reading.tracks import Track
+from search.formats.metadata import Metadata
+from search.formats.text import visible
+from search.formats.tracks import Track
 
 PENDING = (AlbumPhoto.State.WAITING, AlbumPhoto.State.LOCATING)
 

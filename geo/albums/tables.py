@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from geo.albums.placing import Trip
 from geo.albums.shots import WORDS, Placed
 from geo.albums.timeline import route_of
-from geo.streaming import csv_lines, geojson_lines
+from geo.common.output import csv_lines, geojson_lines
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",

@@ -12,14 +12,14 @@ from multiprocessing.pool import Pool
 from pathlib import Path
 
 from geo.albums.shots import Method, Placed, Placement
-from search.reading.decode import read_photo_bytes
-from search.reading.errors import UnreadableInput
-from search.reading.files import read_limited
-from search.reading.folders import sidecars_beside
-from search.reading.marks import mark
-from search.reading.sidecars import MAX_SIDECAR_BYTES
-from search.reading.text import tidy
-from search.reading.xmp import XmpPacket
+from search.common.errors import UnreadableInput
+from search.formats.decode import read_photo_bytes
+from search.formats.files import read_limited
+from search.formats.folders import sidecars_beside
+from search.formats.metadata import mark
+from search.formats.sidecars import MAX_SIDECAR_BYTES
+from search.formats.text import tidy
+from search.formats.xmp import XmpPacket
 
 EMBEDDING_S = 20.0
 _one_at_a_time = threading.Lock()

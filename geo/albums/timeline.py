@@ -7,7 +7,7 @@ import numpy as np
 
 from geo.albums.placing import Trip
 from geo.albums.shots import Placed
-from search.geometry import Position, distance_m
+from search.common.geometry import Position, distance_m
 
 SAME_STOP_M = 75.0
 ROUTE_RADIUS_M = 500.0  # vaguer photos would only make the route zigzag

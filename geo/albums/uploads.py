@@ -19,13 +19,12 @@ from geo.albums.files import ALBUMS, track_path, upload_path
 from geo.albums.keeping import changing, queue_album
 from geo.albums.state import load_track
 from geo.models import Album, AlbumPhoto
-from search.importing.uploads import upload_name
-from search.reading.decode import MAX_BYTES
-from search.reading.errors import UnreadableInput
-from search.reading.files import check_size
-from search.reading.kinds import FORMAT_NAMES, PHOTO_SUFFIXES, SIDECAR_SUFFIXES
-from search.reading.sidecars import MAX_SIDECAR_BYTES
-from search.reading.tracks import join_tracks, read_track
+from search.collection.uploads import upload_name
+from search.common.errors import UnreadableInput
+from search.formats.decode import MAX_BYTES
+from search.formats.files import FORMAT_NAMES, PHOTO_SUFFIXES, SIDECAR_SUFFIXES, check_size
+from search.formats.sidecars import MAX_SIDECAR_BYTES
+from search.formats.tracks import join_tracks, read_track
 
 CURATOR_PHOTOS = 2000
 CURATOR_BYTES = 50_000_000_000

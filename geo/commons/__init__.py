@@ -1,0 +1,1 @@
+"""Importing an area's photos from Wikimedia Commons."""

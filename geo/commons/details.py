@@ -7,15 +7,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from geo.web import mediawiki
-from geo.web.allowance import WINDOW_S
-from geo.web.client import Service
-from search.geometry import Position
-from search.reading.errors import UnreadableInput
-from search.reading.markup import html_to_text
-from search.reading.metadata import Metadata
-from search.reading.text import first_title, written_tags
-from search.reading.times import standard_time
+from geo.places.web import mediawiki
+from geo.places.web.allowance import WINDOW_S
+from geo.places.web.client import Service
+from search.common.errors import UnreadableInput
+from search.common.geometry import Position
+from search.formats.markup import html_to_text
+from search.formats.metadata import Metadata
+from search.formats.text import first_title, written_tags
+from search.formats.times import standard_time
 
 FILES_PER_REQUEST = 50
 WIDTHS_PX = (1280, 960, 500, 330, 250, 120)  # Commons' fixed widths, from the smallest that fills a preview

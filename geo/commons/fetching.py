@@ -1,7 +1,9 @@
 """Listing an area's photos and downloading them. Each request's result is saved, so it can stop at any point."""
 
+import math
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -11,24 +13,23 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
-from geo.bounds import Bounds
-from geo.commons.choosing import in_order_of_use
+from geo.common.bounds import DEGREE_M, Bounds
 from geo.commons.details import FILES_PER_REQUEST, describe_files, file_name, read_details
 from geo.commons.media import FileRefused, download, media_server
 from geo.commons.places import list_photos
-from geo.gazetteer.entries import wiki_title
 from geo.models import CommonsArea, CommonsFile
-from geo.web import mediawiki
-from geo.web.allowance import line
-from geo.web.client import Lane, back_off
-from geo.web.errors import ServiceBusy, ServiceError
-from search.geometry import Position
-from search.importing import source_folder
+from geo.places.gazetteer.entries import wiki_title
+from geo.places.web import mediawiki
+from geo.places.web.allowance import line
+from geo.places.web.client import Lane, ServiceBusy, ServiceError, back_off
+from search.collection import source_folder
+from search.common.errors import UnreadableInput
+from search.common.geometry import Position
+from search.common.progress import Progress
+from search.common.storage import write_atomically
 from search.models import Photo
-from search.progress import Progress
-from search.reading.errors import UnreadableInput
-from search.storage import write_atomically
 
+SPOT_M = 100
 CHOICE = 4  # photos listed for each one taken
 DOWNLOADS_AT_ONCE = 2
 BYTES_PER_SECOND = 25e6 / 8  # Wikimedia's limits for automated downloads
@@ -36,9 +37,23 @@ MOST_FAILURES_IN_A_ROW = 10
 MOST_REFUSALS_IN_A_ROW = 6  # beyond this it is the server that refuses, not the files
 LONGEST_WAIT_S = 900
 MAX_NAME_BYTES = 200
-
 State = CommonsFile.State
 TAKEN = (State.DOWNLOADED, State.IMPORTED)
+
+
+def in_order_of_use(files: Sequence[CommonsFile]) -> list[CommonsFile]:
+    """The listed ones of `files`, so that any cap covers the area and still gives busy spots more.
+
+    A spot's share grows as the square root of its photos. Those already taken count against it.
+    """
+    spots = defaultdict(list)
+    for file in sorted(files, key=lambda file: (file.state == CommonsFile.State.LISTED, file.pk)):
+        row = round(file.latitude * DEGREE_M / SPOT_M)
+        level = math.cos(math.radians(row * SPOT_M / DEGREE_M))
+        spots[row, round(file.longitude * level * DEGREE_M / SPOT_M)].append(file)
+    turns = [((turn + 0.5) / math.sqrt(len(spot)), file) for spot in spots.values() for turn, file in enumerate(spot)]
+    turns.sort(key=lambda pair: (pair[0], pair[1].pk))
+    return [file for _, file in turns if file.state == CommonsFile.State.LISTED]
 
 
 def stored_path(file: CommonsFile) -> Path:

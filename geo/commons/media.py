@@ -2,9 +2,8 @@
 
 from django.conf import settings
 
-from geo.web.client import Lane, Service, check_status, get, retry_after
-from geo.web.contact import contact
-from geo.web.errors import ServiceBusy, ServiceError
+from geo.places.web.client import Lane, Service, ServiceBusy, ServiceError, check_status, get, retry_after
+from geo.places.web.contact import contact
 
 MAX_REDIRECTS = 3
 

@@ -4,14 +4,13 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
-from geo.bounds import Bounds
-from geo.web import mediawiki
-from geo.web.client import Lane, Service
-from geo.web.errors import ServiceBusy
-from search.geometry import Area, Position
-from search.reading.coordinates import parse_position, split_pair
-from search.reading.errors import UnreadableInput
-from search.reading.text import tidy
+from geo.common.bounds import Bounds
+from geo.places.web import mediawiki
+from geo.places.web.client import Lane, Service, ServiceBusy
+from search.common.errors import UnreadableInput
+from search.common.geometry import Area, Position
+from search.formats.coordinates import parse_position, split_pair
+from search.formats.text import tidy
 
 DEFAULT_RADIUS_M = 1000
 DEFAULT_CAP = 500

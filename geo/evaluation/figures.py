@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median
 
-from geo.evaluation.metrics import Sweep, located_at_precision, sweep
-from geo.evaluation.outcomes import NEAR_M, RIGHT_M, Outcome
+from geo.evaluation.outcomes import NEAR_M, RIGHT_M, Outcome, Sweep, located_at_precision, sweep
 from geo.evaluation.sets import Articles, PhotoSet, SetQuery
-from geo.gazetteer.entries import wiki_title
-from search.reading.files import printable_name
+from geo.places.gazetteer.entries import wiki_title
+from search.formats.files import printable_name
 
 WANTED_PRECISION = 0.95
 

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from pathlib import Path
 
-from geo.answer import Answer, Status
 from geo.evaluation.figures import Result, score, score_views
 from geo.evaluation.outcomes import Outcome
 from geo.evaluation.sets import PhotoSet, SetQuery, blamed_on
-from geo.locating import locate
+from geo.locate.answer import Answer, Status
+from geo.locate.locating import locate
 from geo.models import ViewMember
+from search.common.progress import Progress
+from search.formats.decode import read_photo_bytes
+from search.formats.files import printable_name
 from search.models import PhotoFile
-from search.progress import Progress
-from search.reading.decode import read_photo_bytes
-from search.reading.files import printable_name
 
 Paths = dict[int, list[Path]]  # by photo id: copies of one picture are one photo
 

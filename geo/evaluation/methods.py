@@ -8,13 +8,13 @@ import psutil
 from geo.evaluation.figures import Figure, Result, score_rankings
 from geo.evaluation.outcomes import Outcome
 from geo.evaluation.sets import PhotoSet, SetQuery, read_pixels
-from search.geometry import Box
-from search.progress import Progress
-from search.reading.errors import UnreadableInput
+from search.common.errors import UnreadableInput
+from search.common.geometry import Box
+from search.common.progress import Progress
+from search.lab.retrieval.corpus import Corpus, TooLittleToLearn
+from search.lab.retrieval.interfaces import Described
+from search.lab.retrieval.methods import DESCRIBERS, METHODS, Searcher
 from search.vision.features.extraction import extract
-from search.vision.retrieval.corpus import Corpus, TooLittleToLearn
-from search.vision.retrieval.interfaces import Described
-from search.vision.retrieval.methods import DESCRIBERS, METHODS, Searcher
 
 PHOTO_BYTES = 2_000_000  # its descriptors, and the copies of them from which words are learnt
 

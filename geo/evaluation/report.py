@@ -12,12 +12,11 @@ import numpy as np
 from django.template.loader import render_to_string
 
 from geo.evaluation.figures import WANTED_PRECISION, Result, confidence_sweep
-from geo.evaluation.metrics import calibration, interpolated_precision
-from geo.evaluation.outcomes import RIGHT_M, Outcome
+from geo.evaluation.outcomes import RIGHT_M, Outcome, calibration, interpolated_precision
 from geo.evaluation.sets import PhotoSet, read_pixels
-from search.geometry import Box, distance_m
-from search.reading.decode import encode_jpeg
-from search.reading.files import printable_name
+from search.common.geometry import Box, distance_m
+from search.formats.decode import encode_jpeg
+from search.formats.files import printable_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

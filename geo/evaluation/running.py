@@ -1,17 +1,81 @@
 """The actions behind `visearch evaluate`. Each loads only the libraries that it needs."""
 
+import json
 import os
+import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import IO
 
 from geo.evaluation.figures import Result
-from geo.evaluation.home import scratch_home
 from geo.evaluation.sets import PhotoSet
-from geo.evaluation.summary import Summary
-from search.progress import Progress
-from search.reading.errors import UnreadableInput
-from search.reading.files import printable_path
+from search.common.errors import UnreadableInput
+from search.common.progress import Progress
+from search.formats.files import failure, printable_path
+
+MARKER = "made-by-evaluate"
+PROGRAM = (sys.executable, "-m", "visearch_site")
+
+
+@dataclass(frozen=True)
+class ScratchHome:
+    folder: Path
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The user's settings, less their database and queue, with a worker even if they run their own."""
+        theirs = ("DATABASE_URL", "REDIS_URL", "VISEARCH_WORKERS")
+        return {k: v for k, v in os.environ.items() if k not in theirs} | {"VISEARCH_HOME": str(self.folder)}
+
+    def run(self, *arguments: str | Path, stdout: IO[str] | None = None) -> None:
+        """Run a visearch command. Raises CalledProcessError if it fails, having said why itself."""
+        subprocess.run([*PROGRAM, *arguments], env=self.environment, stdout=stdout, check=True)
+
+
+@contextmanager
+def scratch_home(keep_in: Path | None) -> Iterator[ScratchHome]:
+    """A temporary home, or one kept in a folder that is new, empty, or was made here before."""
+    if keep_in is None:
+        with TemporaryDirectory(prefix="visearch-evaluate-") as folder:
+            yield ScratchHome(Path(folder))
+        return
+    try:
+        keep_in.mkdir(parents=True, exist_ok=True)
+        if not (keep_in / MARKER).exists() and any(keep_in.iterdir()):
+            raise UnreadableInput(f"{printable_path(keep_in)} holds other files. Name a new or empty folder.")
+        (keep_in / MARKER).touch()
+    except OSError as error:
+        raise UnreadableInput(f"{printable_path(keep_in)}: {failure(error)}") from error
+    yield ScratchHome(keep_in.resolve())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    results: list[Result]
+    photos: int
+    weights: bool  # whether the model took part
+    report: Path
+
+    def as_json(self) -> str:
+        sets = [
+            {"folder": printable_path(result.photo_set.folder)}
+            | ({"method": result.method} if result.method else {})
+            | {"figures": {key: asdict(figure) for key, figure in result.figures.items()}}
+            for result in self.results
+        ]
+        summary = {"photos": self.photos, "weights": self.weights, "report": printable_path(self.report), "sets": sets}
+        return json.dumps(summary, indent=2)
+
+    def as_text(self) -> str:
+        lines = []
+        for result in self.results:
+            lines.append(f"{result.title}: {len(result.outcomes):,} queries in a collection of {self.photos:,} photos")
+            lines += [f"  {figure.label:<56}{figure}" for figure in result.figures.values()]
+        return "\n".join([*lines, f"Report: {printable_path(self.report)}"])
 
 
 def check_report(report: Path | None) -> None:

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from search.geometry import Box, Position
-from search.reading.boxes import parse_box
-from search.reading.coordinates import number_or_nan
-from search.reading.decode import PREVIEW_SIDE, decode, read_photo_bytes
-from search.reading.encodings import text_lines
-from search.reading.errors import UnreadableInput
-from search.reading.files import printable_path, read_limited
-from search.reading.folders import scan_folder
-from search.reading.manifest import MAX_MANIFEST_BYTES, ManifestRow, read_manifest
-from search.reading.tables import read_rows
-from search.reading.text import tidy
+from search.common.errors import UnreadableInput
+from search.common.geometry import Box, Position
+from search.formats.boxes import parse_box
+from search.formats.coordinates import number_or_nan
+from search.formats.decode import PREVIEW_SIDE, decode, read_photo_bytes
+from search.formats.encodings import text_lines
+from search.formats.files import printable_path, read_limited
+from search.formats.folders import scan_folder
+from search.formats.manifest import MAX_MANIFEST_BYTES, ManifestRow, read_manifest
+from search.formats.tables import read_rows
+from search.formats.text import tidy
 
 _FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _ARTICLE_COLUMNS: dict[str, tuple[str, ...]] = {

@@ -1,10 +1,16 @@
-from geo.models.album import Album, AlbumPhoto
+from geo.models.albums import Album, AlbumPhoto
 from geo.models.commons import CommonsArea, CommonsFile
-from geo.models.gazetteer import Coverage, Place
-from geo.models.label import LandmarkLabel
-from geo.models.landmark import CentreSearch, GeoCluster, Landmark, ViewCluster, ViewMember
-from geo.models.query import Query
-from geo.models.reconstruction import Reconstruction
+from geo.models.landmarks import (
+    CentreSearch,
+    GeoCluster,
+    Landmark,
+    LandmarkLabel,
+    Reconstruction,
+    ViewCluster,
+    ViewMember,
+)
+from geo.models.locate import Query
+from geo.models.places import Coverage, Place
 from geo.models.review import Change, Contribution, Decision, Examination, LandmarkEdit, Proposal, Settled
 
 __all__ = [

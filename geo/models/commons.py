@@ -29,7 +29,7 @@ class CommonsFile(models.Model):
     latitude = models.FloatField()
     longitude = models.FloatField()
     state = models.CharField(max_length=16, choices=State, default=State.LISTED)
-    metadata = models.JSONField(default=dict)  # search.reading.metadata.Metadata, once downloaded
+    metadata = models.JSONField(default=dict)  # search.formats.metadata.Metadata, once downloaded
     refused_until = models.DateTimeField(null=True)  # set by a 429, and kept so that the file stays at the back
 
     class Meta:

@@ -5,7 +5,7 @@ import uuid
 from django.conf import settings
 from django.db import models
 
-from geo.models.landmark import Landmark
+from geo.models.landmarks import Landmark
 from search.models import IndexEntry, Photo
 
 

@@ -1,26 +1,102 @@
-"""The action behind the page and the API. Nothing is stored, so a download works its candidate out again."""
+"""Reads the mask, chooses the sources and writes the file. Nothing is stored, so a download does it all again."""
 
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BytesIO
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
-from geo import queries
+from geo.locate import queries
 from geo.models import Query
-from geo.passers_by.files import credits_packet, encode
-from geo.passers_by.limits import DOWNLOAD_SIDE, MOST_SOURCES
-from geo.passers_by.masks import check_paint, painted_at, read_mask
+from geo.passers_by.limits import DOWNLOAD_SIDE, MAX_HOLES, MAX_PAINTED_PERCENT, MOST_SOURCES
+from search.common.errors import UnreadableInput
+from search.engine.previews import preview_data_url, preview_pixels
 from search.engine.searching import search
+from search.formats.decode import Decoded, decode
+from search.formats.text import tidy
+from search.formats.xmp import XmpPacket
 from search.models import Photo
-from search.previews import preview_data_url, preview_pixels
-from search.reading.decode import Decoded, decode
-from search.reading.errors import UnreadableInput
 from search.vision.filling.fills import Filling, Placed, candidates, fill_holes, paste
+from search.vision.filling.holes import hole_windows
+from search.vision.filling.smoothing import Mask
 from search.vision.turns import Turn
 
+PROPORTION_TOLERANCE = 0.02
+MOST_WINDOWS = 1.5  # in areas of the photo; the time taken follows the boxes around the holes, not the paint
+JPEG_QUALITY = 95
 AMPLE_SIDE = DOWNLOAD_SIDE * 3 // 2  # decoding may give less than it is asked for
+
+
+def read_mask(data: bytes, photo: Decoded) -> NDArray[np.uint8]:
+    """(H, W) of 0 and 255, at the mask's own size. Raises UnreadableInput."""
+    try:
+        mask = decode(data, max_side=DOWNLOAD_SIDE)
+    except UnreadableInput as error:
+        raise UnreadableInput(f"The mask cannot be read. {error}") from error
+    across, down = mask.width / photo.width, mask.height / photo.height
+    rounding = 1 / min(photo.width, photo.height)
+    if abs(across - down) > PROPORTION_TOLERANCE * across + rounding:
+        raise UnreadableInput(
+            f"The mask is {mask.width} × {mask.height} pixels and the upright photo is {photo.width} × {photo.height}."
+            " They must have the same proportions."
+        )
+    return np.asarray(cv2.threshold(cv2.cvtColor(mask.pixels, cv2.COLOR_RGB2GRAY), 127, 255, cv2.THRESH_BINARY)[1])
+
+
+def painted_at(mask: NDArray[np.uint8], shape: tuple[int, ...]) -> Mask:
+    """Every pixel that the paint touches, in a picture of this shape."""
+    shrinking = shape[0] < mask.shape[0]
+    sized = cv2.resize(mask, shape[1::-1], interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_NEAREST_EXACT)
+    return np.asarray(sized > 0)
+
+
+def check_paint(painted: Mask) -> None:
+    if not painted.any():
+        raise UnreadableInput("Nothing is painted. In a mask, white marks what should go.")
+    if 100 * painted.mean() > MAX_PAINTED_PERCENT:
+        raise UnreadableInput(
+            f"{painted.mean():.0%} of the photo is painted; the limit is {MAX_PAINTED_PERCENT}%."
+            " In a mask, white or transparent marks what should go."
+        )
+    _, windows = hole_windows(painted)
+    if len(windows) > MAX_HOLES:
+        raise UnreadableInput(f"{len(windows)} separate parts are painted; the limit is {MAX_HOLES}.")
+    if sum(painted[window].size for window in windows) > MOST_WINDOWS * painted.size:
+        raise UnreadableInput("Several strokes run across much of the photo. Paint over just what should go.")
+
+
+def credits_packet(sources: list[Photo], original: Photo | None) -> bytes:
+    """XMP. `original` is the mended photo, if it is one of the collection's."""
+    lines = [f"Original photo: {_credit(original)}"] if original else []
+    lines += ["Passers-by were removed with parts of these photos:", *map(_credit, sources)]
+    authors = dict.fromkeys(_short(photo.author) for photo in sources if photo.author)
+    return XmpPacket().updated({"dc:description": ["\n".join(lines)], "dc:contributor": list(authors)})
+
+
+def encode(pixels: NDArray[np.uint8], file_type: str, *, packet: bytes, profile: bytes | None) -> bytes:
+    encoded, image = BytesIO(), Image.fromarray(pixels)
+    if file_type == "png":
+        text = PngInfo()
+        text.add_itxt("XML:com.adobe.xmp", packet.decode())
+        image.save(encoded, "PNG", compress_level=1, pnginfo=text, icc_profile=profile)
+    else:
+        image.save(encoded, "JPEG", quality=JPEG_QUALITY, subsampling=0, xmp=packet, icc_profile=profile)
+    return encoded.getvalue()
+
+
+def _credit(photo: Photo) -> str:
+    by = f" by {_short(photo.author)}" if photo.author else ""
+    parts = f"“{_short(photo.title or photo.name)}”{by}", _short(photo.licence), _short(photo.source_url, 500)
+    return ", ".join(filter(None, parts))
+
+
+def _short(text: str, most: int = 200) -> str:
+    """A JPEG has room for 64 kB of XMP."""
+    return tidy(text)[:most]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -8,17 +8,17 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from xxhash import xxh3_128_hexdigest
 
-from geo.answer import Answer
+from geo.locate.answer import Answer
 from geo.models import Contribution, Proposal
 from geo.review.decisions import Conflict, Draft, Subject
-from geo.review.evidence import MOST_MATCHES, match, place
-from search.importing.bin import KEPT_DAYS
+from geo.review.proposals import MOST_MATCHES, match, place
+from search.collection.bin import KEPT_DAYS
+from search.collection.store import ORIGINAL, PICTURE, Store
+from search.common.errors import UnreadableInput
+from search.engine.previews import encode_preview
+from search.formats.decode import decode
+from search.formats.metadata import Metadata
 from search.models import PhotoFile, Source, changing_collection
-from search.previews import encode_preview
-from search.reading.decode import decode
-from search.reading.errors import UnreadableInput
-from search.reading.metadata import Metadata
-from search.store import ORIGINAL, PICTURE, Store
 
 SOURCE_NAME = "Contributed by visitors"
 LICENCE, LICENCE_URL = "CC BY 4.0", "https://creativecommons.org/licenses/by/4.0/"
@@ -38,7 +38,7 @@ OFFERED = Store("contributions", Contribution.objects.all(), _expired)
 
 def contribute(data: bytes, *, name: str, title: str, author: str) -> Contribution:
     """Raises UnreadableInput for a bad photo, and Conflict if it cannot be taken."""
-    from geo.locating import locate_decoded
+    from geo.locate.locating import locate_decoded
 
     _check_room(digest := xxh3_128_hexdigest(data), len(data))
     decoded = decode(data)
@@ -69,8 +69,8 @@ def withdraw(contribution: Contribution) -> None:
 
 def admit(draft: Draft, contribution: Contribution) -> int:
     """Imports a copy into the contributors' source, which starts private like any upload. Gives the photo's id."""
-    from search.importing.ingest import IncomingFile
-    from search.importing.uploads import store_upload
+    from search.collection.ingest import IncomingFile
+    from search.collection.uploads import store_upload
 
     if PhotoFile.objects.filter(bytes_digest=contribution.digest, photo__isnull=False).exists():
         raise Conflict("The collection has this very file already. Reject the contribution.")

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Max, QuerySet
 
 from geo.models import Change, Decision
-from search.chunks import in_chunks
+from search.common.chunks import in_chunks
 from search.jobs import request_refresh
 from search.models import changing_collection
 

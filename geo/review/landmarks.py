@@ -6,22 +6,13 @@ from typing import Any
 from django.db.models import QuerySet
 from django.forms import model_to_dict
 
-from geo.answer import LandmarkName
-from geo.models import Landmark, LandmarkEdit, LandmarkLabel, Proposal, ViewCluster
-from geo.naming.landmarks import name_landmarks
+from geo.landmarks.labels import current_name, name_landmarks
+from geo.models import Landmark, LandmarkEdit, Proposal, ViewCluster
+from geo.places.naming.references import LandmarkName
 from geo.review.decisions import Conflict, Draft, Subject
 from geo.review.proposals import close
+from search.common.errors import UnreadableInput
 from search.models import Photo
-from search.reading.errors import UnreadableInput
-
-
-def current_name(landmark: Landmark) -> LandmarkName:
-    """A curator's, or else the captions'. A public landmark's is from public captions, since visitors will see it."""
-    edit = LandmarkEdit.objects.filter(pk=landmark.pk, name__isnull=False).first()
-    said = edit or LandmarkLabel.objects.filter(landmark=landmark, public_only=landmark.public).first()
-    if said is None:
-        return LandmarkName(name="")
-    return LandmarkName(name=said.name or "", wikipedia=said.wikipedia or None, geonames_id=said.geonames_id)
 
 
 def hidden_landmarks() -> QuerySet[LandmarkEdit]:
@@ -147,9 +138,9 @@ def _open(draft: Draft, pk: int, *, members: Collection[int] = ()) -> tuple[Land
 
 
 def _apply(landmark: Landmark, edit: LandmarkEdit, cover: int | None = None, *, keep_edit: bool = True) -> None:
-    from geo.clusters.graph import unlinked_graph
-    from geo.clusters.groups import edited_group
-    from geo.clusters.landmarks import save_landmark
+    from geo.landmarks.clusters.graph import unlinked_graph
+    from geo.landmarks.clusters.groups import edited_group
+    from geo.landmarks.clusters.saving import save_landmark
 
     if keep_edit:
         edit.save()

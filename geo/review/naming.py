@@ -6,10 +6,9 @@ from math import log1p
 from django.db.models import F, Q
 
 from geo.models import Landmark, LandmarkLabel, Proposal
-from geo.naming.words import run_together
-from geo.review.evidence import MOST_MATCHES, match
-from geo.review.proposals import propose
-from search.chunks import in_chunks
+from geo.places.naming.words import run_together
+from geo.review.proposals import MOST_MATCHES, match, propose
+from search.common.chunks import in_chunks
 from search.models import Photo, collection_lock
 
 MIN_MENTIONS = 2

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geo.answer import Location
-from geo.estimate import estimate_places
+from geo.locate.answer import Location
+from geo.locate.estimate import estimate_places
+from search.common.geometry import distance_m
 from search.engine.describing import load_descriptions
 from search.engine.snapshot import current_snapshot
-from search.geometry import distance_m
 from search.models import Photo
-from search.vision.catalogue import Quota
 from search.vision.parameters import VOTING
+from search.vision.ranking.catalogue import Quota
 
 NEAR_M = 300.0  # a match this close speaks for the geotag
 FAR_M = 500.0  # a photo may be well down the street from what it matches, but not this far

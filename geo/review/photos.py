@@ -8,10 +8,10 @@ from django.db import transaction
 from geo.models import Proposal
 from geo.review.decisions import Conflict, Draft, Subject
 from geo.review.proposals import close_about_photos
-from search.chunks import in_chunks
-from search.geometry import Position
-from search.importing.bin import KEPT_DAYS, bin_photos, erase_binned, restore_photos
-from search.importing.effective import Corrections, update_photos
+from search.collection.bin import KEPT_DAYS, bin_photos, erase_binned, restore_photos
+from search.collection.effective import Corrections, update_photos
+from search.common.chunks import in_chunks
+from search.common.geometry import Position
 from search.models import BinnedPhoto, Photo, PositionSource
 
 

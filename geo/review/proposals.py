@@ -7,14 +7,24 @@ from django.db.models import QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
+from geo.locate.answer import Location
 from geo.models import Contribution, Landmark, Proposal, Settled
 from geo.review.decisions import Conflict, Draft, Subject
-from search.chunks import in_chunks
-from search.geometry import distance_m
-from search.models import Photo
+from search.common.chunks import in_chunks
+from search.common.geometry import distance_m
+from search.models import Photo, PositionSource
 
+MOST_MATCHES = 8
 _POSITION, _NAME = ("latitude", "longitude"), ("name", "wikipedia", "geonames_id")
 SAME_SPOT_M = 5.0
+
+
+def match(photo_id: int, inliers: int | None, verified: bool) -> dict[str, Any]:
+    return {"id": photo_id, "inliers": inliers, "verified": verified}
+
+
+def place(location: Location) -> dict[str, Any]:
+    return vars(location) | {"origin": PositionSource.ESTIMATE.value}
 
 
 def propose(wanted: Sequence[Proposal], *, replacing: QuerySet[Proposal]) -> bool:

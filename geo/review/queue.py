@@ -10,10 +10,10 @@ from geo.models import Contribution, Proposal
 from geo.review import contributions, landmarks, photos
 from geo.review.decisions import Conflict, Draft, Subject
 from geo.review.proposals import close
-from search.caching import remembered
-from search.geometry import Position
+from search.collection.caching import remembered
+from search.common.errors import UnreadableInput
+from search.common.geometry import Position
 from search.models import Photo, PositionSource
-from search.reading.errors import UnreadableInput
 
 Kind = Proposal.Kind
 

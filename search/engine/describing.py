@@ -14,14 +14,12 @@ from django.conf import settings
 from django.db.models import Q
 from numpy.typing import NDArray
 
-from search.chunks import id_list
-from search.engine.quality import current_quality
-from search.engine.weights import fetch_weights, graph_path, weights_state
+from search.common.chunks import id_list
+from search.engine.weights import current_quality, fetch_weights, graph_path, weights_state
 from search.models import Edge, Features, IndexEntry, changing_collection
-from search.vision.features.description import Description
+from search.vision.features.description import Description, Regions
 from search.vision.features.dino import Dino
 from search.vision.features.extraction import NO_MODEL, appearance_of, extract
-from search.vision.features.regions import Regions
 from search.vision.features.sift import SiftParams, extract_sift
 from search.vision.threads import together, using_cores
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from search.common.geometry import Box
 from search.engine.describing import describe, load_descriptions
+from search.engine.previews import preview_pixels
 from search.engine.snapshot import current_snapshot
-from search.geometry import Box
-from search.previews import preview_pixels
-from search.reading.decode import Decoded, decode
+from search.formats.decode import Decoded, decode
 from search.vision.features.description import Description
 from search.vision.matching.keypoints import match_keypoints
 from search.vision.ranking.comparison import overlaid_patches

@@ -7,11 +7,11 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Count
 
+from search.common.progress import Progress, no_progress
 from search.engine.describing import load_descriptions
 from search.engine.parts import delete_unlisted_parts, index_lock, read_part, write_part
 from search.engine.snapshot import current_snapshot
 from search.models import IndexEntry, IndexPart, changing_collection
-from search.progress import Progress, no_progress
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.lookalikes import far_lookalikes

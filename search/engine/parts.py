@@ -18,8 +18,8 @@ from django.conf import settings
 from filelock import BaseFileLock, FileLock
 from numpy.typing import NDArray
 
+from search.common.storage import file_digest, is_intact, write_atomically
 from search.models import IndexPart
-from search.storage import file_digest, is_intact, write_atomically
 
 Part = TypeVar("Part")
 FORMAT = 1  # a part in any other is built again

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from search.engine.describing import Observation, allowed_cores, observe
-from search.engine.matching import edges_of
+from search.common.geometry import Area, distance_m
+from search.common.timing import stage, staged
+from search.engine.describing import Observation, allowed_cores, describe, observe
+from search.engine.graph import edges_of
 from search.engine.snapshot import Snapshot, current_snapshot
 from search.engine.turning import promising_turns
-from search.geometry import Area, distance_m
-from search.timing import stage, staged
-from search.vision.catalogue import Catalogue, Hits, Quota
 from search.vision.features.description import Description
 from search.vision.parameters import SHORTLISTING, TURNING, WEIGHING
-from search.vision.ranking.final import rank
+from search.vision.ranking.catalogue import Catalogue, Hits, Quota
+from search.vision.ranking.ordering import rank
 from search.vision.turns import Turn, turn_pixels
 
 
@@ -137,3 +137,9 @@ def _ranking(snapshot: Snapshot, photo: Description, hits: Hits, allowed: NDArra
         )
         for row, score in zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True)
     ]
+
+
+def warm_up() -> None:
+    current_snapshot()
+    photo = describe(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8))
+    Catalogue.of([photo, photo], np.zeros((2, 2))).find(photo, np.ones(2, np.bool_), 1)

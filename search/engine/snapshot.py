@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from search.engine.describing import RecentDescriptions
 from search.engine.parts import read_part
 from search.models import IndexPart, Revision
-from search.vision.catalogue import Catalogue
 from search.vision.indexing.segment import Codebook, Segment
+from search.vision.ranking.catalogue import Catalogue
 from search.vision.ranking.confusers import PhotoConfusers
 
 _loading = threading.Lock()

@@ -6,17 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.engine.describing import Observation, current_dino, find_keypoints
-from search.vision.catalogue import Catalogue, Hits
-from search.vision.features.description import Description
+from search.vision.features.description import Description, Regions
 from search.vision.features.dino import Dino
 from search.vision.features.extraction import extract
 from search.vision.features.histograms import mirrored
-from search.vision.features.regions import Regions
-from search.vision.features.upright import is_surely_upright
 from search.vision.matching.keypoints import match_keypoints
 from search.vision.parameters import TURNING
+from search.vision.ranking.catalogue import Catalogue, Hits
 from search.vision.ranking.fusion import top
-from search.vision.turns import QUARTERS, Turn, tilt_degrees, turn_pixels
+from search.vision.turns import QUARTERS, Turn, is_surely_upright, tilt_degrees, turn_pixels
 
 
 def promising_turns(

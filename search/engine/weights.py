@@ -1,26 +1,75 @@
-"""Gets the model's weights, and turns them into an ONNX graph once per machine."""
+"""The model that the quality setting chooses: getting its weights, and making them an ONNX graph once per machine.
+
+Nothing here loads the libraries that describe photos until it builds a graph.
+"""
 
 import hashlib
 import io
 import logging
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from django.conf import settings
+from django.db.models import Q, QuerySet
 from filelock import FileLock
 
-from search.engine.quality import Model, current_quality
-from search.progress import Progress, no_progress
-from search.storage import write_atomically
+from search.common.progress import Progress, no_progress
+from search.common.storage import write_atomically
+from search.models import Photo
 
 logger = logging.getLogger(__name__)
-
 WEIGHTS_FILE = "model.safetensors"
 GRAPH_FORMAT = 3
 MIN_INT8_AGREEMENT = 0.93  # mean cosine with the float model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    name: str
+    revision: str  # a commit of its repository
+    sha256: str  # the shipped projection fits these weights only
+    float_layers: tuple[int, ...]  # those with activations too large for eight bits
+
+    @property
+    def repository(self) -> str:
+        return f"facebook/{self.name}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quality:
+    name: str
+    model: Model
+    patches: int
+    keypoints: int
+    side_px: int  # at which keypoints are found
+
+
+SMALL = Model(
+    name="dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    float_layers=(2,),
+)
+BASE = Model(
+    name="dinov2-base",
+    revision="f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    sha256="d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+    float_layers=(8, 11),
+)
+# Counts just within a multiple of 64 waste none of the matching kernel's lanes.
+QUALITIES = (
+    Quality(name="fast", model=SMALL, patches=320, keypoints=640, side_px=768),
+    Quality(name="fine", model=SMALL, patches=560, keypoints=1400, side_px=880),
+    Quality(name="best", model=BASE, patches=560, keypoints=1400, side_px=880),
+)
+
+
+def current_quality() -> Quality:
+    return next(quality for quality in QUALITIES if quality.name == settings.VISEARCH_QUALITY)
 
 
 class WeightsState(NamedTuple):
@@ -156,3 +205,11 @@ def _build(model: Model, source: Path) -> bytes:
     pixels = next(shoot_town(seed=1)).pixels
     rounded, exact = (Dino(model.name, graph, threads=1)(pixels, 256)[1] for graph in graphs)
     return graphs[0] if np.sum(rounded * exact, axis=2).mean() >= MIN_INT8_AGREEMENT else graphs[1]
+
+
+def outdated_photos() -> QuerySet[Photo]:
+    """Photos that would be described differently now. None while the weights are missing: that would be a loss."""
+    if not weights_state().ready:
+        return Photo.objects.none()
+    quality = current_quality()
+    return Photo.objects.filter(~Q(entry__model=quality.model.name) | ~Q(entry__quality=quality.name))

@@ -12,7 +12,7 @@ from django.conf import settings
 from filelock import FileLock
 from kombu import Queue
 
-from search.outages import WorkerError
+from search.common.outages import WorkerError
 
 app = Celery("visearch", fixups=[])  # Django's would put the current folder on the import path
 app.config_from_object("django.conf:settings", namespace="CELERY")

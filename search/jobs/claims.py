@@ -16,8 +16,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from search.common.outages import is_outage
 from search.models.jobs import IMPORT, REFRESH, Job, JobItem
-from search.outages import is_outage
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from typing import Any
 from django.conf import settings
 from django.utils.module_loading import import_string
 
+from search.common.progress import Progress
 from search.models.jobs import Job
-from search.progress import Progress
 
 Outcome = str | None  # counted in Job.counts
 Result = Outcome | Callable[[], Outcome]

@@ -11,9 +11,9 @@ from contextvars import ContextVar
 
 from django.db import transaction
 
+from search.common.outages import WorkerError
 from search.jobs.claims import follow_clock, ready_jobs, release_abandoned
 from search.models import Job
-from search.outages import WorkerError
 
 logger = logging.getLogger(__name__)
 

@@ -15,15 +15,15 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from search.common.errors import UnreadableInput
+from search.common.outages import RETRY_AFTER, WAITING_FOR_ROOM, is_disk_full, is_outage
+from search.common.progress import Progress
+from search.formats.text import visible
 from search.jobs.claims import FREE, MAX_CRASHES, claim, hand_back, holding, next_turn, ready_jobs
 from search.jobs.kinds import Batches, Later, Result, Step, steps_of
 from search.jobs.messages import send_on_commit, without_messages
 from search.jobs.records import count, note
 from search.models.jobs import REFRESH, Job, JobItem, JobNote
-from search.outages import RETRY_AFTER, WAITING_FOR_ROOM, is_disk_full, is_outage
-from search.progress import Progress
-from search.reading.errors import UnreadableInput
-from search.reading.text import visible
 
 logger = logging.getLogger(__name__)
 

@@ -14,10 +14,10 @@ from django.conf import settings
 from django.db import Error, close_old_connections, connection
 from filelock import FileLock, Timeout
 
+from search.common.outages import WorkerError
 from search.jobs.kinds import listed
 from search.jobs.messages import sweep
 from search.jobs.records import request_refresh
-from search.outages import WorkerError
 
 logger = logging.getLogger(__name__)
 

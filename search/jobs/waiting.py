@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from django.conf import settings
 from django.utils import timezone
 
+from search.common.outages import DISK_FULL, WAITING_FOR_ROOM, WorkerError
+from search.common.progress import Progress, no_progress
 from search.jobs.claims import ready_jobs
 from search.jobs.messages import send
 from search.jobs.supervisor import LocalWorker
 from search.models.jobs import REFRESH, Job
-from search.outages import DISK_FULL, WAITING_FOR_ROOM, WorkerError
-from search.progress import Progress, no_progress
 
 _POLL_S = 0.2
 _NO_ROOM_BYTES = 100_000

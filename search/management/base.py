@@ -1,10 +1,13 @@
+"""What the commands share."""
+
 import sys
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError
 
-from search.outages import WorkerError
-from search.reading.errors import UnreadableInput
+from search.common.errors import UnreadableInput
+from search.common.outages import WorkerError
 
 
 class VisearchCommand(BaseCommand):
@@ -26,3 +29,15 @@ class VisearchCommand(BaseCommand):
             raise failure
         self.stderr.write(f"visearch: {failure}")  # Django would put the exception's name in front
         sys.exit(failure.returncode)
+
+
+def find_curator(username: str | None) -> User:
+    """The name may be left out when there is only one."""
+    curators = {user.username: user for user in User.objects.order_by("username")}
+    if not curators:
+        raise CommandError("There is no curator yet. Run `visearch serve` and open the link that it prints.")
+    if username is None and len(curators) == 1:
+        [username] = curators
+    if username not in curators:
+        raise CommandError(f"Name one of the curators: {', '.join(curators)}.")
+    return curators[username]

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from django.core.management.base import BaseCommand, CommandError
 
+from search.common.progress import progress_bar
+from search.formats.text import visible
 from search.jobs import run_to_completion
 from search.models import Job, JobNote, Photo, PhotoFile
 from search.models.jobs import REFRESH
-from search.progress import progress_bar
-from search.reading.text import visible
 
 PARTLY_DONE = 3  # exit status; 1 is failure, and 2 is wrong usage
 _DUPLICATES_SHOWN = 20

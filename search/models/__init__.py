@@ -1,10 +1,8 @@
-from search.models.accounts import ApiToken, Invitation
-from search.models.allowances import Spending
-from search.models.identity import Identity
 from search.models.index import Edge, Features, IndexEntry, IndexPart
 from search.models.jobs import Job, JobItem, JobNote
 from search.models.photos import BinnedPhoto, Photo, PhotoFile, Picture, PositionSource, Source
 from search.models.revision import Revision, changing_collection, collection_lock
+from search.models.site import ApiToken, Identity, Invitation, Spending
 
 __all__ = [
     "ApiToken",

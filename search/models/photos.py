@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 from django.db import models
 from django.db.models import Count
 
-from search.geometry import Position
+from search.common.geometry import Position
 from search.models.fields import PathField
 from search.models.revision import changing_collection
 
@@ -95,7 +95,7 @@ class Photo(models.Model):
     source_url = models.TextField(default="")
     extra = models.JSONField(default=dict)
     public = models.BooleanField(default=False)
-    corrections = models.JSONField(default=dict)  # search.importing.effective.Corrections
+    corrections = models.JSONField(default=dict)  # search.collection.effective.Corrections
 
     objects = PhotoQuerySet.as_manager()
 

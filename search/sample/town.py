@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from search.geometry import EARTH_RADIUS_M, Position
+from search.common.geometry import EARTH_RADIUS_M, Position
 from search.sample.buildings import Shape, build_square
 from search.sample.camera import Camera
 from search.sample.canvas import Pixels

@@ -1,0 +1,1 @@
+"""The kernels behind a query: arrays in, arrays out, with no Django."""

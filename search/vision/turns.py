@@ -1,10 +1,16 @@
 """The ways in which a photo may have been turned. Features are upright, so a turned photo must be turned back."""
 
 from enum import StrEnum
+from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from search.vision.features.codes import SHIPPED
+from search.vision.features.description import Description
+
+SURELY_UPRIGHT = 0.3  # between -1 for a turned photo and 1 for an upright one
 
 
 class Turn(StrEnum):
@@ -56,3 +62,13 @@ def tilt_degrees(pixels: NDArray[np.uint8]) -> float:
 
 def _straightening(pixels: NDArray[np.uint8]) -> NDArray[np.float64]:
     return np.asarray(cv2.getRotationMatrix2D((pixels.shape[1] / 2, pixels.shape[0] / 2), tilt_degrees(pixels), 1))
+
+
+def is_surely_upright(photo: Description) -> bool:
+    return bool(photo.model) and float(np.append(photo.vector, 1) @ _coefficients(photo.model)) > SURELY_UPRIGHT
+
+
+@cache
+def _coefficients(model: str) -> NDArray[np.float32]:
+    """benchmarks/fit_upright.py fits them."""
+    return np.asarray(np.load(SHIPPED / f"{model}-upright.npy"), np.float32)

@@ -6,8 +6,8 @@ from django.template.loader import render_to_string
 from django.test import Client
 
 from frontend.templatetags.pages import confidence, metres
-from search.accounts import setup_token
 from search.models import Job, JobNote, Photo, Source
+from search.ops.accounts import setup_token
 
 PASSWORD = "a long pass phrase"
 

@@ -9,9 +9,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from geo.answer import Answer, LandmarkName, Location, Reason, Reference, Role, Similar, Status
+from geo.locate.answer import Answer, Location, Reason, Role, Similar, Status
 from geo.models import Query
-from search.geometry import Position
+from geo.places.naming.references import LandmarkName, Reference
+from search.common.geometry import Position
 from search.models import Photo
 
 HERE = Location(latitude=51.4779, longitude=0, radius_m=30, confidence=0.6)

@@ -10,14 +10,14 @@ from django.test import Client
 from django.utils import timezone
 from PIL import ExifTags, Image
 
-from geo import queries
+from geo.locate import queries
 from geo.models import Query
 from geo.refresh import ROUTINE
+from search.collection import set_public
+from search.collection.removal import remove_photos
 from search.engine.describing import observe
-from search.importing import set_public
-from search.importing.removal import remove_photos
+from search.formats.decode import decode
 from search.models import Photo
-from search.reading.decode import decode
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from geo.albums.keeping import create_album, remove_photo
 from geo.albums.uploads import add_files
 from geo.checking import SENT, SHOWN
 from geo.review.contributions import OFFERED, contribute
-from search.checking.report import find_problems
+from search.collection.store import ORIGINAL, PICTURE
 from search.jobs import request_mending
-from search.store import ORIGINAL, PICTURE
+from search.ops.checking.report import find_problems
 from tests.pictures import picture
 
 

@@ -10,13 +10,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 
-from search.importing.sources import source_folder
-from search.importing.uploads import import_abandoned_uploads, start_upload, store_uploads
+from search.collection.sources import source_folder
+from search.collection.uploads import import_abandoned_uploads, start_upload, store_uploads
 from search.jobs import Later, Step, request_refresh
 from search.jobs.claims import LEASE, claim, follow_clock, ready_jobs, release_abandoned
 from search.models import Job
-from search.refreshing import refresh_if_due
-from search.serving.allowances import Allowance, Refusal
+from search.ops.checking.tasks import refresh_if_due
+from search.ops.serving.allowances import Allowance, Refusal
 
 pytestmark = pytest.mark.django_db
 BEFORE = 7200

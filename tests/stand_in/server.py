@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from search.geometry import distance_m
+from search.common.geometry import distance_m
 from tests.stand_in.wiki import Refusal, Wiki
 
 

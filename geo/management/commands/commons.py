@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from geo.bounds import Bounds, parse_bounds
+from geo.common.bounds import Bounds, parse_bounds
 from geo.commons.places import DEFAULT_CAP, DEFAULT_RADIUS_M, FoundPlace, count_photos, search_places
-from search.geometry import Area
+from search.common.geometry import Area
 from search.management.base import VisearchCommand
 
 PATIENCE_S = 70  # one window of the rate limit
@@ -32,7 +32,7 @@ class Command(VisearchCommand):
 
     def handle(self, *args: Any, action: str, place: list[str], **options: Any) -> None:
         if options.get("contact") is not None:
-            from geo.commons.importing import give_contact
+            from geo.commons.tasks import give_contact
 
             give_contact(options["contact"])
         if action == "search":
@@ -63,7 +63,7 @@ class Command(VisearchCommand):
         return found.name, Bounds.around(Area(found.position, radius_m))
 
     def _import(self, name: str, bounds: Bounds, cap: int) -> None:
-        from geo.commons.importing import start_import
+        from geo.commons.tasks import start_import
         from search.management.reporting import run_and_report
 
         run_and_report(self, [start_import(bounds, name=name, cap=cap)])

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from search.common.progress import progress_bar
 from search.management.base import VisearchCommand
-from search.progress import progress_bar
 
 
 class Command(VisearchCommand):

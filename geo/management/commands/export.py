@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from geo.export import MEDIA_TYPES, export
-from geo.management.output import write_out
+from geo.common.output import write_out
+from geo.explore.export import MEDIA_TYPES, export
 from search.management.base import VisearchCommand
 
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from geo.gazetteer.entries import names_added
+from geo.places.gazetteer.entries import names_added
+from search.common.errors import UnreadableInput
+from search.common.progress import progress_bar
+from search.formats.encodings import checked_encoding
+from search.formats.files import printable_name
 from search.management.base import VisearchCommand
-from search.progress import progress_bar
-from search.reading.encodings import checked_encoding
-from search.reading.errors import UnreadableInput
-from search.reading.files import printable_name
 
 
 class Command(VisearchCommand):
@@ -25,7 +25,7 @@ class Command(VisearchCommand):
         actions.add_parser("status", help="say what the gazetteer holds")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
-        from geo.gazetteer.upkeep import fill_now, problems, totals
+        from geo.places.gazetteer.tasks import fill_now, problems, totals
 
         if action == "load":
             self._load(options["files"], options["language"], checked_encoding(options["encoding"]))
@@ -41,7 +41,7 @@ class Command(VisearchCommand):
             self.stdout.write(problem)
 
     def _load(self, paths: list[Path], language: str | None, encoding: str) -> None:
-        from geo.gazetteer.loading import load_file
+        from geo.places.gazetteer.loading import load_file
 
         refused = 0
         for path in paths:

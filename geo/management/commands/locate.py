@@ -7,14 +7,14 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from geo.answer import Answer, Status
-from geo.management.output import write_out
-from search.geometry import Area, Position
+from geo.common.output import write_out
+from geo.locate.answer import Answer, Status
+from search.common.errors import UnreadableInput
+from search.common.geometry import Area, Position
+from search.common.progress import progress_bar
+from search.formats.boxes import parse_box
+from search.formats.coordinates import parse_position, split_pair
 from search.management.base import VisearchCommand
-from search.progress import progress_bar
-from search.reading.boxes import parse_box
-from search.reading.coordinates import parse_position, split_pair
-from search.reading.errors import UnreadableInput
 
 _ALBUM_OPTIONS = ("album", "track", "clock_offset", "sidecars", "copies", "replace")
 _TOP = 20
@@ -65,14 +65,14 @@ class Command(VisearchCommand):
         if as_album and (box or top):
             raise CommandError("--box and --top are for single answers; they do not apply to an album.")
 
-        from geo import batch  # loads the engine
-        from geo.management import answers
+        from geo.locate import batch  # loads the engine
+        from geo.locate.printing import as_csv, as_geojson, as_jsonl, as_table
 
         files = batch.gather(options["paths"], self._warn)
         if not files:
             raise CommandError("There is nothing to locate.")
         if as_album:
-            from geo.management.album import run_album
+            from geo.albums.command import run_album
 
             self._exit(run_album(self.stdout, self._warn, files, hint, options), len(files))
             return
@@ -82,8 +82,8 @@ class Command(VisearchCommand):
         with progress_bar() as progress:
             found = self._counting(batch.locate_files(files, box=box, top=top or _TOP, hint=hint, progress=progress))
             similar = top or (_TOP_IN_A_TABLE_OF_ONE if len(files) == 1 else 0)
-            formats = {"jsonl": answers.as_jsonl, "csv": answers.as_csv, "geojson": answers.as_geojson}
-            present = formats.get(options["format"], partial(answers.as_table, files=files, similar=similar))
+            formats = {"jsonl": as_jsonl, "csv": as_csv, "geojson": as_geojson}
+            present = formats.get(options["format"], partial(as_table, files=files, similar=similar))
             write_out(self.stdout, present(found))
         self._exit(self._failures, len(files))
 

@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from geo.models import Landmark, Reconstruction
+from search.formats.files import failure, printable_path
+from search.formats.text import visible
 from search.management.base import VisearchCommand
-from search.reading.files import failure, printable_path
-from search.reading.text import visible
 
 
 class Command(VisearchCommand):
@@ -26,7 +26,7 @@ class Command(VisearchCommand):
             self._list()
 
     def _list(self) -> None:
-        from geo.landmarks import with_labels
+        from geo.landmarks.browsing import with_labels
 
         built = set(Reconstruction.objects.usable(False).filter(built=True).values_list("landmark", flat=True))
         self.stdout.write(f"{'ID':>6}  {'Photos':>6}  {'In 3D':<5}  Name")
@@ -37,8 +37,8 @@ class Command(VisearchCommand):
             )
 
     def _build(self, ids: list[int], ply: Path | None) -> None:
-        from geo.reconstruction.requesting import obstacle, request_model
-        from geo.reconstruction.showing import standing_of
+        from geo.landmarks.reconstruction.requesting import obstacle, request_model
+        from geo.landmarks.reconstruction.showing import standing_of
         from search.management.reporting import run_and_report
 
         landmarks = Landmark.objects.visible(False).in_bulk(ids)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from search.importing import add_paths, add_sample
+from search.collection import add_paths, add_sample
 from search.jobs.messages import without_messages
 from search.management.base import VisearchCommand
 from search.management.reporting import run_and_report
@@ -26,7 +26,7 @@ class Command(VisearchCommand):
         # An empty argument is usually an unset shell variable, and would mean the current folder.
         if not (paths or sample) or "" in paths:
             raise CommandError("Name a photo, a folder or a CSV.", returncode=2)
-        from search.importing.changes import finish_unchanged
+        from search.collection.changes import finish_unchanged
 
         with without_messages():  # so that a folder with no news costs neither Celery nor a worker
             jobs = add_paths(map(Path, paths), public=public, encoding=options["encoding"])

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from search.backups.making import back_up
+from search.common.progress import progress_bar
+from search.formats.files import failure, printable_path
 from search.management.base import VisearchCommand
-from search.progress import progress_bar
-from search.reading.files import failure, printable_path
+from search.ops.backups.making import back_up
 
 
 class Command(VisearchCommand):

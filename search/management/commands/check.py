@@ -3,11 +3,11 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from django.core.management.commands import check
 
-from search.checking.findings import Severity
+from search.common.progress import progress_bar
+from search.formats.text import visible
 from search.management.base import VisearchCommand
 from search.management.reporting import PARTLY_DONE
-from search.progress import progress_bar
-from search.reading.text import visible
+from search.ops.checking.checks import Severity
 
 SHOWN = 10
 
@@ -26,7 +26,7 @@ class Command(VisearchCommand, check.Command):
             self._check_data(deep=options["deep"], shown=None if options["all"] else SHOWN)
 
     def _check_data(self, *, deep: bool, shown: int | None) -> None:
-        from search.checking.report import find_problems
+        from search.ops.checking.report import find_problems
 
         with progress_bar() as progress:
             found = find_problems(deep=deep, progress=progress)

@@ -1,9 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from search.accounts import curators, remove_curator
-from search.management.base import VisearchCommand
-from search.management.curators import find_curator
+from search.management.base import VisearchCommand, find_curator
+from search.ops.accounts import curators, remove_curator
 
 
 class Command(VisearchCommand):

@@ -6,9 +6,8 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError
 
-from search.accounts import set_password
-from search.management.base import VisearchCommand
-from search.management.curators import find_curator
+from search.management.base import VisearchCommand, find_curator
+from search.ops.accounts import set_password
 
 
 class Command(VisearchCommand):

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from search.importing import rescan
+from search.collection import rescan
 from search.jobs import request_mending
 from search.management.base import VisearchCommand
 from search.management.reporting import run_and_report

@@ -5,13 +5,13 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from search.importing.removal import remove_photos, remove_source, work_at_stake
-from search.importing.sources import canonical_path, moving_advice
+from search.collection.removal import remove_photos, remove_source, work_at_stake
+from search.collection.sources import canonical_path, moving_advice
+from search.formats.files import printable_path
 from search.jobs import request_refresh
 from search.management.base import VisearchCommand
 from search.management.reporting import run_and_report
 from search.models import Photo, PhotoFile, Source
-from search.reading.files import printable_path
 
 
 class Command(VisearchCommand):

@@ -6,11 +6,11 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.db import DatabaseError
 
-from search.backups.restoring import restore
-from search.importing.sources import moving_advice
+from search.collection.sources import moving_advice
+from search.common.progress import progress_bar
+from search.formats.files import printable_path
 from search.management.base import VisearchCommand
-from search.progress import progress_bar
-from search.reading.files import printable_path
+from search.ops.backups.restoring import restore
 
 
 class Command(VisearchCommand):

@@ -6,10 +6,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError
 
-from search.accounts import setup_token
+from search.formats.files import printable_path
 from search.management.base import VisearchCommand
-from search.reading.files import printable_path
-from search.serving.addresses import Listener, Tls, check_listener, check_tls
+from search.ops.accounts import setup_token
+from search.ops.serving.server import Listener, Tls, check_listener, check_tls
 
 
 class Command(VisearchCommand):
@@ -22,7 +22,7 @@ class Command(VisearchCommand):
         parser.add_argument("--key", type=Path, metavar="FILE", help="the certificate's private key")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        from search.serving.server import serve
+        from search.ops.serving.server import serve
 
         try:
             listener = check_listener(host, port, _tls(options["certificate"], options["key"]))

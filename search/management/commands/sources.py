@@ -5,14 +5,14 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from search.importing import set_public
-from search.importing.moving import move_source
-from search.importing.sources import moving_advice
+from search.collection import set_public
+from search.collection.moving import move_source
+from search.collection.sources import moving_advice
+from search.formats.files import printable_path
+from search.formats.text import visible
 from search.management.base import VisearchCommand
 from search.management.reporting import run_and_report
 from search.models import Source
-from search.reading.files import printable_path
-from search.reading.text import visible
 
 
 class Command(VisearchCommand):

@@ -1,9 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from search.accounts import create_api_token
-from search.management.base import VisearchCommand
-from search.management.curators import find_curator
+from search.management.base import VisearchCommand, find_curator
+from search.ops.accounts import create_api_token
 
 
 class Command(VisearchCommand):

@@ -1,9 +1,10 @@
-"""Everything that is stored about a photo's pixels."""
+"""What is found in a photo's pixels, and what is stored of that."""
 
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,18 @@ PATCH_BITS = 512
 FORMAT = 1
 HEADER = struct.Struct("<H22s2f4H")  # format, model, extent, keypoints, rows, columns, vector length
 _DAMAGED = "These features are damaged."
+
+
+class Regions(NamedTuple):
+    """Described regions, strongest first, in units of the photo's longer side. N may be 0."""
+
+    frames: NDArray[np.float32]  # (N, 3): x, y and scale
+    descriptors: NDArray[np.float32]  # (N, 128): unit RootSIFT
+    # (N, 2, 2), of determinant 1: scale times this maps the unit circle to the region. None where all are circles.
+    shapes: NDArray[np.float32] | None = None
+
+
+Detector = Callable[[NDArray[np.uint8]], Regions]  # from (H, W, 3) RGB
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.vision.features.codes import Codes, shipped_projection
-from search.vision.features.description import PATCH_BITS, SIFT_BITS, Description
+from search.vision.features.description import PATCH_BITS, SIFT_BITS, Description, Regions
 from search.vision.features.dino import Dino
-from search.vision.features.regions import Regions
 from search.vision.features.sift import SiftParams, extract_sift
 
 

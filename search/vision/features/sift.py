@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from search.vision.features.description import Regions
 from search.vision.features.histograms import SAMPLES, WINDOW_SIGMAS, root_sift
-from search.vision.features.regions import Regions
 from search.vision.kernels import kernel
 
 LAYERS = 3  # per octave

@@ -1,5 +1,6 @@
-"""A searchable batch of photos, in the shortlist's three channels."""
+"""A searchable batch of photos, in the shortlist's three channels: global vectors, SIFT and patches."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -9,15 +10,49 @@ from numpy.typing import NDArray
 
 from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import InvertedFile
-from search.vision.indexing.vectors import Vectors
 from search.vision.indexing.vocabulary import Signature, Vocabulary
 from search.vision.threads import together
 
+MIN_PHOTOS_FOR_CELLS = 2000
+PHOTOS_PER_CELL = 16
+ITERATIONS = 5
 MAX_SIFT_WORDS = 4096
 MAX_PATCH_WORDS = 4096
 CODES_PER_WORD = 20
 INDEXED_KEYPOINTS = 320  # the strongest; the rest only verify
 TRAINING_PHOTOS = 250  # enough to fill the largest vocabularies
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    exact: NDArray[np.float32]  # (R, D)
+    centres: NDArray[np.float32]  # (C, D); none in a small segment
+    cells: NDArray[np.int64]  # (R,), or none
+
+    @classmethod
+    def build(cls, exact: NDArray[np.float32]) -> Self:
+        if len(exact) < MIN_PHOTOS_FOR_CELLS or not exact.size:
+            return cls(exact, exact[:0], np.empty(0, np.int64))
+        from scipy.cluster.vq import kmeans2
+
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "One of the clusters is empty")  # which does no harm
+            means, _ = kmeans2(exact, len(exact) // PHOTOS_PER_CELL, ITERATIONS, minit="points", rng=0)
+        centres = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-6)
+        return cls(exact, centres, (exact @ centres.T).argmax(axis=1))
+
+    def similarity(self, vector: NDArray[np.float32], allowed: NDArray[np.bool_], budget: int) -> NDArray[np.float32]:
+        """(R,): exact for the `budget` allowed rows in the nearest cells, and for the rest at most their median."""
+        if not len(self.centres) or budget >= len(self.exact):
+            return self.exact @ vector
+        scores = (self.centres @ vector)[self.cells]
+        rows = np.flatnonzero(allowed)
+        if len(rows) > budget:
+            rows = rows[np.argpartition(-scores[rows], budget)[:budget]]
+        exact = self.exact[rows] @ vector
+        scores = np.minimum(scores, np.median(exact) if len(exact) else 0)
+        scores[rows] = exact
+        return np.asarray(scores, np.float32)
 
 
 class Probe(NamedTuple):

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from search.geometry import distance_m
-from search.vision.catalogue import Catalogue
+from search.common.geometry import distance_m
 from search.vision.features.description import Description
 from search.vision.parameters import RIVALRY
+from search.vision.ranking.catalogue import Catalogue
 from search.vision.ranking.fusion import top
 
 PHOTOS = 300

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from search.geometry import distance_m
+from search.common.geometry import distance_m
 from search.vision.parameters import RIVALRY
 
 

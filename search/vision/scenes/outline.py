@@ -12,7 +12,6 @@ from search.vision.parameters import SCORING
 
 WITNESSES = 2
 STRAY_SPACING = 3.0  # times the usual distance between points
-
 Points = NDArray[np.floating]
 
 
@@ -53,3 +52,13 @@ def overlap(one: Points, other: Points) -> float:
     """The share of the smaller of two hulls that lies in the larger."""
     smaller = min(cv2.contourArea(one), cv2.contourArea(other))
     return float(cv2.intersectConvexConvex(one, other)[0] / smaller) if smaller else 0.0
+
+
+def carry_frames(frames: NDArray[np.float32], homography: NDArray[np.floating]) -> NDArray[np.float32]:
+    """(N, 3) of x, y and scale through a homography. What crosses its horizon would come out mirrored, and is NaN."""
+    moved = np.column_stack([frames[:, :2], np.ones(len(frames))]) @ homography.T
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        growth = np.sqrt(np.linalg.det(homography) / moved[:, 2] ** 3)
+        projected = np.column_stack([moved[:, :2] / moved[:, 2:], frames[:, 2] * growth]).astype(np.float32)
+    projected[~np.isfinite(projected).all(axis=1)] = np.nan
+    return projected

@@ -3,7 +3,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from search.reading.decode import decode
+from search.formats.decode import decode
 from tests.pictures import picture
 from tests.trips import WALK, timed
 

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from geo.albums.linking import find_links
+from geo.albums.studying import find_links
 from search.engine.describing import describe, find_keypoints
-from search.reading.decode import decode
+from search.formats.decode import decode
 from search.vision.features.extraction import extract
 
 

@@ -11,8 +11,8 @@ from geo.albums.by_time import Basis
 from geo.albums.placing import place_album
 from geo.albums.shots import Method, Shot, placed_at
 from geo.albums.timeline import route_of, stops_of
-from search.geometry import Position, distance_m
-from search.reading.tracks import read_track
+from search.common.geometry import Position, distance_m
+from search.formats.tracks import read_track
 from tests.trips import NOON, WALK, gpx, north
 
 TRACK = read_track(BytesIO(WALK))

@@ -7,11 +7,11 @@ from PIL import Image
 from geo.albums import tagging
 from geo.albums.shots import Method, Placed, Shot, placed_at
 from geo.albums.tagging import copy_of, sidecar_for
-from search.geometry import Position
-from search.reading.decode import decode
-from search.reading.errors import UnreadableInput
-from search.reading.folders import scan_folder
-from search.reading.sidecars import read_sidecars
+from search.common.errors import UnreadableInput
+from search.common.geometry import Position
+from search.formats.decode import decode
+from search.formats.folders import scan_folder
+from search.formats.sidecars import read_sidecars
 from tests.pictures import picture, write_picture
 from tests.trips import exiftool
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from geo.commons.details import read_details
 from geo.commons.media import checked_address
-from geo.web.errors import ServiceError
-from search.geometry import Position
-from search.reading.markup import html_to_text
+from geo.places.web.client import ServiceError
+from search.common.geometry import Position
+from search.formats.markup import html_to_text
 
 SUBJECT = Position(1, 2)
 

@@ -4,12 +4,12 @@ from collections import Counter
 import pytest
 from django.utils import timezone
 
-from geo.bounds import Bounds
-from geo.commons.importing import start_import
+from geo.common.bounds import Bounds
+from geo.commons.tasks import start_import
 from geo.models import CommonsFile
-from search.importing.removal import remove_photos
+from search.collection.removal import remove_photos
+from search.common.errors import UnreadableInput
 from search.models import IndexEntry, Job, Photo, Source
-from search.reading.errors import UnreadableInput
 from tests.stand_in.server import Reply, StandIn
 
 pytestmark = pytest.mark.django_db

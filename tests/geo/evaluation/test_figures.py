@@ -5,7 +5,7 @@ import pytest
 from geo.evaluation.figures import score, score_views
 from geo.evaluation.outcomes import Outcome
 from geo.evaluation.sets import Articles, PhotoSet, SetQuery
-from search.geometry import Position
+from search.common.geometry import Position
 
 TRUTH = Position(0, 0)
 

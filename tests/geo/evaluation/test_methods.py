@@ -6,10 +6,10 @@ from PIL import Image
 
 from geo.evaluation.methods import PHOTO_BYTES, Trial, measure_methods
 from geo.evaluation.sets import SetQuery, read_set
-from search.progress import no_progress
-from search.reading.errors import UnreadableInput
-from search.vision.features.detectors import DEFAULT_DETECTOR
-from search.vision.retrieval.methods import METHODS
+from search.common.errors import UnreadableInput
+from search.common.progress import no_progress
+from search.lab.detectors.named import DEFAULT_DETECTOR
+from search.lab.retrieval.methods import METHODS
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 import pytest
 
-from geo.evaluation.metrics import average_precision, calibration, interpolated_precision, located_at_precision, sweep
+from geo.evaluation.outcomes import average_precision, calibration, interpolated_precision, located_at_precision, sweep
 
 
 @pytest.mark.parametrize(

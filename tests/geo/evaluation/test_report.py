@@ -7,7 +7,7 @@ from geo.evaluation.figures import Result, score
 from geo.evaluation.outcomes import Outcome
 from geo.evaluation.report import confident_mistakes, misses, poor_rankings, write_report
 from geo.evaluation.sets import SetQuery, read_set
-from search.geometry import Position
+from search.common.geometry import Position
 
 
 def town_outcomes(photo_set):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from geo.evaluation.sets import Articles, read_set
-from search.reading.errors import UnreadableInput
+from search.common.errors import UnreadableInput
 
 TRUTH = {"file": "q.jpg", "box": [1, 2, 30, 40], "easy": ["a.jpg"], "hard": [], "junk": ["absent.jpg"]}
 QUERIES = "file,latitude,longitude,covered,landmark\nqueries/q.jpg,51.5,0,1,Mill\n"

@@ -1,8 +1,8 @@
 from PIL import Image
 
 from geo.models import Landmark, Settled
-from search.importing import add_paths
-from search.importing.removal import remove_source
+from search.collection import add_paths
+from search.collection.removal import remove_source
 from search.models import Photo, Source
 
 

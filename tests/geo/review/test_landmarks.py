@@ -2,8 +2,8 @@ import pytest
 from PIL import Image
 
 from geo.models import Landmark, LandmarkEdit
-from search.importing import add_paths
-from search.importing.removal import remove_source
+from search.collection import add_paths
+from search.collection.removal import remove_source
 from search.models import Photo, Revision
 
 ARTICLE = "https://en.wikipedia.org/wiki/Old_Playhouse"

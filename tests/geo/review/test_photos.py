@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from geo.export import export
-from search.importing import add_paths
-from search.importing.removal import remove_source
+from geo.explore.export import export
+from search.collection import add_paths
+from search.collection.removal import remove_source
+from search.engine.previews import preview_path
+from search.formats.manifest import read_manifest
 from search.models import BinnedPhoto, Photo, PhotoFile, Revision, Source
-from search.previews import preview_path
-from search.reading.manifest import read_manifest
 from tests.pictures import write_picture
 
 

@@ -3,9 +3,9 @@ from PIL import Image
 
 from geo.models import Examination, Landmark, Proposal
 from geo.review.examining import photos_to_examine
-from search.geometry import distance_m
-from search.importing import add_paths
-from search.importing.removal import remove_photos
+from search.collection import add_paths
+from search.collection.removal import remove_photos
+from search.common.geometry import distance_m
 from search.models import Photo, PhotoFile, Revision
 
 ELSEWHERE = {"latitude": 12.5, "longitude": 0}

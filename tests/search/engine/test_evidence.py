@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from search.common.geometry import Box
 from search.engine.evidence import explain
-from search.geometry import Box
+from search.engine.previews import preview_pixels
+from search.formats.decode import encode_jpeg
 from search.models import Photo
-from search.previews import preview_pixels
-from search.reading.decode import encode_jpeg
 
 
 @pytest.fixture

@@ -4,17 +4,17 @@ import numpy as np
 import psutil
 import pytest
 
+from search.collection.removal import remove_photos
 from search.engine import indexing
 from search.engine.describing import describe, save_description
+from search.engine.graph import link_photos, unlinked_photo_ids
 from search.engine.indexing import index_new_photos, refresh_index
-from search.engine.matching import link_photos, unlinked_photo_ids
 from search.engine.parts import index_folder
+from search.engine.previews import preview_pixels
 from search.engine.searching import search
 from search.engine.snapshot import current_snapshot
-from search.importing.removal import remove_photos
+from search.formats.decode import decode
 from search.models import Edge, IndexPart, Photo, Revision
-from search.previews import preview_pixels
-from search.reading.decode import decode
 from search.vision.features.codes import rotation
 from search.vision.indexing import vocabulary
 from search.vision.matching.ransac import project

@@ -5,17 +5,15 @@ from pathlib import Path
 import pytest
 from huggingface_hub import constants, hf_hub_download
 
-from geo.answer import Status
-from geo.locating import locate
-from search.checking.report import find_problems
-from search.checking.stores import MODEL
+from geo.locate.answer import Status
+from geo.locate.locating import locate
+from search.collection import add_paths
 from search.engine.describing import load_descriptions
-from search.engine.outdated import outdated_photos
-from search.engine.quality import SMALL
-from search.engine.weights import fetch_weights, graph_path, weights_state
-from search.importing import add_paths
+from search.engine.weights import SMALL, fetch_weights, graph_path, outdated_photos, weights_state
 from search.jobs import request_refresh
 from search.models import Photo
+from search.ops.checking.checks import MODEL
+from search.ops.checking.report import find_problems
 from tests.programs import wait_for
 
 

@@ -1,10 +1,9 @@
 import pytest
 
-from search.engine.outdated import outdated_photos
-from search.engine.weights import fetch_weights, weights_state
+from search.engine.weights import fetch_weights, outdated_photos, weights_state
 from search.jobs import request_refresh
 from search.models import Job, Photo
-from search.refreshing import refresh_if_due
+from search.ops.checking.tasks import refresh_if_due
 from tests.pictures import write_picture
 
 

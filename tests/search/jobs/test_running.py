@@ -8,10 +8,10 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
+from search.common.errors import UnreadableInput
 from search.jobs import Batches, Later, Step, request_refresh
 from search.jobs.claims import LEASE, MAX_CRASHES, claim, ready_jobs, release_abandoned
 from search.models import Job, JobItem, Source
-from search.reading.errors import UnreadableInput
 from tests.programs import wait_for
 
 pytestmark = pytest.mark.django_db

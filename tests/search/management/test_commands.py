@@ -4,8 +4,8 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from search.accounts import find_api_token
 from search.models import Photo
+from search.ops.accounts import find_api_token
 from tests.pictures import write_picture
 
 

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from search.geometry import distance_m
+from search.common.geometry import distance_m
 from search.sample.town import render_town, shoot_town
 
 

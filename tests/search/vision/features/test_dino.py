@@ -3,7 +3,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
-from search.engine.quality import SMALL
+from search.engine.weights import SMALL
 from search.vision.features.dino import Dino
 from search.vision.features.dino_graph import build_graph
 from search.vision.threads import using_cores

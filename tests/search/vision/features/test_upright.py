@@ -3,7 +3,7 @@ import pytest
 
 from search.engine.describing import describe
 from search.engine.weights import fetch_weights
-from search.vision.features.upright import is_surely_upright
+from search.vision.turns import is_surely_upright
 
 
 @pytest.mark.parametrize("quarters", range(4))

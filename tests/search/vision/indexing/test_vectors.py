@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from search.vision.indexing.vectors import Vectors
+from search.vision.indexing.segment import Vectors
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from search.reading.decode import decode
+from search.formats.decode import decode
 from search.vision.features.extraction import describe_by_sift
 from search.vision.features.sift import SiftParams
 from search.vision.matching.keypoints import match_keypoints

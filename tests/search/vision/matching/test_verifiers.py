@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
 
-from search.vision.matching import verifiers
+from search.lab.verifiers import verify_by_fast_spatial, verify_by_hough, verify_by_ransac
+from search.vision.matching.keypoints import verify_by_hough_and_ransac
 
 every_verifier = pytest.mark.parametrize(
     "verify",
     [
-        verifiers.verify_by_hough,
-        verifiers.verify_by_ransac,
-        verifiers.verify_by_fast_spatial,
-        verifiers.verify_by_hough_and_ransac,
+        verify_by_hough,
+        verify_by_ransac,
+        verify_by_fast_spatial,
+        verify_by_hough_and_ransac,
     ],
 )
 IDS = np.arange(200, dtype=np.int32)
@@ -41,5 +42,5 @@ def test_the_hough_pyramid_alone_keeps_a_second_surface(random_frames):
     a, b = random_frames(200), random_frames(200)
     b[:50], b[50:80] = a[:50] + np.float32([0.2, 0, 0]), a[50:80] * np.float32(0.5)
 
-    assert verifiers.verify_by_hough(a, b, IDS, IDS).inliers[:80].all()
-    assert not verifiers.verify_by_fast_spatial(a, b, IDS, IDS).inliers[50:80].any()
+    assert verify_by_hough(a, b, IDS, IDS).inliers[:80].all()
+    assert not verify_by_fast_spatial(a, b, IDS, IDS).inliers[50:80].any()

@@ -1,7 +1,7 @@
 import numpy as np
 
 from search.vision.parameters import DIFFUSING
-from search.vision.ranking.diffusion import diffuse
+from search.vision.ranking.ordering import diffuse
 
 
 def graph(pairs):

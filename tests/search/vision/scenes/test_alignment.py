@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from search.vision.scenes.alignment import carry_frames
+from search.vision.scenes.outline import carry_frames
 
 
 @pytest.mark.parametrize("sign", [1, -1])

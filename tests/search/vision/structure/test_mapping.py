@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from search.progress import no_progress
+from search.common.progress import no_progress
 from search.vision.structure.alignment import fit_to_ground
 from search.vision.structure.mapping import firm_parts, reconstruct
 from search.vision.structure.model import Model

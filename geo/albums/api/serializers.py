@@ -1,0 +1,186 @@
+"""The JSON form of a kept album, and what its endpoints accept."""
+
+from collections import Counter
+from typing import Any
+
+from django.urls import reverse
+from rest_framework import serializers
+
+from geo.albums.by_time import Basis
+from geo.albums.decisions import Action
+from geo.albums.keeping import Role
+from geo.albums.shots import WORDS, Method, Placed
+from geo.albums.state import PENDING, trip_of
+from geo.albums.timeline import route_of, stops_of
+from geo.albums.uploads import limits_for
+from geo.common.api import FiniteField, ParsedField, PositionSerializer, WebLinkField
+from geo.models import Album, AlbumPhoto
+from search.common.geometry import Position, wrap_longitude
+from search.formats.text import tidy
+from search.formats.tracks import format_offset, parse_offset
+
+
+class AlbumPlacementSerializer(serializers.Serializer[Any]):
+    latitude = serializers.FloatField(source="position.latitude")
+    longitude = serializers.FloatField(source="position.longitude")
+    radius_m = serializers.FloatField()
+    method = serializers.ChoiceField([method.value for method in Method])
+    how = serializers.SerializerMethodField(help_text="The method, in words.")
+    estimated = serializers.BooleanField()
+    confident = serializers.BooleanField()
+    doubt = serializers.CharField(help_text="Why a person should look, however small the radius.")
+
+    def get_how(self, placement: Any) -> str:
+        return WORDS[placement.method]
+
+
+class AlbumPhotoSerializer(serializers.Serializer[Placed]):
+    id = serializers.IntegerField()
+    name = serializers.CharField(source="shot.name")
+    taken = serializers.SerializerMethodField(help_text="By the camera's clock, with its zone if it states one.")
+    landmark = serializers.CharField(source="shot.landmark")
+    placement = AlbumPlacementSerializer(allow_null=True)
+    accepted = serializers.BooleanField(help_text="The position is the photo's own, or a person chose it.")
+    decided = serializers.SerializerMethodField(help_text="There is a decision to reset.")
+    own = AlbumPlacementSerializer(source="shot.own", allow_null=True, required=False, help_text="For the owner.")
+    alternative = AlbumPlacementSerializer(
+        allow_null=True,
+        required=False,
+        help_text="For the owner: where its pixels put a photo whose own position is elsewhere.",
+    )
+    error = serializers.CharField(source="shot.error")
+
+    def get_fields(self) -> dict[str, Any]:
+        hidden = ("own", "alternative") if self.context.get("role") == Role.VIEWER else ()
+        return {name: field for name, field in super().get_fields().items() if name not in hidden}
+
+    def get_taken(self, photo: Placed) -> str | None:
+        return photo.shot.taken_text
+
+    def get_decided(self, photo: Placed) -> bool:
+        return bool(photo.shot.chosen or photo.shot.rejected)
+
+
+class AlbumStopSerializer(serializers.Serializer[Any]):
+    landmark = serializers.CharField(help_text="Empty on the way between landmarks.")
+    wikipedia = WebLinkField(allow_null=True)
+    placed = serializers.BooleanField()
+    photos = serializers.ListField(child=serializers.IntegerField())
+
+
+class AlbumLimitsSerializer(serializers.Serializer[Any]):
+    photos = serializers.IntegerField()
+    album_bytes = serializers.IntegerField()
+    photo_bytes = serializers.IntegerField()
+    days = serializers.IntegerField()
+
+
+class AlbumControlsSerializer(serializers.Serializer[Any]):
+    share_url = serializers.CharField(allow_null=True)
+    undo = serializers.CharField(allow_null=True, help_text="What would be undone.")
+    acceptable = serializers.IntegerField(help_text="Confident results that have not been accepted.")
+    size_bytes = serializers.IntegerField()
+    limits = AlbumLimitsSerializer()
+    tracks = serializers.ListField(child=serializers.CharField())
+    track_problem = serializers.CharField()
+    clock_offset = serializers.CharField(help_text="The one in use, like +2:00.")
+    clock_basis = serializers.ChoiceField([basis.value for basis in Basis])
+
+
+class AlbumSerializer(serializers.Serializer[Any]):
+    id = serializers.UUIDField()
+    title = serializers.CharField()
+    version = serializers.IntegerField()
+    expires = serializers.DateTimeField()
+    total = serializers.IntegerField(help_text="Photos, read or not.")
+    waiting = serializers.IntegerField(help_text="Of those, how many have yet to be read.")
+    busy = serializers.BooleanField(help_text="Results will still change by themselves.")
+    photos = AlbumPhotoSerializer(many=True, help_text="Those that have been read, in order of time.")
+    stops = AlbumStopSerializer(many=True)
+    route = PositionSerializer(many=True)
+    controls = AlbumControlsSerializer(allow_null=True, help_text="Null through a share link.")
+
+
+def album_url(album: Album, key: str) -> str:
+    """Browsers never send a fragment, so the key reaches no log and no Referer."""
+    return f"{reverse('album', args=[album.pk])}#{key}"
+
+
+def album_json(album: Album, role: Role) -> dict[str, Any]:
+    photos = list(album.photos.all())
+    trip, states = trip_of(album, photos), Counter(photo.state for photo in photos)
+    waiting = sum(states[state] for state in PENDING)
+    controls = {
+        "share_url": album_url(album, album.share_key) if album.share_key else None,
+        "undo": album.history[-1]["what"] if album.history else None,
+        "acceptable": sum(photo.acceptable for photo in trip.photos),
+        "size_bytes": album.size_bytes,
+        "limits": limits_for(curator=album.by_curator),
+        "tracks": album.track_names,
+        "track_problem": trip.track_problem,
+        "clock_offset": format_offset(trip.clock.offset_s),
+        "clock_basis": trip.clock.basis,
+    }
+    values = {name: getattr(album, name) for name in ("id", "title", "version", "expires")} | {
+        "total": len(photos),
+        "waiting": waiting,
+        "busy": bool(waiting or states[AlbumPhoto.State.MATCHING]),
+        "photos": trip.photos,
+        "stops": stops_of(trip),
+        "route": route_of(trip),
+        "controls": controls if role == Role.OWNER else None,
+    }
+    return dict(AlbumSerializer(values, context={"role": role}).data)
+
+
+class NewAlbumSerializer(serializers.Serializer[Any]):
+    title = serializers.CharField(max_length=200, allow_blank=True, default="")
+    id = serializers.UUIDField(read_only=True)
+    key = serializers.CharField(read_only=True, help_text="Send it as X-Album-Key. It is never shown again.")
+    url = serializers.CharField(read_only=True, help_text="The owner's link.")
+
+    def validate_title(self, title: str) -> str:
+        return tidy(title)
+
+
+class AlbumDetailsSerializer(NewAlbumSerializer):
+    id = key = url = None  # type: ignore[assignment]
+    clock_offset = ParsedField(
+        parse_offset,
+        source="clock_offset_s",
+        allow_null=True,
+        help_text="How far the camera was ahead of UTC, like +2:00. Null to have it worked out.",
+    )
+
+
+class AlbumUploadSerializer(serializers.Serializer[Any]):
+    files = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True), min_length=1, help_text="Photos and their sidecars."
+    )
+    folder = serializers.CharField(
+        default="",
+        allow_blank=True,
+        max_length=1000,
+        help_text="Any label. Sidecars pair with photos that have the same.",
+    )
+
+
+class AlbumRefusalSerializer(serializers.Serializer[Any]):
+    file = serializers.CharField()
+    cause = serializers.CharField()
+
+
+class AlbumTrackSerializer(serializers.Serializer[Any]):
+    track = serializers.FileField(help_text="A GPX file.")
+
+
+class AlbumDecisionSerializer(serializers.Serializer[Any]):
+    decision = serializers.ChoiceField([action.value for action in Action])
+    latitude = FiniteField(required=False, min_value=-90, max_value=90, help_text="For `place`.")
+    longitude = FiniteField(required=False)
+    replace_own = serializers.BooleanField(default=False, help_text="Needed if the photo has a position of its own.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        given = "latitude" in attrs and "longitude" in attrs
+        position = Position(attrs["latitude"], wrap_longitude(attrs["longitude"])) if given else None
+        return {"action": Action(attrs["decision"]), "position": position, "replace_own": attrs["replace_own"]}

@@ -1,0 +1,1 @@
+"""Any two photos side by side."""

@@ -1,0 +1,1 @@
+"""The whole collection, on a map or as a download."""

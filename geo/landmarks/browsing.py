@@ -1,0 +1,127 @@
+"""Landmarks as pages and the API show them, for one audience."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from django.db.models import Exists, OuterRef, QuerySet
+from numpy.typing import NDArray
+
+from geo.common.bounds import Bounds, in_view
+from geo.landmarks.labels import describe_landmark, labels_of, search_landmarks
+from geo.models import Landmark, ViewCluster
+from geo.places.naming.names import Naming
+from search.common.geometry import Area, distance_m
+from search.models import Photo
+
+MOST_LISTED = 60
+MOST_VIEWS = 12
+MOST_ALIGNED = 24
+MOST_PHOTOS = 200
+MOST_NEIGHBOURS = 6
+NEIGHBOURHOOD_M = 2000
+SPARE = 3  # counting photos is the costly part, so only a shortlist is counted; some of it may turn out hidden
+
+
+@dataclass(frozen=True, kw_only=True)
+class Named:
+    landmark: Landmark
+    name: str = ""
+    wikipedia: str = ""
+    distance_m: float | None = None  # from the landmark that it is a neighbour of
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Aligned:
+    photo: Photo
+    inliers: int | None  # none for the centre
+    to_centre: NDArray[np.float64]  # (3, 3), between fractions of each photo's width and height
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scene:
+    centre: Photo
+    photo_count: int
+    photos: list[Aligned]  # the centre, then the best matches
+
+
+@dataclass(frozen=True, kw_only=True)
+class Portrait(Named):
+    naming: Naming
+    views: list[Scene]
+    photos: list[Photo]
+    neighbours: list[Named]
+
+
+def find_landmarks(
+    *, text: str = "", view: Bounds | None = None, unplaced: bool = False, public_only: bool
+) -> list[Named]:
+    """The most photographed first. Text is searched for everywhere, whatever the view."""
+    if text:
+        return with_labels(search_landmarks(text, public_only=public_only)[:MOST_LISTED], public_only=public_only)
+    wanted = Landmark.objects.filter(anchor=None) if unplaced else _inside(view) if view else Landmark.objects.all()
+    largest = wanted.filter(labels__public_only=public_only).order_by("-labels__photo_count", "pk")
+    shown = Landmark.objects.visible(public_only).filter(pk__in=largest.values("pk")[: SPARE * MOST_LISTED])
+    return with_labels(shown[:MOST_LISTED], public_only=public_only)
+
+
+def landmarks_in(photo_ids: Iterable[int], *, public_only: bool) -> list[Named]:
+    """Those that hold any of these photos."""
+    holding = Landmark.photos.through.objects.filter(photo_id__in=photo_ids).values("landmark_id")
+    return with_labels(Landmark.objects.visible(public_only).filter(pk__in=holding), public_only=public_only)
+
+
+def with_labels(landmarks: Iterable[Landmark], *, public_only: bool) -> list[Named]:
+    """For landmarks from `Landmark.objects.visible(public_only)`."""
+    landmarks = list(landmarks)
+    labels = labels_of(landmarks, public_only=public_only)
+    return [
+        Named(landmark=landmark, name=label.name, wikipedia=label.wikipedia)
+        if (label := labels.get(landmark.pk))
+        else Named(landmark=landmark)
+        for landmark in landmarks
+    ]
+
+
+def portray(landmark: Landmark, *, public_only: bool) -> Portrait:
+    """Everything on its page. The landmark is from `Landmark.objects.visible(public_only)`."""
+    (named,) = with_labels([landmark], public_only=public_only)
+    views = ViewCluster.objects.visible(public_only, most_members=MOST_ALIGNED).filter(landmark=landmark)[:MOST_VIEWS]
+    return Portrait(
+        **vars(named),
+        naming=describe_landmark(landmark, public_only=public_only),
+        views=[_scene(view) for view in views],
+        photos=list(landmark.visible_photos(public_only).order_by("-pk")[:MOST_PHOTOS]),
+        neighbours=neighbours_of(landmark, public_only=public_only),
+    )
+
+
+def _scene(view: ViewCluster) -> Scene:
+    to_fractions = np.linalg.inv(_from_fractions(view.centre))
+    photos = []
+    for member in view.members.all():
+        to_centre = to_fractions @ np.linalg.pinv(member.matrix) @ _from_fractions(member.photo)
+        photos.append(Aligned(photo=member.photo, inliers=member.inliers, to_centre=to_centre))
+    return Scene(centre=view.centre, photo_count=view.photo_count, photos=photos)
+
+
+def _from_fractions(photo: Photo) -> NDArray[np.float64]:
+    longer = max(photo.width, photo.height)
+    return np.diag([photo.width / longer, photo.height / longer, 1])
+
+
+def neighbours_of(landmark: Landmark, *, public_only: bool) -> list[Named]:
+    if not (here := landmark.position):
+        return []
+    around = _inside(Bounds.around(Area(here, NEIGHBOURHOOD_M))).exclude(pk=landmark.pk)
+    around = around.filter(public=True) if public_only else around
+    table = np.array(list(around.values_list("pk", "anchor__latitude", "anchor__longitude")), float).reshape(-1, 3)
+    distances = distance_m(here, table[:, 1:])
+    away_m = {int(table[row, 0]): round(distances[row]) for row in np.argsort(distances)[: SPARE * MOST_NEIGHBOURS]}
+    shown = sorted(Landmark.objects.visible(public_only).filter(pk__in=away_m), key=lambda other: away_m[other.pk])
+    nearest = with_labels(shown[:MOST_NEIGHBOURS], public_only=public_only)
+    return [replace(named, distance_m=away_m[named.landmark.pk]) for named in nearest]
+
+
+def _inside(view: Bounds) -> QuerySet[Landmark]:
+    return Landmark.objects.filter(Exists(in_view(Photo.objects.filter(pk=OuterRef("anchor")), view)))

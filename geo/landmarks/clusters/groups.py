@@ -1,0 +1,113 @@
+"""A landmark before it is stored, and how curators' edits reshape those that clustering found."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from geo.landmarks.clusters.graph import Graph
+from geo.landmarks.clusters.views import Indices
+from geo.models import LandmarkEdit, ViewCluster
+from search.common.geometry import most_central
+
+MIN_PHOTOS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    views: list[ViewCluster]
+    photo_ids: set[int]
+    witness_ids: list[int]  # the photos that decide its identity and place: the public ones, if it is public
+    iconic_id: int | None
+    anchor_id: int | None
+    public: bool
+
+
+def anchor_of(graph: Graph, photos: Indices) -> int | None:
+    """The photo nearest the median of the positions, which a stray geotag does not move."""
+    placed = photos[~np.isnan(graph.positions[photos, 0])]
+    if not len(placed):
+        return None
+    return int(graph.ids[placed[most_central(graph.positions[placed])]])
+
+
+def apply_edits(
+    groups: list[Group], members: dict[int, list[int]], edits: list[LandmarkEdit], graph: Graph
+) -> tuple[list[Group], dict[int, Group]]:
+    """The groups that no edit claims, and each edited landmark's. `members` gives every view's photos.
+
+    An edited landmark keeps the photos that it had, and gains the newcomers to the views that it takes over.
+    """
+    pinned = {edit.pk: edit.pinned for edit in edits}
+    views: dict[int, list[ViewCluster]] = defaultdict(list)
+    gained: dict[int, set[int]] = defaultdict(set)
+    claimed: dict[int, list[Group]] = defaultdict(list)
+    claims = _claims(groups, edits)
+    for number, rivals in claims.items():
+        spoken_for = set().union(*(pinned[pk] for pk in rivals))
+        for pk in rivals:
+            claimed[pk].append(groups[number])
+        for view in groups[number].views:
+            photos = set(members[view.pk])
+            *_, owner = max((view.centre_id in pinned[pk], len(photos & pinned[pk]), pk) for pk in rivals)
+            views[owner].append(view)
+            gained[owner] |= photos - spoken_for
+    edited = {
+        edit.pk: edited_group(
+            edit,
+            graph,
+            views=views[edit.pk],
+            gained=gained[edit.pk],
+            covers=[group.iconic_id for group in claimed[edit.pk]] + [view.centre_id for view in views[edit.pk]],
+            published=any(group.public for group in claimed[edit.pk]),
+        )
+        for edit in edits
+    }
+    return [group for number, group in enumerate(groups) if number not in claims], edited
+
+
+def edited_group(
+    edit: LandmarkEdit,
+    graph: Graph,
+    *,
+    views: list[ViewCluster],
+    covers: Iterable[int | None],
+    gained: Iterable[int] = (),
+    published: bool = False,
+) -> Group:
+    """The cover is the curator's choice, or else the first of `covers` that all its audience may see."""
+    photos = graph.indices(sorted(edit.pinned.union(gained).difference(edit.excluded)))
+    photos = photos[photos >= 0]
+    public = (edit.public or published) and bool(graph.public[photos].sum() >= MIN_PHOTOS)
+    witnesses = photos[graph.public[photos]] if public else photos
+    witness_ids = graph.ids[witnesses].tolist()
+    eligible = set(witness_ids)
+    return Group(
+        views=views,
+        photo_ids=set(graph.ids[photos].tolist()),
+        witness_ids=witness_ids,
+        iconic_id=next((pk for pk in [edit.cover_id, *covers, *witness_ids] if pk in eligible), None),
+        anchor_id=anchor_of(graph, witnesses),
+        public=public,
+    )
+
+
+def _claims(groups: list[Group], edits: list[LandmarkEdit]) -> dict[int, set[int]]:
+    """Edits by group number. Each part claims the group most like it, and any group that is mostly its own."""
+    holders = defaultdict(list)
+    for number, group in enumerate(groups if edits else []):
+        for photo_id in group.photo_ids:
+            holders[photo_id].append(number)
+    claims = defaultdict(set)
+    for edit in edits:
+        known = Counter(number for photo_id in edit.pinned.union(edit.excluded) for number in holders[photo_id])
+        for number, count in known.items():
+            if 2 * count > len(groups[number].photo_ids):
+                claims[number].add(edit.pk)
+        for part in edit.parts:
+            shared = Counter(number for photo_id in part for number in holders[photo_id])
+            ranked = [(count, -len(groups[number].photo_ids), number) for number, count in shared.items()]
+            if ranked and 2 * max(ranked)[0] > sum(bool(holders[photo_id]) for photo_id in part):
+                claims[max(ranked)[2]].add(edit.pk)
+    return claims

@@ -1,0 +1,162 @@
+"""Brings geo clusters, views and landmarks up to date, redoing only the areas whose photos or matches changed."""
+
+from collections import defaultdict
+from contextlib import suppress
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+from numpy.typing import NDArray
+
+from geo.landmarks.clusters.areas import Membership, choose_centres, memberships
+from geo.landmarks.clusters.graph import Graph, is_strong, load_graph, strong_edges
+from geo.landmarks.clusters.saving import refresh_landmarks
+from geo.landmarks.clusters.views import Mask, find_views
+from geo.models import CentreSearch, GeoCluster, ViewCluster, ViewMember
+from search.common.progress import Progress, no_progress
+from search.engine.graph import match_photos
+
+FIRST_SHORTLIST = 64
+CENTRE = (None, np.eye(3).tolist())  # its own inliers and transform
+
+
+class Match(NamedTuple):
+    inliers: int
+    transform: list[list[float]]  # from the centre
+
+
+class AreaSearch:
+    """`found` holds the matches of every photo searched so far, by index in the area."""
+
+    def __init__(self, area: Graph) -> None:
+        self.area = area
+        self.found: dict[int, dict[int, Match]] = {}
+        # A number for each photo that changes with any link within two steps of it. It may overflow.
+        self._surroundings = area.links @ (area.links @ area.ids + area.ids)
+
+    def __call__(self, centre: int) -> list[int]:
+        photo_id, surroundings = int(self.area.ids[centre]), int(self._surroundings[centre])
+        search = CentreSearch.objects.filter(centre=photo_id, surroundings=surroundings).first()
+        if search is None:
+            matches = _searched(photo_id, self.area) | _linked(photo_id)
+            rows = [[other, *match] for other, match in matches.items()]
+            search = CentreSearch(centre_id=photo_id, surroundings=surroundings, matches=rows)
+            search.save()
+        members = self.area.indices([other for other, _, _ in search.matches]).tolist()
+        self.found[centre] = {
+            member: Match(inliers, transform)
+            for member, (_, inliers, transform) in zip(members, search.matches, strict=True)
+            if member >= 0
+        }
+        return list(self.found[centre])
+
+
+def _searched(photo_id: int, area: Graph) -> dict[int, Match]:
+    """The shortlist grows for as long as most of it matches, so the cost follows the size of the view."""
+    top = FIRST_SHORTLIST
+    while True:
+        found = match_photos(photo_id, area.ids.tolist(), top=top)
+        matches = {m.photo_id: Match(m.inliers, m.homography.tolist()) for m in found if is_strong(m)}
+        if len(matches) < top * 0.75 or top >= len(area.ids):
+            return matches
+        top *= 3
+
+
+def _linked(photo_id: int) -> dict[int, Match]:
+    matches = {}
+    for edge in strong_edges().filter(Q(a=photo_id) | Q(b=photo_id)):
+        other, matrix = (edge.b_id, edge.matrix) if edge.a_id == photo_id else (edge.a_id, np.linalg.inv(edge.matrix))
+        matches[other] = Match(edge.inliers, matrix.tolist())
+    return matches
+
+
+def refresh_clusters(progress: Progress = no_progress) -> None:
+    graph = load_graph()
+    # A photo that is removed meanwhile cannot be referred to. Its removal asks for another refresh.
+    with suppress(IntegrityError):
+        areas, linked = _settle_areas(graph), np.diff(graph.links.indptr) > 0
+        for done, (area, (members, at_home)) in enumerate(areas):
+            progress("Finding landmarks", done, len(areas))
+            if not area.fingerprint and not linked[members].any():
+                continue
+            part = graph.part(members)
+            if (fingerprint := _fingerprint(part, at_home)) != area.fingerprint:
+                area.fingerprint = fingerprint
+                _redo_views(area, part, at_home)
+        refresh_landmarks(graph)
+
+
+def _settle_areas(graph: Graph) -> list[tuple[GeoCluster, Membership]]:
+    """A centre stays for as long as its photo does, so a new photo disturbs no other area."""
+    circles = list(GeoCluster.objects.filter(centre__isnull=False).order_by("pk"))
+    indices = graph.indices(np.array([circle.centre_id for circle in circles]))
+    kept = []
+    for circle, index in zip(circles, indices, strict=True):
+        if index >= 0 and tuple(graph.positions[index]) == (circle.latitude, circle.longitude):
+            kept.append(circle)
+        else:
+            circle.delete()
+    placed = np.flatnonzero(~np.isnan(graph.positions[:, 0]))
+    positions = graph.positions[placed]
+    kept += GeoCluster.objects.bulk_create(
+        GeoCluster(centre_id=graph.ids[placed[new]], latitude=positions[new, 0], longitude=positions[new, 1])
+        for new in choose_centres(positions, _centres(kept))
+    )
+    areas = [
+        (circle, Membership(placed[members], at_home))
+        for circle, (members, at_home) in zip(kept, memberships(positions, _centres(kept)), strict=True)
+    ]
+    if len(unplaced := np.flatnonzero(np.isnan(graph.positions[:, 0]))):
+        areas.append(
+            (GeoCluster.objects.get_or_create(centre=None)[0], Membership(unplaced, np.full(len(unplaced), True)))
+        )
+    else:
+        GeoCluster.objects.filter(centre=None).delete()
+    return areas
+
+
+def _centres(circles: list[GeoCluster]) -> NDArray[np.float64]:
+    return np.array([(circle.latitude, circle.longitude) for circle in circles], np.float64)
+
+
+def _fingerprint(area: Graph, at_home: Mask) -> str:
+    """Of the photos that match another. An area with none has the fingerprint that it was created with."""
+    linked = np.diff(area.links.indptr) > 0
+    parts = area.ids[linked], area.public[linked], at_home[linked], area.ids[area.links.indices], area.links.data
+    return blake2b(b"".join(part.tobytes() for part in parts), digest_size=16).hexdigest() if linked.any() else ""
+
+
+def _redo_views(area: GeoCluster, part: Graph, at_home: Mask) -> None:
+    search = AreaSearch(part)
+    wanted = {}
+    for view in find_views(part.links, at_home, part.public, search):
+        matches = {int(part.ids[member]): match for member, match in search.found[view.centre].items()}
+        wanted[int(part.ids[view.centre]), view.public] = matches
+    _save_views(area, wanted)
+
+
+@transaction.atomic
+def _save_views(area: GeoCluster, wanted: dict[tuple[int, bool], dict[int, Match]]) -> None:
+    """`wanted` gives the matches of each centre, by its id and whether its view is public. Equal views are kept."""
+    stored: dict[int, dict[int, int | None]] = defaultdict(dict)
+    others = ViewMember.objects.filter(view__area=area, inliers__isnull=False)
+    for view_id, photo_id, inliers in others.values_list("view_id", "photo_id", "inliers"):
+        stored[view_id][photo_id] = inliers
+    new = dict(wanted)
+    for view in area.views.all():
+        key = view.centre_id, view.public
+        if key in new and stored[view.pk] == {photo_id: match.inliers for photo_id, match in new[key].items()}:
+            del new[key]
+        else:
+            view.delete()
+    views = ViewCluster.objects.bulk_create(
+        ViewCluster(area=area, centre_id=centre, public=public) for centre, public in new
+    )
+    ViewMember.objects.bulk_create(
+        ViewMember(view=view, photo_id=photo_id, inliers=inliers, transform=transform)
+        for view, matches in zip(views, new.values(), strict=True)
+        for photo_id, (inliers, transform) in [(view.centre_id, CENTRE), *matches.items()]
+    )
+    GeoCluster.objects.filter(pk=area.pk).update(fingerprint=area.fingerprint)

@@ -1,0 +1,101 @@
+"""From matched photos to a place, a radius and a confidence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geo.locate.answer import Location
+from search.common.geometry import distance_m, mean_position
+from search.vision.matching.ransac import project
+from search.vision.parameters import CONFIDENCE, RADIUS, VOTING, PlaceTerms
+from search.vision.ranking.catalogue import Hits
+from search.vision.ranking.comparison import Cue
+from search.vision.ranking.fusion import probability
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Estimate:
+    location: Location
+    terms: PlaceTerms
+
+
+def estimate_places(hits: Hits, positions: NDArray[np.float64], sharing: NDArray[np.intp]) -> list[Estimate]:
+    """The strongest geo clusters of the hits, strongest first; none if no hit has a position.
+
+    `positions` (K, 2) may be NaN, and `sharing` (K,) counts the photos that have each hit's exact geotag.
+    """
+    voters = np.flatnonzero(~np.isnan(positions[:, 0]))[: VOTING.voters]
+    odds, positions, sharing = hits.odds[voters], positions[voters], sharing[voters]
+    apart_m = distance_m(positions[:, None], positions[None])
+    near = apart_m < VOTING.cluster_m
+    shares = 1 / np.maximum((_copies(hits.subset(voters)) & near).sum(axis=1), 1)
+    # Weak votes add up like likelihoods. Strong ones grow slowly, so that several outvote one wrong geotag.
+    votes = shares * np.logaddexp(0, odds) ** 2
+
+    clusters: list[tuple[int, float]] = []
+    free = np.ones(len(voters), np.bool_)
+    while free.any() and len(clusters) <= VOTING.max_places:
+        support = (near @ (votes * free)) * free
+        lead = int(np.argmax(near[support.argmax()] & free))
+        clusters.append((lead, float(np.sqrt(support.max()))))
+        free &= apart_m[lead] > VOTING.other_place_m
+
+    compared = float(hits.cues[0, Cue.PLACES])
+    places = []
+    for lead, strength in clusters[: VOTING.max_places]:
+        rival = max((other for each, other in clusters if each != lead), default=0.0)
+        terms = PlaceTerms(
+            constant=1, strength=np.log(strength), rival_strength=np.log(rival + 0.02), few_places=compared**-0.5
+        )
+        weights = near[lead] * shares * np.exp(np.minimum(odds - odds[lead], 0))
+        ceiling = _ceiling(hits.subset(voters[near[lead]]), compared)
+        # However well two places match, only one of them can be right.
+        confidence = min(
+            float(probability(np.dot(terms, VOTING.coefficients))), 1 / (1 + (rival / strength) ** 3), ceiling
+        )
+        location = _location(positions, weights, sharing, confidence)
+        places.append(Estimate(location=location, terms=terms))
+    return places
+
+
+def _ceiling(witnesses: Hits, compared: float) -> float:
+    """A doubtful match is geometry enough only where many other places had the chance to match as well."""
+    if witnesses.verified.any() or (witnesses.aligned.any() and compared >= CONFIDENCE.guess_places):
+        return CONFIDENCE.most
+    has_appearance = not np.isnan(witnesses.cues[:, Cue.SIMILARITY]).all()
+    return (CONFIDENCE.most_for_guess if has_appearance else CONFIDENCE.most_when_blind) * min(
+        compared / CONFIDENCE.guess_places, 1
+    )
+
+
+def _location(
+    positions: NDArray[np.float64], weights: NDArray[np.float64], sharing: NDArray[np.intp], confidence: float
+) -> Location:
+    vagueness_m = np.minimum(RADIUS.shared_geotag_m_each * sharing, RADIUS.max_shared_geotag_m)
+    vagueness_m = np.where(sharing >= RADIUS.shared_geotag_photos, vagueness_m, RADIUS.base_m)
+    weights = weights / vagueness_m**2
+    centre = mean_position(positions, weights)
+    spread_m = np.sqrt(np.average(distance_m(centre, positions) ** 2, weights=weights))
+    radius_m = np.average(vagueness_m, weights=weights) + spread_m + RADIUS.guess_m * (1 - confidence)
+    return Location(
+        latitude=round(centre.latitude, 7),
+        longitude=round(centre.longitude, 7),
+        radius_m=round(float(radius_m)),
+        confidence=round(confidence, 3),
+    )
+
+
+def _copies(hits: Hits) -> NDArray[np.bool_]:
+    """(K, K): which hits are the same picture."""
+    probes = np.array([[0.2, 0.2], [0.6, 0.2], [0.4, 0.6]], np.float32)
+    verified, same = np.flatnonzero(hits.verified), np.eye(len(hits.rows), dtype=np.bool_)
+    landed = np.array([project(hits.matches[k].homography, probes) for k in verified]).reshape(-1, probes.size)
+    same[np.ix_(verified, verified)] |= (
+        np.abs(landed[:, None] - landed[None]).max(axis=2, initial=0) < VOTING.copy_shift
+    )
+    for length in {len(photo.vector) for photo in hits.photos} - {0}:
+        alike = np.flatnonzero([len(photo.vector) == length for photo in hits.photos])
+        vectors = np.stack([hits.photos[k].vector for k in alike])
+        same[np.ix_(alike, alike)] |= vectors @ vectors.T > VOTING.copy_similarity
+    return same

@@ -1,0 +1,126 @@
+"""Locates one photo: the action behind the page, the API and the command."""
+
+from dataclasses import replace
+from typing import NotRequired, TypedDict, Unpack
+
+import numpy as np
+
+from geo.locate.answer import Answer, Location, Reason, Role, Similar, Status
+from geo.locate.camera import find_camera
+from geo.locate.doubts import with_doubts
+from geo.locate.estimate import Estimate, estimate_places
+from geo.locate.naming import with_names
+from geo.locate.outlines import outline_landmarks
+from search.common.geometry import Area, Box, distance_m
+from search.common.timing import stage
+from search.engine.searching import Found, Ranked, search
+from search.formats.decode import Decoded, decode
+from search.models import Photo
+from search.vision.parameters import CONFIDENCE, ROLES
+
+WITNESSES = 20  # photos whose titles and tags are read, however few are asked for
+
+
+class Options(TypedDict):
+    name: str
+    public_only: bool
+    top: NotRequired[int]
+    hint: NotRequired[Area | None]
+    outlines: NotRequired[bool]
+
+
+def locate(data: bytes, *, box: Box | None = None, **options: Unpack[Options]) -> Answer:
+    """Raises UnreadableInput for a bad photo or box."""
+    with stage("decode"):
+        decoded = decode(data, box=box)
+    return locate_decoded(decoded, **options)
+
+
+def locate_decoded(
+    decoded: Decoded,
+    *,
+    name: str,
+    public_only: bool,
+    top: int = 20,
+    hint: Area | None = None,
+    exclude: int | None = None,
+    outlines: bool = False,
+) -> Answer:
+    """`exclude` is a photo of the collection to leave out."""
+    found = search(decoded.pixels, top=max(top, WITNESSES), public_only=public_only, hint=hint, exclude=exclude)
+    answer = answer_from(found, decoded, name=name, public_only=public_only, top=top, outlines=outlines)
+    return replace(answer, camera=find_camera(found, decoded, answer.location, public_only=public_only))
+
+
+def answer_from(
+    found: Found, decoded: Decoded, *, name: str, public_only: bool, top: int, outlines: bool = False
+) -> Answer:
+    with stage("estimate"):
+        places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
+        places = with_doubts(places, found, public_only=public_only)
+    status = _status(found, places)
+    location = places[0].location if status != Status.UNKNOWN else None
+
+    photos = Photo.objects.visible(public_only).in_bulk([each.photo_id for each in found.ranking])
+    settled = location if status == Status.LOCATED else None
+    similar = [with_role(each, photos[each.photo_id], settled) for each in found.ranking if each.photo_id in photos]
+    verified = [each.photo for each in similar if each.verified]
+    runners_up = [place.location for place in places[bool(location) :]]
+    runners_up = [each for each in runners_up if each.confidence >= CONFIDENCE.runner_up and (location or verified)]
+    answer = Answer(
+        file=name,
+        status=status,
+        recognised=bool(verified),
+        location=location,
+        best_guess=places[0].location.position if places else None,
+        exif_location=decoded.metadata.position,
+        runners_up=runners_up,
+        reason=None if location else _reason(found, verified),
+        turned=found.turn,
+        title=next((photo.title for photo in verified if photo.title), None),
+        similar=similar,
+    )
+    with stage("name"):
+        answer = with_names(answer, public_only=public_only)
+    with stage("outline"):
+        outlined = outline_landmarks(answer, found, decoded, public_only=public_only) if outlines else []
+    return replace(answer, outlines=outlined, similar=similar[:top])
+
+
+def _status(found: Found, places: list[Estimate]) -> Status:
+    if not found.hits or not places:
+        return Status.UNKNOWN
+    best, verified = places[0], found.hits.verified
+    if best.location.confidence >= CONFIDENCE.located:
+        return Status.LOCATED
+    # What is recognised in photos without a position is not to be placed by a mere look-alike.
+    if verified.any() and np.isnan(found.positions[verified, 0]).all():
+        return Status.UNKNOWN
+    return Status.LIKELY if best.location.confidence >= CONFIDENCE.likely else Status.UNKNOWN
+
+
+def _reason(found: Found, verified: list[Photo]) -> Reason:
+    if not found.searched:
+        return Reason.NOTHING_IN_HINT if found.hinted else Reason.EMPTY_COLLECTION
+    if found.too_little_detail:
+        return Reason.TOO_LITTLE_DETAIL
+    placed = sum(photo.position is not None for photo in verified)
+    if verified and not placed:
+        return Reason.MATCHES_HAVE_NO_POSITION
+    return Reason.SEVERAL_PLACES if placed > 1 else Reason.NO_MATCH
+
+
+def with_role(ranked: Ranked, photo: Photo, settled: Location | None) -> Similar:
+    """Once the place is settled, being near it or far from it tips the doubtful matches."""
+    role, verified = Role.LOOKALIKE, ranked.verified
+    if photo.position is None:
+        role = Role.NO_POSITION if verified else role
+    elif settled and ranked.aligned:
+        outside_m = float(distance_m(photo.position, settled.position)) - settled.radius_m
+        near = outside_m <= ROLES.wrong_geotag_m
+        verified = outside_m <= ROLES.beside_m or ranked.odds > (ROLES.nearby_odds if near else ROLES.wrong_geotag_odds)
+        if verified:
+            role = Role.SUPPORTS if near else Role.WRONG_GEOTAG
+    via = None if verified else ranked.via
+    score = round(ranked.score, 4)
+    return Similar(photo=photo, score=score, inliers=ranked.inliers, verified=verified, role=role, via=via)

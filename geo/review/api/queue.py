@@ -1,0 +1,147 @@
+"""The queue of proposals, and the history of decisions."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import generics, mixins, serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from geo.common.api import PhotoCardSerializer, PositionSerializer
+from geo.models import Contribution, Decision, Proposal
+from geo.review import queue
+from geo.review.api.base import (
+    DecisionSerializer,
+    Desk,
+    IdField,
+    NamingSerializer,
+    PointSerializer,
+    SeenSerializer,
+    decision_schema,
+)
+from geo.review.decisions import history, latest_decision
+from geo.review.undoing import undo
+from search.collection.api.photos import PositionSourceField
+from search.web.errors import validated
+
+
+class QueueFilterSerializer(serializers.Serializer[Any]):
+    kind = serializers.ChoiceField(Proposal.Kind.choices, default=None)
+    limit = serializers.IntegerField(default=20, min_value=1, max_value=100)
+    offset = IdField(default=0, min_value=0)
+
+
+class FixSerializer(NamingSerializer):
+    position = PointSerializer(required=False)
+
+
+class EvidenceMatchSerializer(serializers.Serializer[queue.Match]):
+    photo = PhotoCardSerializer()
+    inliers = serializers.IntegerField(allow_null=True, help_text="Null for a landmark's photos.")
+    verified = serializers.BooleanField()
+
+
+class ProposedPlaceSerializer(PositionSerializer):
+    position_source = PositionSourceField(source="origin")
+    radius_m = serializers.FloatField(allow_null=True, help_text="Null unless it is an estimate.")
+    confidence = serializers.FloatField(allow_null=True)
+
+
+class ProposedNameSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(help_text="Empty if the captions give none.")
+    wikipedia = serializers.CharField(allow_null=True)
+    geonames_id = serializers.IntegerField(allow_null=True)
+    alternatives = serializers.ListField(child=serializers.CharField())
+    mentions = serializers.IntegerField(help_text="Photos whose captions hold the name.")
+    photo_count = serializers.IntegerField()
+
+
+class OfferedPhotoSerializer(serializers.Serializer[Contribution]):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    author = serializers.CharField()
+    preview_url = serializers.SerializerMethodField()
+
+    def get_preview_url(self, contribution: Contribution) -> str:
+        return reverse("contribution-preview", args=[contribution.pk])
+
+
+class QueueItemSerializer(serializers.Serializer[queue.Item]):
+    id = serializers.IntegerField(source="proposal.pk")
+    kind = serializers.ChoiceField(Proposal.Kind.choices, source="proposal.kind")
+    photo = PhotoCardSerializer(source="proposal.photo", allow_null=True)
+    contribution = OfferedPhotoSerializer(source="proposal.contribution", allow_null=True)
+    landmark = serializers.IntegerField(source="proposal.landmark_id", allow_null=True)
+    proposed_place = serializers.SerializerMethodField()
+    proposed_name = serializers.SerializerMethodField()
+    matches = EvidenceMatchSerializer(many=True, help_text="The evidence. A duplicate's is the copy that is kept.")
+
+    @extend_schema_field(ProposedPlaceSerializer(allow_null=True))
+    def get_proposed_place(self, item: queue.Item) -> Any:
+        return ProposedPlaceSerializer(item.proposal.details).data if "latitude" in item.proposal.details else None
+
+    @extend_schema_field(ProposedNameSerializer(allow_null=True))
+    def get_proposed_name(self, item: queue.Item) -> Any:
+        return ProposedNameSerializer(item.proposal.details).data if item.proposal.landmark_id else None
+
+
+class QueueSerializer(serializers.Serializer[Any]):
+    seen = serializers.IntegerField(help_text="Send it with your decision.")
+    counts = serializers.DictField(child=serializers.IntegerField(), help_text="Items by kind.")
+    items = QueueItemSerializer(many=True)
+
+
+def read_queue(kind: str | None, limit: int, offset: int) -> Any:
+    seen = latest_decision()  # first, so that it is never newer than what is shown
+    items = queue.with_evidence(list(queue.waiting(kind)[offset : offset + limit]))
+    return QueueSerializer({"seen": seen, "counts": queue.counts(), "items": items}).data
+
+
+class QueueViewSet(Desk):
+    @extend_schema(parameters=[QueueFilterSerializer], responses=QueueSerializer)
+    def read(self, request: Request) -> Response:
+        """The review queue, most valuable first."""
+        return Response(read_queue(**validated(QueueFilterSerializer, request.query_params)))
+
+    @decision_schema(SeenSerializer)
+    @action(detail=True, methods=["post"])
+    def accept(self, request: Request, pk: int) -> Response:
+        """Do what the item proposes."""
+        return self.decide(SeenSerializer, queue.accept, pk)
+
+    @decision_schema(SeenSerializer)
+    @action(detail=True, methods=["post"])
+    def reject(self, request: Request, pk: int) -> Response:
+        """The item never returns. A rejected new landmark is hidden, and a rejected name is no longer given."""
+        return self.decide(SeenSerializer, queue.reject, pk)
+
+    @decision_schema(FixSerializer)
+    @action(detail=True, methods=["post"])
+    def fix(self, request: Request, pk: int) -> Response:
+        """Accept with your own `position` or `name`. For a duplicate, keep the other photo of the two."""
+        return self.decide(FixSerializer, queue.fix, pk)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def skip(self, request: Request, pk: int) -> Response:
+        """Send the item to the back of the queue."""
+        queue.skip(pk)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class DecisionViewSet(Desk, mixins.ListModelMixin, generics.GenericAPIView[Decision]):
+    """Who decided what and when, newest first."""
+
+    serializer_class = DecisionSerializer
+
+    def get_queryset(self) -> QuerySet[Decision]:
+        return history()
+
+    @decision_schema(None)
+    @action(detail=True, methods=["post"])
+    def undo(self, request: Request, pk: int) -> Response:
+        """Take a decision back. Later ones about the same things must be undone first."""
+        return self.decide(None, undo, self.get_object())

@@ -1,0 +1,31 @@
+from django.urls import include, path, re_path
+
+from geo.commons.api import CountView, ImportView, PlacesView
+from geo.compare.api import CompareView, OfferedView
+from geo.explore.api import ClustersView, ExportView, ExtentView, ListingView
+from geo.landmarks.api import LandmarksView, LandmarkView
+from geo.landmarks.reconstruction.api import PlyView, ReconstructionView
+from geo.locate.api import EvidenceView, LocateView
+from geo.passers_by.api import RemovalDownloadView, RemovalView
+
+urlpatterns = [
+    path("locate/", LocateView.as_view(), name="api-locate"),
+    path("photos/<int:pk>/evidence/", EvidenceView.as_view(), name="api-evidence"),
+    path("passers-by/", RemovalView.as_view(), name="api-passers-by"),
+    path("passers-by/download/", RemovalDownloadView.as_view(), name="api-passers-by-download"),
+    path("compare/", CompareView.as_view(), name="api-compare"),
+    path("compare/photos/", OfferedView.as_view(), name="api-compare-photos"),
+    path("explore/clusters/", ClustersView.as_view(), name="api-explore-clusters"),
+    path("explore/photos/", ListingView.as_view(), name="api-explore-photos"),
+    path("explore/extent/", ExtentView.as_view(), name="api-explore-extent"),
+    path("landmarks/", LandmarksView.as_view(), name="api-landmarks"),
+    path("landmarks/<int:pk>/", LandmarkView.as_view(), name="api-landmark"),
+    path("landmarks/<int:pk>/3d/", ReconstructionView.as_view(), name="api-reconstruction"),
+    path("landmarks/<int:pk>/3d/ply/", PlyView.as_view(), name="api-reconstruction-ply"),
+    path("albums/", include("geo.albums.api.urls")),
+    path("commons/places/", PlacesView.as_view(), name="api-commons-places"),
+    path("commons/count/", CountView.as_view(), name="api-commons-count"),
+    path("commons/import/", ImportView.as_view(), name="api-commons-import"),
+    re_path(r"^export/(?P<kind>csv|geojson)/$", ExportView.as_view(), name="api-export"),
+    path("", include("geo.review.api.urls")),
+]

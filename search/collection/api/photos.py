@@ -1,0 +1,116 @@
+import mimetypes
+from pathlib import Path
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpResponse
+from django.utils.cache import get_conditional_response
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+
+from search.collection.removal import remove_photos
+from search.collection.sources import moving_advice
+from search.common.errors import UnreadableInput
+from search.engine.previews import preview_path, thumbnail_path
+from search.formats.files import PHOTO_SUFFIXES, printable_name
+from search.models import Photo, PhotoFile, PositionSource, Source
+from search.web.errors import validated
+
+_JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
+
+
+class PositionSourceField(serializers.ChoiceField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            PositionSource.choices, allow_blank=True, help_text="Empty if there is no position.", **options
+        )
+
+
+class PhotoSerializer(serializers.ModelSerializer[Photo]):
+    position_source = PositionSourceField()
+    tags = serializers.ListField(child=serializers.CharField())
+    extra = serializers.SerializerMethodField(help_text="Its CSV row's other columns. Visitors get only `licence_url`.")
+
+    class Meta:
+        model = Photo
+        fields = [
+            *("id", "name", "width", "height", "latitude", "longitude", "position_source", "heading", "taken"),
+            *("title", "tags", "author", "licence", "source_url", "extra", "public"),
+        ]
+
+    def get_extra(self, photo: Photo) -> dict[str, str]:
+        is_curator = self.context["request"].user.is_authenticated
+        return {name: value for name, value in photo.extra.items() if is_curator or name == "licence_url"}
+
+
+class PhotoFilterSerializer(serializers.Serializer[Any]):
+    source = serializers.IntegerField(required=False, min_value=1, max_value=2**62)  # type: ignore[assignment]
+    has_position = serializers.BooleanField(default=None, allow_null=True)
+
+
+@extend_schema_view(list=extend_schema(parameters=[PhotoFilterSerializer]))
+class PhotoViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Photo]):
+    """The collection. Visitors see public photos only. A deleted photo stays out when its folder is rescanned."""
+
+    serializer_class = PhotoSerializer
+    lookup_value_converter = "int"
+
+    def get_queryset(self) -> QuerySet[Photo]:
+        photos = Photo.objects.visible_to(self.request.user).order_by("pk")
+        if self.action != "list":
+            return photos
+        wanted = validated(PhotoFilterSerializer, self.request.query_params.dict())
+        if "source" in wanted:
+            source = Source.objects.visible_to(self.request.user).filter(pk=wanted["source"])
+            photos = photos.filter(pk__in=PhotoFile.objects.filter(source__in=source).values("photo"))
+        return photos if wanted["has_position"] is None else photos.filter(latitude__isnull=not wanted["has_position"])
+
+    def perform_destroy(self, instance: Photo) -> None:
+        remove_photos([instance.pk])
+
+    @extend_schema(responses=_JPEG)
+    @action(detail=True)
+    def preview(self, request: Request, pk: int) -> HttpResponse:
+        """Up to 1,024 pixels, without metadata."""
+        return _jpeg(request, preview_path(self.get_object().pk))
+
+    @extend_schema(responses=_JPEG)
+    @action(detail=True)
+    def thumbnail(self, request: Request, pk: int) -> HttpResponse:
+        """Up to 320 pixels, without metadata."""
+        try:
+            return _jpeg(request, thumbnail_path(self.get_object().pk))
+        except UnreadableInput as error:
+            raise NotFound("The preview is missing.") from error
+
+    @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
+    @action(detail=True, permission_classes=[IsAuthenticated])
+    def original(self, request: Request, pk: int) -> FileResponse:
+        """The file itself, for curators."""
+        paths = self.get_object().files.filter(missing=False).order_by("pk").values_list("path", flat=True)
+        if (path := next(filter(Path.is_file, paths), None)) is None:
+            raise NotFound(f"The original has been moved or deleted, or its disk is not mounted. {moving_advice()}")
+        # Any other name could have the browser run the file as a page.
+        content_type = mimetypes.guess_type(path)[0] if path.suffix.lower() in PHOTO_SUFFIXES else None
+        response = FileResponse(
+            path.open("rb"), filename=printable_name(path), content_type=content_type or "application/octet-stream"
+        )
+        response["Cache-Control"] = "private, no-store"
+        return response
+
+
+def _jpeg(request: Request, path: Path) -> HttpResponse:
+    """Browsers keep it but ask each time, so a photo that is made private is gone at once."""
+    try:
+        etag = f'"{path.stat().st_mtime_ns:x}"'
+        response = get_conditional_response(request, etag=etag) or HttpResponse(path.read_bytes(), "image/jpeg")
+    except FileNotFoundError as error:
+        raise NotFound("The preview is missing.") from error
+    response["ETag"] = etag
+    response["Cache-Control"] = "private, no-cache"
+    return response

@@ -1,0 +1,72 @@
+"""A photo's effective values, worked out from what its files say and what curators have corrected."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any, TypedDict
+
+from django.db.models import F
+
+from search.common.chunks import in_chunks
+from search.formats.files import printable_name
+from search.formats.metadata import Metadata
+from search.models import Photo, PhotoFile, Source, changing_collection
+
+
+class Corrections(TypedDict, total=False):
+    position: list[float] | None  # None says that the files' position is wrong, and the right one unknown
+    position_source: str
+    added_tags: list[str]
+    dropped_tags: list[str]
+
+
+def name_rank(path: Path) -> tuple[int, str]:
+    """Of several names for one photo the shortest is used: "a.jpg" rather than "a copy.jpg"."""
+    return len(path.name), path.name
+
+
+def effective_values(files: Sequence[PhotoFile], corrections: Corrections | None = None) -> dict[str, Any]:
+    """Photo's columns, for a photo held by these files (at least one)."""
+    public = [file for file in files if file.source.public]
+    files = public or files  # what visitors can see owes nothing to a private source
+    files = [file for file in files if not file.missing] or files
+    # A CSV is the most deliberate statement; after that, the file that was edited last.
+    ranked = sorted(files, key=lambda file: (file.source.kind != Source.Kind.MANIFEST, -file.mtime_ns, -file.source_id))
+    layers = [*(file.notes for file in ranked), *(file.embedded for file in ranked)]
+    said = reduce(Metadata.over, map(Metadata.from_json, layers))
+    corrections = corrections or {}
+    latitude, longitude = corrections.get("position", said.position) or (None, None)
+    dropped = {tag.casefold() for tag in [*corrections.get("dropped_tags", ()), *corrections.get("added_tags", ())]}
+    return {
+        "name": printable_name(min(files, key=lambda file: (file.source_id, name_rank(file.path))).path),
+        "public": bool(public),
+        "latitude": latitude,
+        "longitude": longitude,
+        "position_source": corrections.get("position_source", said.position_source),
+        "heading": said.heading,
+        "taken": said.taken,
+        "title": said.title,
+        "tags": [tag for tag in said.tags if tag.casefold() not in dropped] + corrections.get("added_tags", []),
+        "author": said.author,
+        "licence": said.licence,
+        "source_url": said.source,
+        "extra": said.extra,
+    }
+
+
+@changing_collection()
+def update_photos(photo_ids: Iterable[int | None]) -> None:
+    for chunk in in_chunks(photo_ids):
+        files: dict[Any, list[PhotoFile]] = defaultdict(list)
+        for file in PhotoFile.objects.filter(photo__in=chunk).select_related("source"):
+            files[file.photo_id].append(file)
+        switched = []
+        for photo in Photo.objects.filter(pk__in=list(files)):
+            values = effective_values(files[photo.pk], photo.corrections)
+            changes = {name: value for name, value in values.items() if getattr(photo, name) != value}
+            if changes.keys() == {"public"}:  # most of a source that is being published, so done in one statement
+                switched.append(photo.pk)
+            elif changes:
+                Photo.objects.filter(pk=photo.pk).update(**changes)
+        Photo.objects.filter(pk__in=switched).update(public=~F("public"))

@@ -1,0 +1,114 @@
+"""Taking photos and sources out of the collection. Files in the user's own folders are never touched."""
+
+import shutil
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+from typing import cast
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from search.collection.bin import bin_photos, erase_binned
+from search.collection.effective import update_photos
+from search.collection.pictures import remember_departure, remember_removal
+from search.collection.signals import counting_work
+from search.collection.sources import source_folder
+from search.common.chunks import CHUNK, in_chunks
+from search.common.progress import Progress
+from search.common.storage import erase_deleted_rows
+from search.engine.previews import delete_previews
+from search.jobs import Step, request_refresh
+from search.models import BinnedPhoto, Job, Photo, PhotoFile, Source, changing_collection
+
+REMOVAL = "removal"
+_REMOVAL_TIME = timedelta(minutes=1)
+
+
+def remove_photos(photo_ids: Iterable[int]) -> Job:
+    """For good. Their pictures are remembered, so that imports leave them out. Gives the refresh that purges them."""
+    for chunk in in_chunks(photo_ids):
+        with changing_collection():
+            bin_photos(chunk, for_good=True)
+            request_refresh()  # which finishes the work if this is cut short
+        erase_binned(BinnedPhoto.objects.filter(pk__in=chunk))
+    erase_deleted_rows()
+    return request_refresh()
+
+
+def work_at_stake(sources: Collection[Source]) -> str:
+    """What removing these would discard, as a sentence. Empty if curators have done nothing that would be lost."""
+    files, others = PhotoFile.objects.filter(source__in=sources), PhotoFile.objects.exclude(source__in=sources)
+    photos = Photo.objects.filter(pk__in=files.values("photo")).filter(~Exists(others.filter(photo=OuterRef("pk"))))
+    corrections = dict(photos.values_list("pk", "corrections"))
+    binned = BinnedPhoto.objects.filter(pk__in=files.values("binned"))
+    counts = {
+        "corrected position": sum("position" in each for each in corrections.values()),
+        "retagged photo": sum(
+            bool(each.get("added_tags") or each.get("dropped_tags")) for each in corrections.values()
+        ),
+        "undoable removal": binned.filter(~Exists(others.filter(binned=OuterRef("pk")))).count(),
+    }
+    for _, more in counting_work.send(Photo, photo_ids=set(corrections)):
+        counts |= cast(dict[str, int], more)
+    lost = [f"{number:,} {what}{'s' * (number != 1)}" for what, number in counts.items() if number]
+    return f"This discards curators' work for good: {', '.join(lost)}." if lost else ""
+
+
+def remove_source(source: Source) -> Job:
+    """Photos that another source also holds stay. Gives the refresh that purges the index."""
+    # If this is cut short, a worker finishes it.
+    due_at = timezone.now() + _REMOVAL_TIME
+    fallback = Job.objects.create(
+        kind=REMOVAL,
+        title=f"Removing {source.name}",
+        params={"id": source.pk, "in_place": bool(source.path)},
+        due_at=due_at,
+    )
+    refresh = _remove(source, in_place=bool(source.path))
+    fallback.delete()
+    return refresh
+
+
+def _finish_removing(job: Job, progress: Progress) -> None:
+    _remove(Source(pk=job.params["id"]), in_place=job.params.get("in_place", False))
+
+
+def _remove(source: Source, *, in_place: bool) -> Job:
+    folder = source_folder(source)
+    source.jobs.all().delete()  # its workers find their claims gone, and save nothing more
+    # A photo in the bin that another source holds too can still be brought back.
+    remember_removal(
+        source.files.filter(photo=None).exclude(binned__files__source__in=Source.objects.exclude(pk=source.pk))
+    )
+    while True:
+        drop_files(source.files.all(), keep_decisions=False)
+        with changing_collection():
+            if not source.files.exists():  # unless a download slipped one in
+                Source.objects.filter(pk=source.pk).delete()
+                break
+    erase_binned(BinnedPhoto.objects.filter(files=None))
+    if not in_place:  # or a folder of that name is the user's
+        shutil.rmtree(folder, ignore_errors=True)
+    erase_deleted_rows()
+    return request_refresh()
+
+
+def drop_files(files: QuerySet[PhotoFile], *, keep_decisions: bool = True) -> int:
+    """Forget these paths, and any photo that is left with none. Gives the number of photos deleted."""
+    deleted = 0
+    while files.exists():
+        with changing_collection():
+            rows = list(files.values_list("pk", "photo", "pixels_digest")[:CHUNK])
+            PhotoFile.objects.filter(pk__in=[pk for pk, *_ in rows]).delete()
+            touched = {photo_id: digest for _, photo_id, digest in rows if photo_id}
+            orphans = Photo.objects.filter(files=None).only("corrections").in_bulk(touched)
+            for photo in orphans.values() if keep_decisions else ():
+                remember_departure(photo, touched[photo.pk], timezone.now())
+            Photo.objects.filter(pk__in=orphans).delete()
+            update_photos(touched.keys() - orphans.keys())
+        delete_previews(orphans)
+        deleted += len(orphans)
+    return deleted
+
+
+REMOVAL_STEPS = [Step("Removing photos", _finish_removing)]

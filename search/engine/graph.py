@@ -1,0 +1,74 @@
+"""The matching graph: which photos of the collection share a view with which."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q
+from numpy.typing import NDArray
+
+from search.common.chunks import id_list
+from search.engine.describing import load_descriptions
+from search.engine.snapshot import current_snapshot
+from search.models import Edge, IndexEntry
+
+NEIGHBOURS = 40  # verified for each new photo
+
+
+class PhotoMatch(NamedTuple):
+    photo_id: int
+    inliers: int
+    odds: float
+    homography: NDArray[np.float64]  # to that photo
+
+
+def match_photos(photo_id: int, among: Sequence[int] | None = None, *, top: int | None = None) -> list[PhotoMatch]:
+    """The photos that probably share a view with a stored one: all of `among`, or only its `top` likeliest."""
+    snapshot, photo = current_snapshot(), load_descriptions([photo_id]).get(photo_id)
+    if not snapshot or not photo:
+        return []
+    catalogue = snapshot.catalogue
+    allowed = snapshot.live & (catalogue.ids != photo_id)
+    if among is not None:
+        allowed &= np.isin(catalogue.ids, among)
+    hits = catalogue.find(photo, allowed, len(allowed) if top is None else top)
+    return [
+        PhotoMatch(
+            int(catalogue.ids[hits.rows[k]]), int(hits.inliers[k]), float(hits.odds[k]), hits.matches[k].homography
+        )
+        for k in np.flatnonzero(hits.plausible)
+    ]
+
+
+def edges_of(photo_ids: Sequence[int]) -> NDArray[np.float64]:
+    """(E, 3): the two ids and the log-odds of each edge that touches these photos."""
+    ids = id_list(photo_ids)
+    edges = Edge.objects.filter(Q(a_id__in=ids) | Q(b_id__in=ids))
+    return np.array(list(edges.values_list("a_id", "b_id", "odds")), np.float64).reshape(-1, 3)
+
+
+def unlinked_photo_ids() -> list[int]:
+    waiting = IndexEntry.objects.filter(linked=False, segment__isnull=False)
+    return list(waiting.order_by("pk").values_list("photo_id", flat=True))
+
+
+def link_photos(photo_ids: Sequence[int]) -> None:
+    waiting = IndexEntry.objects.filter(photo_id__in=photo_ids, linked=False, segment__isnull=False)
+    entries = dict(waiting.values_list("pk", "photo_id"))
+    edges = [
+        _edge(photo_id, match) for photo_id in entries.values() for match in match_photos(photo_id, top=NEIGHBOURS)
+    ]
+    with transaction.atomic():
+        # Photos may have been removed meanwhile; the lock keeps the rest until their edges are in.
+        ends = IndexEntry.objects.filter(photo_id__in={end for edge in edges for end in (edge.a_id, edge.b_id)})
+        present = set(ends.order_by("pk").select_for_update().values_list("photo_id", flat=True))
+        Edge.objects.bulk_create([edge for edge in edges if {edge.a_id, edge.b_id} <= present], ignore_conflicts=True)
+        IndexEntry.objects.filter(pk__in=entries).update(linked=True)
+
+
+def _edge(photo_id: int, match: PhotoMatch) -> Edge:
+    matrix = match.homography if photo_id < match.photo_id else np.linalg.inv(match.homography)
+    a, b = sorted((photo_id, match.photo_id))
+    transform = [float(f"{value:.5g}") for value in matrix.flat]
+    return Edge(a_id=a, b_id=b, inliers=match.inliers, odds=match.odds, transform=transform)

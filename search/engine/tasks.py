@@ -1,0 +1,48 @@
+"""The steps of a refresh that keep features and the graph up to date."""
+
+from collections.abc import Callable, Iterator
+
+from search.common.chunks import photo_groups
+from search.common.progress import Progress
+from search.engine.describing import describe, save_description
+from search.engine.graph import link_photos, unlinked_photo_ids
+from search.engine.indexing import index_new_photos
+from search.engine.previews import preview_pixels
+from search.engine.weights import outdated_photos
+from search.jobs import Batches
+from search.models import Job, Photo
+
+_LINKED_TOGETHER = 32
+
+
+def _plan_descriptions(job: Job, progress: Progress) -> Iterator[tuple[str, int]]:
+    yield from outdated_photos().order_by("pk").values_list("name", "pk")
+
+
+def _describe_again(job: Job, photo_id: int) -> Callable[[], str | None] | None:
+    photo = Photo.objects.filter(pk=photo_id)
+    if not photo.exists():
+        return None
+    description = describe(preview_pixels(photo_id))
+
+    def save() -> str | None:
+        if not photo.select_for_update(no_key=True).exists():
+            return None
+        save_description(photo_id, description)
+        return "described again"
+
+    return save
+
+
+def _plan_links(job: Job, progress: Progress) -> Iterator[tuple[str, list[int]]]:
+    return photo_groups(unlinked_photo_ids(), _LINKED_TOGETHER)
+
+
+def _link(job: Job, ids: list[int]) -> None:
+    link_photos(ids)
+
+
+DESCRIBE_AGAIN = Batches(
+    "Describing photos again", _plan_descriptions, _describe_again, 32, after_batch=index_new_photos, task="describe"
+)
+LINK = Batches("Matching photos with one another", _plan_links, _link, size=1, task="link")

@@ -1,0 +1,157 @@
+"""The metadata inside a photo: EXIF, XMP and IPTC. Damage to any of it never costs the picture."""
+
+import math
+import struct
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PIL import Image, IptcImagePlugin
+from PIL.ExifTags import GPS, IFD, Base
+
+from search.common.geometry import Position
+from search.formats.coordinates import heading_or_none, number_or_nan, position_or_none, signed
+from search.formats.encodings import caption_text
+from search.formats.files import PILLOW_FORMATS
+from search.formats.metadata import Metadata, source_of
+from search.formats.text import first_title, tidy, written_tags
+from search.formats.times import standard_time
+from search.formats.xmp import XmpPacket
+
+T = TypeVar("T")
+# What Pillow raises on damaged data, and what tags of the wrong type raise here.
+DAMAGE = (OSError, ValueError, SyntaxError, TypeError, LookupError, ArithmeticError, EOFError, struct.error)
+_IPTC_TITLE, _IPTC_KEYWORDS, _IPTC_DATE, _IPTC_TIME, _IPTC_AUTHOR = 5, 25, 55, 60, 80
+_IPTC_HEADLINE, _IPTC_COPYRIGHT, _IPTC_CAPTION = 105, 116, 120
+FILM_DIAGONAL_MM = math.hypot(36, 24)
+PLAUSIBLE_MM = range(10, 1001)
+WIDEST_FRAME = 2  # a longer photo is a panorama or a crop, which its lens's focal length does not describe
+
+
+def read_orientation(image: Image.Image) -> int:
+    """The EXIF orientation, 1 to 8, that is still to be applied once Pillow has loaded the image."""
+    if image.format == "TIFF":  # Pillow turns these itself
+        return 1
+    orientation = _unless_damaged(lambda: _exif(image).get(Base.Orientation), None)
+    return orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1
+
+
+def read_embedded(image: Image.Image) -> Metadata:
+    """Editors keep words up to date in XMP, while the camera's position, heading and time are in EXIF."""
+    tags = _unless_damaged(lambda: _exif(image), Image.Exif())
+    camera = _unless_damaged(lambda: f"{_text(tags.get(Base.Make))} {_text(tags.get(Base.Model))}", "")
+    nothing = Metadata()
+    gps = _unless_damaged(lambda: _from_gps(tags.get_ifd(IFD.GPSInfo)), nothing)
+    clock = _unless_damaged(lambda: _from_clock(tags.get_ifd(IFD.Exif)), nothing)
+    xmp = _unless_damaged(lambda: _from_xmp(image, camera), nothing)
+    iptc = _unless_damaged(lambda: _from_iptc(image, camera), nothing)
+    words = _unless_damaged(lambda: _from_exif_words(tags, camera), nothing)
+    return replace(gps, taken=clock.taken).over(xmp).over(iptc).over(words)
+
+
+def _exif(image: Image.Image) -> Image.Exif:
+    for name in ("exif", "xmp"):  # older tools write these into a PNG as hexadecimal text
+        if profile := image.info.pop(f"Raw profile type {name}", None):
+            _, length, *lines = profile.split()
+            image.info.setdefault(name, bytes.fromhex("".join(lines)[: 2 * int(length)]))
+    return image.getexif()
+
+
+def _unless_damaged(read: Callable[[], T], otherwise: T) -> T:
+    try:
+        return read()
+    except DAMAGE:
+        return otherwise
+
+
+def _from_gps(gps: Mapping[int, Any]) -> Metadata:
+    position = _position(gps)
+    source = source_of(position, _text(gps.get(GPS.GPSProcessingMethod)), unmarked="camera")
+    return Metadata(
+        position=position if source else None,
+        position_source=source,
+        heading=heading_or_none(number_or_nan(gps.get(GPS.GPSImgDirection))),
+    )
+
+
+def _position(gps: Mapping[int, Any]) -> Position | None:
+    latitude = signed(_degrees(gps.get(GPS.GPSLatitude)), _text(gps.get(GPS.GPSLatitudeRef)))
+    longitude = signed(_degrees(gps.get(GPS.GPSLongitude)), _text(gps.get(GPS.GPSLongitudeRef)))
+    return position_or_none(latitude, longitude)
+
+
+def _degrees(value: object) -> float:
+    parts = [number_or_nan(part) for part in (value if isinstance(value, tuple) and value else (value,))]
+    if len(parts) == 3 and math.isnan(parts[2]):  # with decimal minutes, some devices leave seconds as 0/0
+        parts.pop()
+    total = sum(abs(part) / 60**place for place, part in enumerate(parts[:3]))
+    return -total if any(part < 0 for part in parts) else total
+
+
+def _from_clock(exif: Mapping[int, Any]) -> Metadata:
+    time, offset = _text(exif.get(Base.DateTimeOriginal)), _text(exif.get(Base.OffsetTimeOriginal))
+    return Metadata(taken=standard_time(time + offset) or standard_time(time))
+
+
+def _from_exif_words(tags: Mapping[int, Any], camera: str) -> Metadata:
+    titles = [_windows_text(tags.get(Base.XPTitle)), _text(tags.get(Base.ImageDescription))]
+    return Metadata(
+        title=first_title(titles, camera=camera),
+        tags=written_tags(_windows_text(tags.get(Base.XPKeywords)).split(";")),
+        author=_text(tags.get(Base.Artist)) or _windows_text(tags.get(Base.XPAuthor)),
+        licence=_text(tags.get(Base.Copyright)),
+    )
+
+
+def _from_xmp(image: Image.Image, camera: str) -> Metadata:
+    packet = image.info.get("xmp")
+    return XmpPacket(packet).metadata(camera=camera) if isinstance(packet, bytes) else Metadata()
+
+
+def _from_iptc(image: Any, camera: str) -> Metadata:
+    records = IptcImagePlugin.getiptcinfo(image) or {}
+
+    def texts(*numbers: int) -> list[str]:
+        found = (records.get((2, number)) or [] for number in numbers)
+        return [_text(item) for items in found for item in (items if isinstance(items, list) else [items])]
+
+    return Metadata(
+        taken=standard_time("T".join(texts(_IPTC_DATE, _IPTC_TIME))),
+        title=first_title(texts(_IPTC_TITLE, _IPTC_HEADLINE, _IPTC_CAPTION), camera=camera),
+        tags=written_tags(texts(_IPTC_KEYWORDS)),
+        author=", ".join(filter(None, texts(_IPTC_AUTHOR))),
+        licence=" ".join(texts(_IPTC_COPYRIGHT)),
+    )
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str) and not value.isascii():
+        value = value.encode("latin-1")  # Pillow reads every EXIF string as Latin-1
+    with suppress(UnicodeError):  # a damaged caption must not cost the photo, or the rest of its metadata
+        value = caption_text(value) if isinstance(value, bytes) else value
+    return tidy(value) if isinstance(value, str) else ""
+
+
+def _windows_text(value: object) -> str:
+    return tidy(bytes(value).decode("utf-16-le", "ignore")) if isinstance(value, bytes | tuple) else ""
+
+
+def read_focal(image: Image.Image) -> float | None:
+    """In units of the photo's longer side."""
+    shorter, longer = sorted(image.size)
+    with suppress(*DAMAGE):
+        millimetres = image.getexif().get_ifd(IFD.Exif).get(Base.FocalLengthIn35mmFilm)
+        if isinstance(millimetres, int) and millimetres in PLAUSIBLE_MM and longer < WIDEST_FRAME * shorter:
+            return millimetres / FILM_DIAGONAL_MM * math.hypot(1, shorter / longer)
+    return None
+
+
+def focal_of_file(path: Path) -> float | None:
+    """None too if the file has gone."""
+    with suppress(*DAMAGE):
+        if path.is_file():
+            with Image.open(path, formats=PILLOW_FORMATS) as image:
+                return read_focal(image)
+    return None

@@ -1,0 +1,89 @@
+"""What a file, a sidecar or a CSV row says about a photo."""
+
+import re
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+from search.common.geometry import Position, distance_m
+
+# EXIF GPS; XMP, a sidecar or a CSV; three that only a CSV's own column can name; no position
+Origin = Literal["camera", "file", "track", "curator", "estimate", ""]
+_MARK = re.compile(r"visearch (?P<origin>\w+) at (?P<latitude>-?\d+\.\d+) (?P<longitude>-?\d+\.\d+)")
+_SAME_M = 3.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metadata:
+    position: Position | None = None
+    position_source: Origin = ""
+    heading: float | None = None  # degrees clockwise from north, from 0 up to 360
+    taken: datetime | None = None  # always aware; a time without a zone is taken as UTC
+    title: str = ""
+    tags: tuple[str, ...] = ()
+    author: str = ""
+    licence: str = ""
+    source: str = ""
+    extra: dict[str, str] = field(default_factory=dict)
+
+    def over(self, other: "Metadata") -> "Metadata":
+        """These values, with the gaps filled from `other`."""
+        # A sidecar often repeats the camera's values, less exactly. The original then says more.
+        placed = self if self.position and not _same_place(self.position, other) else other
+        return Metadata(
+            position=placed.position,
+            position_source=placed.position_source,
+            heading=self.heading if self.heading is not None else other.heading,
+            taken=self.taken if self.taken and not _same_clock(self.taken, other.taken) else other.taken,
+            title=self.title or other.title,
+            tags=self.tags or other.tags,
+            author=self.author or other.author,
+            licence=self.licence or other.licence,
+            source=self.source or other.source,
+            extra=other.extra | self.extra,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """The values that are set, as plain JSON types."""
+        values = asdict(self) | {
+            "position": list(self.position) if self.position else None,
+            "taken": self.taken.isoformat() if self.taken else None,
+            "tags": list(self.tags),
+        }
+        return {name: value for name, value in values.items() if value not in (None, "", [], {})}
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> Self:
+        restored: dict[str, Any] = {
+            "position": Position(*values["position"]) if "position" in values else None,
+            "taken": datetime.fromisoformat(values["taken"]) if "taken" in values else None,
+            "tags": tuple(values.get("tags", ())),
+        }
+        return cls(**values | restored)
+
+
+def _same_place(position: Position, other: Metadata) -> bool:
+    if other.position is None or other.position_source != "camera":
+        return False
+    return all(abs(ours - theirs) < 1e-6 for ours, theirs in zip(position, other.position, strict=True))
+
+
+def _same_clock(zoneless: datetime, other: datetime | None) -> bool:
+    return other is not None and zoneless.replace(microsecond=0) == other.replace(microsecond=0, tzinfo=UTC)
+
+
+def mark(origin: str, position: Position) -> str:
+    """It repeats the position, because an editor that moves a photo leaves this field as it was."""
+    return f"visearch {origin} at {position.latitude:.6f} {position.longitude:.6f}"
+
+
+def source_of(
+    position: Position | None, method: str, *, unmarked: Literal["camera", "file"]
+) -> Literal["camera", "file", ""]:
+    """Where a position came from; "" if there is none, or only an estimate, which must not pass for a fact."""
+    if position is None:
+        return ""
+    if (found := _MARK.search(method)) is None:
+        return unmarked
+    unmoved = distance_m(position, (float(found["latitude"]), float(found["longitude"]))) < _SAME_M
+    return "" if unmoved and found["origin"] == "estimate" else "file"

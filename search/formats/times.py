@@ -1,0 +1,90 @@
+"""Capture times as cameras, editors and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta, timezone
+
+from dateutil import parser
+
+from search.common.errors import UnreadableInput
+
+_EXIF_DATE = re.compile(r"^(\d{4})[:/.](\d\d)[:/.](\d\d)")
+_YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d)?")
+_PHOTOGRAPHY_YEARS = range(1800, 3000)  # an unset clock gives year 0 or 1
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_SPREADSHEET_DAYS = re.compile(r"\d{5}([.,]\d+)?")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{13}")
+
+
+def standard_time(text: str) -> datetime | None:
+    """An EXIF or ISO 8601 time, or None for anything else, such as the blanks of an unset clock."""
+    text = _EXIF_DATE.sub(r"\1-\2-\3", text.strip("\0 \t\r\n"))
+    if _YEAR_OR_MONTH.fullmatch(text):
+        text = f"{text}-01-01"[:10]
+    try:
+        return _aware(datetime.fromisoformat(text))
+    except ValueError:
+        return None
+
+
+def unix_time(seconds: float) -> datetime | None:
+    return datetime.fromtimestamp(seconds, UTC) if 0 < seconds < 1e10 else None
+
+
+def is_day_first(column: Iterable[str]) -> bool | None:
+    """Whether dates like 01/02/2024 put the day first, going by the rest of their column. None if it can't be told."""
+    verdicts = {_day_first(match) for text in column if (match := _DAY_AND_MONTH.search(text))} - {None}
+    return verdicts.pop() if len(verdicts) == 1 else None
+
+
+def typed_time(text: str, *, day_first: bool | None) -> datetime:
+    """A time as a person or a spreadsheet spells it."""
+    try:
+        moment = _counted_time(text) or standard_time(text) or _spelt_time(text, day_first)
+    except (parser.ParserError, ArithmeticError):
+        moment = None
+    if moment is None:
+        raise UnreadableInput(f"“{text}” is not a date; write it like 2024-01-31 14:05")
+    return moment
+
+
+def _counted_time(text: str) -> datetime | None:
+    if _SPREADSHEET_DAYS.fullmatch(text):
+        return _aware(_SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400)))
+    if _UNIX_TIME.fullmatch(text):
+        return unix_time(float(text) / (1000 if text.isdigit() and len(text) == 13 else 1))
+    return None
+
+
+def _spelt_time(text: str, day_first: bool | None) -> datetime | None:
+    if match := _DAY_AND_MONTH.search(text):
+        day_first = own if (own := _day_first(match)) is not None else day_first
+        if day_first is None and int(match[1]) != int(match[3]):
+            raise UnreadableInput(f"“{text}” could have the day or the month first; write it like 2024-01-31")
+    text = re.sub(r"(GMT|UTC)(?=[-+])", "", text)  # dateutil reads GMT+2 as two hours behind
+    # The default year is refused below, so that a date without a year is not given this one.
+    moment = parser.parse(text, dayfirst=bool(match and day_first), default=datetime(4, 1, 1), tzinfos=_zone)
+    if moment.year > datetime.now(UTC).year and str(moment.year) not in text:  # 31/12/68 is not in the future
+        moment = moment.replace(year=moment.year - 100)
+    return _aware(moment)
+
+
+def _day_first(date: re.Match[str]) -> bool | None:
+    if int(date[3]) > 12:
+        return False
+    return True if int(date[1]) > 12 or date[2] == "." else None
+
+
+def _zone(name: str | None, offset: int | None) -> timezone | None:
+    if name and offset is None:
+        raise UnreadableInput(f"the time zone “{name}” is ambiguous; write an offset like +01:00")
+    if offset is not None and abs(offset) >= 86_400:
+        raise OverflowError
+    return None if offset is None else timezone(timedelta(seconds=offset))
+
+
+def _aware(moment: datetime) -> datetime | None:
+    if moment.year not in _PHOTOGRAPHY_YEARS:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,1 @@
+"""The other detectors, matchers and retrieval methods. Only Compare and `visearch evaluate` use them."""

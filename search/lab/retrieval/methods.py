@@ -1,0 +1,131 @@
+"""Every method by name: a detector, a vocabulary, an index and perhaps a re-ranker."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.lab.detectors.named import DEFAULT_DETECTOR, DETECTORS
+from search.lab.matchers import MATCHERS
+from search.lab.retrieval.bag_of_words import HammingEmbedding, WeakGeometry
+from search.lab.retrieval.corpus import Corpus, Quantised, WordParams
+from search.lab.retrieval.expansion import IterativeExpansion, JointExpansion
+from search.lab.retrieval.feature_maps import FeatureMapHashing, HashingParams
+from search.lab.retrieval.interfaces import Bag, Described, Index, Reranker
+from search.lab.retrieval.learnt_descriptors import learn_linear
+from search.lab.retrieval.network import learn_network
+from search.lab.retrieval.scene_maps import SceneIndex, scene_map, union
+from search.lab.retrieval.verification import MatcherVerification, Verification
+from search.lab.retrieval.vlad import VLAD_WORDS, Vlad
+from search.lab.retrieval.words import ASSIGNERS, DEFAULT_ASSIGNER, SOFT_WORDS, Quantiser
+from search.vision.features.sift import SiftParams, extract_sift
+
+# With no model beside it, SIFT gets as many features as the other detectors, however few the default pipeline takes.
+DESCRIBERS = {name: detector.detect for name, detector in DETECTORS.items()} | {
+    DEFAULT_DETECTOR: partial(extract_sift, params=SiftParams(max_features=1000, side_px=880))
+}
+LARGE, SMALL, SOFT = WordParams(), WordParams(share=0.1), WordParams(words_each=SOFT_WORDS)
+# Few features match under a large vocabulary, and a sketch of most of the photo would seldom sample one.
+LOCAL_MAPS = HashingParams(reach=0.1, permutations=100, most_repeats=4, most_collisions=1)
+MATCHED, MATCHED_SPECTRALLY = 100, 10  # photos for a query; an SVD costs a hundred times what the other matchers do
+
+
+@dataclass(frozen=True, eq=False)
+class Searcher:
+    quantiser: Quantiser
+    index: Index
+    reranker: Reranker | None
+
+    def search(self, photo: Described) -> NDArray[np.intp]:
+        """The rows of the references found, best first."""
+        query = self.quantiser(photo)
+        ranking = self.index.search(query)
+        return (self.reranker.rerank(query, ranking) if self.reranker else ranking).rows
+
+    @property
+    def nbytes(self) -> int:
+        return self.index.nbytes + (self.reranker.nbytes if self.reranker else 0)
+
+
+@dataclass(frozen=True)
+class Method:
+    label: str
+    words: WordParams = LARGE
+    index: Callable[[Quantised], Index] = lambda photos: photos.index
+    reranker: Callable[[Quantised], Reranker] | None = None
+    detector: str = DEFAULT_DETECTOR
+    query_assigner: str = DEFAULT_ASSIGNER
+    query_words: int | None = None  # for each feature, if not as many as a reference's
+
+    def build(self, corpus: Corpus) -> Searcher:
+        """The corpus was described by this method's detector."""
+        photos = corpus.quantised(self.words)
+        quantiser = replace(photos.quantiser, words_each=self.query_words or self.words.words_each)
+        if self.query_assigner != DEFAULT_ASSIGNER:
+            quantiser = replace(quantiser, nearest=ASSIGNERS[self.query_assigner].over(quantiser.centres))
+        return Searcher(quantiser, self.index(photos), self.reranker(photos) if self.reranker else None)
+
+
+def _verify(photos: Quantised) -> Verification:
+    return Verification(photos.bags)
+
+
+def _match(name: str, photos: Quantised) -> Verification:
+    shortlist = MATCHED_SPECTRALLY if name == "spectral" else MATCHED
+    return MatcherVerification(photos.bags, shortlist, matcher=MATCHERS[name].match)
+
+
+def _expand(join: Callable[[Sequence[Bag]], Bag], photos: Quantised) -> Reranker:
+    return JointExpansion(photos.index, _verify(photos), join)
+
+
+def _embed(photos: Quantised) -> HammingEmbedding:
+    return HammingEmbedding(photos.bags, photos.size)
+
+
+def _hash(params: HashingParams, photos: Quantised) -> Index:
+    return FeatureMapHashing(photos.bags, photos.size, params)
+
+
+_HASHING = Method("Feature map hashing, large vocabulary", index=partial(_hash, LOCAL_MAPS), query_words=SOFT_WORDS)
+
+METHODS = {
+    "bow-small": Method("Bag of words, small vocabulary", SMALL),
+    "bow": Method("Bag of words, large vocabulary"),
+    "spatial": Method("Spatial verification", reranker=_verify),
+    "soft": Method("Soft assignment, verified", SOFT, reranker=_verify),
+    "learnt-linear": Method("Linear learnt descriptor, verified", WordParams(learn=learn_linear), reranker=_verify),
+    "learnt": Method("Non-linear learnt descriptor, verified", WordParams(learn=learn_network), reranker=_verify),
+    "expansion": Method("Average query expansion", reranker=partial(_expand, union)),
+    "soft-expansion": Method("Soft assignment and average query expansion", SOFT, reranker=partial(_expand, union)),
+    "expansion-iterative": Method(
+        "Iterative query expansion", reranker=lambda photos: IterativeExpansion(photos.index, _verify(photos))
+    ),
+    "expansion-scene": Method("Expansion through a scene map", reranker=partial(_expand, scene_map)),
+    "hamming": Method("Hamming embedding, small vocabulary", SMALL, _embed),
+    "wgc": Method(
+        "Weak geometric consistency, small vocabulary", SMALL, lambda photos: WeakGeometry(photos.index, photos.bags)
+    ),
+    "hamming-wgc": Method(
+        "Hamming embedding and weak geometry", SMALL, lambda photos: WeakGeometry(_embed(photos), photos.bags)
+    ),
+    "vlad": Method("VLAD", WordParams(most=VLAD_WORDS), lambda photos: Vlad(photos.bags, photos.quantiser.centres)),
+    "fmh-small": Method("Feature map hashing as published, small vocabulary", SMALL, partial(_hash, HashingParams())),
+    "fmh": _HASHING,
+    "fmh-spatial": replace(_HASHING, label="Feature map hashing, verified from its own alignments", reranker=_verify),
+    "scene-maps": Method("Scene maps", index=lambda photos: SceneIndex(photos.bags, photos.size, photos.links)),
+    **{
+        name: Method(f"Bag of words, queries assigned by {assigner.label}", query_assigner=name)
+        for name, assigner in ASSIGNERS.items()
+    },
+    **{
+        name: Method(f"Spatial verification, with the detector: {detector.label}", reranker=_verify, detector=name)
+        for name, detector in DETECTORS.items()
+    },
+    **{
+        name: Method(f"Bag of words, re-ranked by the matcher: {matcher.label}", reranker=partial(_match, name))
+        for name, matcher in MATCHERS.items()
+    },
+}

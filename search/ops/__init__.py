@@ -1,0 +1,1 @@
+"""Running a site: accounts, serving, backups and checks."""

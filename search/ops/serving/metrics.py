@@ -1,0 +1,77 @@
+"""Prometheus metrics, and the log's line for each request."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator
+
+from django.db import DatabaseError
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from search.collection.caching import photo_totals
+from search.common.timing import stopwatch
+from search.models import Job, JobItem
+from search.ops.serving.admission import Handler
+from search.ops.serving.allowances import client_address
+
+logger = logging.getLogger("visearch.requests")
+
+_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+_own = CollectorRegistry()
+_requests = Counter("visearch_requests", "Requests answered.", ["route", "status"], registry=_own)
+_durations = Histogram("visearch_request_seconds", "Time to answer.", ["route"], buckets=_BUCKETS_S, registry=_own)
+_stages = Histogram("visearch_query_stage_seconds", "Time in a stage.", ["stage"], buckets=_BUCKETS_S, registry=_own)
+
+
+def observe_requests(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        start = time.perf_counter()
+        with stopwatch() as stages:
+            response = get_response(request)
+        seconds = time.perf_counter() - start
+        # The pattern, never the path: paths hold secrets, and there is no end to their number.
+        route = f"/{request.resolver_match.route}" if request.resolver_match else "other"
+        _requests.labels(route, response.status_code).inc()
+        _durations.labels(route).observe(seconds)
+        for name, spent in stages.items():
+            _stages.labels(name).observe(spent)
+        if logger.isEnabledFor(logging.INFO):
+            times = " ".join(f"{name}={spent * 1000:.0f}ms" for name, spent in {"total": seconds, **stages}.items())
+            logger.info("%s %s %s %d %s", client_address(request), request.method, route, response.status_code, times)
+        return response
+
+    return middleware
+
+
+def exposition() -> bytes:
+    """Of all the web processes that one `serve` started."""
+    registry = CollectorRegistry()
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    else:
+        registry.register(_own)
+    registry.register(_Installation())
+    return generate_latest(registry)
+
+
+class _Installation(Collector):
+    def collect(self) -> Iterator[Metric]:
+        try:
+            photos, waiting = photo_totals(public_only=False)["photos"], JobItem.objects.count()
+            states = dict(Job.objects.values_list("state").annotate(Count("pk")))
+        except DatabaseError:
+            photos = None
+        yield GaugeMetricFamily("visearch_database_up", "Whether the database answers.", photos is not None)
+        if photos is None:
+            return
+        yield GaugeMetricFamily("visearch_photos", "Photos in the collection.", photos)
+        yield GaugeMetricFamily("visearch_job_items", "Pieces of background work still to do.", waiting)
+        jobs = GaugeMetricFamily("visearch_jobs", "Background jobs.", labels=["state"])
+        for state in Job.State.values:
+            jobs.add_metric([state], states.get(state, 0))
+        yield jobs

@@ -1,0 +1,136 @@
+"""The order of the similar photos: verified ones, then whatever query expansion and the matching graph bring near.
+
+Expansion follows Chum et al. 2007, and diffusion Iscen et al. 2017, on the query's neighbourhood only.
+"""
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.vision.features.description import Description
+from search.vision.matching.ransac import project
+from search.vision.parameters import DIFFUSING, EXPANDING, ORDERING, SCORING
+from search.vision.ranking.catalogue import Catalogue, Hits
+from search.vision.ranking.fusion import probability, top
+from search.vision.threads import together
+
+# Given rows, every edge that touches them: (E, 2) rows, and (E,) log-odds.
+EdgeSource = Callable[[NDArray[np.intp]], tuple[NDArray[np.intp], NDArray[np.float64]]]
+
+
+def expand(query: Description, hits: Hits) -> Description:
+    """The query with the features of its best matches that project back inside it, and their mean global vector.
+
+    The inverted file sums the features under each word, which is where they are averaged. The result is for the
+    index only: its patches are no longer a grid.
+    """
+    frames, sift, patches, vector = [query.frames], [query.sift], [query.patches], query.vector
+    for k in np.flatnonzero(hits.verified)[: EXPANDING.photos]:
+        photo, match = hits.photos[k], hits.matches[k]
+        back = np.linalg.inv(match.homography)
+        inside = _lands_inside(back, photo.frames, query)
+        inliers = np.isin(inside, match.photo_ids[match.inliers])
+        chosen = np.concatenate([inside[inliers], inside[~inliers]])[: EXPANDING.keypoints_each]
+        frames.append(np.column_stack([project(back, photo.frames[chosen]), photo.frames[chosen, 2]]))
+        sift.append(photo.sift[chosen])
+        if query.model and photo.model == query.model:
+            inside = _lands_inside(back, photo.patch_centres(), query)
+            patches.append(photo.patches[inside[:: len(inside) // EXPANDING.patches_each + 1]])
+            vector = vector + photo.vector
+    return dataclasses.replace(
+        query,
+        frames=np.concatenate(frames),
+        sift=np.concatenate(sift),
+        patches=np.concatenate(patches),
+        vector=vector / max(np.linalg.norm(vector), np.float32(1e-6)),
+    )
+
+
+def _lands_inside(back: NDArray[np.float64], points: NDArray[np.float32], query: Description) -> NDArray[np.intp]:
+    landed = project(back, points)
+    return np.flatnonzero(((landed > 0) & (landed < query.extent)).all(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Diffusion:
+    rows: NDArray[np.intp]  # (N,)
+    heat: NDArray[np.float64]  # (N,), the warmest being 1
+    weights: NDArray[np.float64]  # (N, N)
+
+
+def diffuse(seeds: NDArray[np.intp], strengths: NDArray[np.float64], edges_of: EdgeSource) -> Diffusion:
+    """Spread positive `strengths` from at least one seed."""
+    rows, ends, odds = _neighbourhood(seeds, edges_of)
+    order = np.argsort(rows)
+    a, b = order[np.searchsorted(rows, ends.T, sorter=order)]
+    weights = np.zeros((len(rows), len(rows)))
+    weights[a, b] = weights[b, a] = np.clip(odds - SCORING.plausible_odds, 0, DIFFUSING.max_edge_weight)
+    scale = 1 / np.sqrt(weights.sum(axis=1) + 1e-9)
+    start = np.pad(strengths, (0, len(rows) - len(seeds)))
+    heat = np.linalg.solve(np.eye(len(rows)) - DIFFUSING.onward_chance * scale[:, None] * weights * scale, start)
+    return Diffusion(rows, heat / heat.max(), weights)
+
+
+def _neighbourhood(
+    seeds: NDArray[np.intp], edges_of: EdgeSource
+) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
+    """The seeds and then their best-connected surroundings, with the edges met among them."""
+    rows, frontier, met = seeds, seeds, []
+    for _ in range(DIFFUSING.hops):
+        ends, odds = edges_of(frontier)
+        met.append((ends, odds))
+        fresh, links = np.unique(ends[~np.isin(ends, rows)], return_counts=True)
+        frontier = fresh[top(links.astype(np.float64), max(DIFFUSING.max_photos - len(rows), 0))]
+        if not len(frontier):
+            break
+        rows = np.concatenate([rows, frontier])
+    ends, odds = (np.concatenate(column) for column in zip(*met, strict=True))
+    within = np.isin(ends, rows).all(axis=1)
+    return rows, ends[within], odds[within]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Ranking:
+    rows: NDArray[np.intp]  # (T,)
+    scores: NDArray[np.float64]  # (T,), falling from at most 1 towards 0; above a half only if verified
+    via: dict[int, int]  # for a similar-of-similar, the row that led to it
+
+
+def rank(
+    catalogue: Catalogue, query: Description, hits: Hits, allowed: NDArray[np.bool_], edges_of: EdgeSource, count: int
+) -> Ranking:
+    """The best `count` allowed rows. There is at least one hit."""
+    leads = hits.odds - min(SCORING.verified_odds, hits.odds[0] - DIFFUSING.seed_margin_odds)
+    spread, channels = together(
+        lambda: diffuse(hits.rows[leads > 0], leads[leads > 0] ** 2, edges_of),
+        lambda: catalogue.score(catalogue.codebook.probe(expand(query, hits)), allowed),
+    )
+    by_vector, *by_words = channels
+    merit = ORDERING.vector_weight * (by_vector.astype(np.float64) - 1) + np.log(ORDERING.cold)
+    for channel in by_words:
+        merit += ORDERING.words_weight * (channel - channel[allowed].mean()) / (channel[allowed].std() + 1e-9)
+    merit[hits.rows] += ORDERING.odds_weight * np.maximum(hits.odds - ORDERING.floor_odds, 0)
+    merit[spread.rows] += np.log1p(spread.heat / ORDERING.cold)
+
+    scores = probability(merit / 3 + 0.5) / 2
+    verified = hits.rows[hits.verified]
+    scores[verified] = probability(hits.odds[hits.verified] / 3)
+    rows = np.flatnonzero(allowed)[top(scores[allowed], count)]
+    return Ranking(rows=rows, scores=scores[rows], via=_trace(spread, rows, verified))
+
+
+def _trace(spread: Diffusion, ranked: NDArray[np.intp], verified: NDArray[np.intp]) -> dict[int, int]:
+    """Link each photo to the better-ranked one that leads to it, along sure edges from a verified photo."""
+    node_of = {row: node for node, row in enumerate(spread.rows.tolist())}
+    reached = np.isin(spread.rows, verified)
+    sure = spread.weights * (spread.weights >= DIFFUSING.max_edge_weight)
+    via = {}
+    for row in ranked.tolist():
+        if (node := node_of.get(row)) is not None and not reached[node]:
+            inflow = sure[node] * spread.heat * reached
+            if inflow.any():
+                via[row], reached[node] = int(spread.rows[inflow.argmax()]), True
+    return via

@@ -1,0 +1,186 @@
+"""Every operation in the OpenAPI schema, asked as a curator, as another visitor and as nobody.
+
+The things asked about are private: a curator's photos, or one visitor's album. Another visitor has a session and an
+album of their own, and nobody has nothing at all. An operation that is missing from the table fails the test.
+"""
+
+import shutil
+from io import BytesIO
+from typing import NamedTuple
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from PIL import Image
+from rest_framework.test import APIClient
+
+from geo.models import Landmark
+from search.collection.sources import set_public
+from search.models import Job
+from tests.pictures import mask_file
+
+OPEN, CURATORS, PRIVATE, OWNER = "anyone", "curators", "curators, and unseen by others", "its key alone"
+FILLED = "curators, since only private photos could fill it"
+WORLD = {"bbox": "-180,-85,180,85", "zoom": 2}
+SEEN = {"seen": 10**9}
+GPX = b"""<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1"><trk><trkseg>
+<trkpt lat="1" lon="1"><time>2020-01-01T10:00:00Z</time></trkpt>
+<trkpt lat="1" lon="1.001"><time>2020-01-01T10:01:00Z</time></trkpt></trkseg></trk></gpx>"""
+
+
+class Call(NamedTuple):
+    audience: str
+    arguments: dict
+    body: dict
+
+
+def calls(things, town):
+    """A request that succeeds, for each operation."""
+    landmark, other = Landmark.objects.order_by("pk")[:2]
+    members = list(landmark.photos.values_list("pk", flat=True))
+    area = "-2.41,54.73,-2.39,54.75"
+    picture = {"photo": ("a.jpg", (town / "queries/query-2.jpg").read_bytes())}
+    album = {"id": things["album"]["id"], "photo_id": things["album_photo"], "size": "thumbnail", "kind": "csv"}
+    table = {}
+
+    def add(audience, operations, arguments=None, **body):
+        table.update({operation: Call(audience, arguments or {}, body) for operation in operations.split(", ")})
+
+    add(OPEN, "GET status, GET photos, GET sources, GET landmarks, GET explore/extent, POST albums")
+    add(OPEN, "GET explore/clusters, GET explore/photos", **WORLD)
+    add(OPEN, "POST locate, POST contributions", **picture, consent=True)
+    spoilt, passer_by, encoded = Image.open(town / "queries/query-2.jpg"), (300, 250, 330, 330), BytesIO()
+    spoilt.paste("magenta", passer_by)
+    spoilt.save(encoded, "PNG")
+    painted = {"photo": ("a.png", encoded.getvalue()), "mask": ("mask.png", mask_file((480, 640), passer_by))}
+    add(OPEN, "POST passers-by", **painted)
+    add(FILLED, "POST passers-by/download", **painted)
+    add(OPEN, "DELETE contributions/{id}", things["contribution"])  # its id is its key
+    add(OPEN, "POST invitations/accept", token=things["invitation"]["token"], username="new", password="a long phrase")
+
+    photo, source, job = {"id": members[0]}, {"id": things["source"].pk}, {"id": Job.objects.first().pk}
+    add(PRIVATE, "GET photos/{id}, GET photos/{id}/preview, GET photos/{id}/thumbnail", photo)
+    add(PRIVATE, "POST photos/{id}/evidence", photo, **picture)
+    add(PRIVATE, "GET sources/{id}", source)
+    add(PRIVATE, "GET landmarks/{id}", {"id": landmark.pk})
+    add(PRIVATE, "GET landmarks/{id}/3d, GET landmarks/{id}/3d/ply", {"id": landmark.pk})
+    add(CURATORS, "POST landmarks/{id}/3d, DELETE landmarks/{id}/3d", {"id": landmark.pk})
+
+    add(CURATORS, "DELETE photos/{id}, GET photos/{id}/original", photo)
+    add(CURATORS, "PATCH sources/{id}, DELETE sources/{id}, POST sources/{id}/rescan", source)
+    add(CURATORS, "GET sources/{id}/removal, POST sources/{id}/move", source, path=str(town / "reference.csv"))
+    add(CURATORS, "GET curators, DELETE curators/{id}", {"id": User.objects.create_user("leaving").pk})
+    add(CURATORS, "POST compare, GET compare/photos", first=picture["photo"], second_id=members[0])
+    add(CURATORS, "POST sources", path=str(town / "queries"))
+    add(CURATORS, "POST sources/upload", files=picture["photo"])
+    add(CURATORS, "POST sources/sample, GET jobs, POST jobs/refresh, GET tokens, POST tokens")
+    add(CURATORS, "GET jobs/{id}, GET jobs/{id}/notes", job)
+    add(CURATORS, "DELETE tokens/{id}", things["token"])
+    add(CURATORS, "GET invitations, POST invitations")
+    add(CURATORS, "DELETE invitations/{id}", things["invitation"])
+    add(CURATORS, "GET export/{kind}", {"kind": "csv"})
+    add(CURATORS, "GET commons/places, GET commons/count, POST commons/import", q="Hall", bbox=area, name="Town")
+    add(CURATORS, "GET contributions/{id}/preview", things["contribution"])
+    add(CURATORS, "GET review/queue, GET review/decisions, GET review/landmarks/hidden")
+    add(CURATORS, "GET review/photos, GET review/photos/ids, GET review/photos/clusters", **WORLD)
+    add(CURATORS, "POST review/decisions/{id}/undo", things["decision"])
+    add(CURATORS, "GET review/landmarks/{id}", {"id": landmark.pk})
+    for verb in ("accept", "reject", "fix", "skip"):
+        add(
+            CURATORS,
+            f"POST review/queue/{{id}}/{verb}",
+            things["item"],
+            **SEEN,
+            position={"latitude": 1, "longitude": 1},
+        )
+    for verb in ("move", "tag", "remove"):
+        add(CURATORS, f"POST review/photos/{verb}", **SEEN, photo_ids=members, position=None, add=["x"])
+    edits = {"name": "A", "hidden": True, "photo_id": members[0], "photo_ids": members[:2], "other_id": other.pk}
+    for verb in ("rename", "hide", "cover", "take-out", "split", "merge"):
+        add(CURATORS, f"POST review/landmarks/{{id}}/{verb}", {"id": landmark.pk}, **SEEN, **edits)
+
+    for operation in ("GET ", "PATCH ", "DELETE ", "POST /accept", "POST /undo", "POST /share", "DELETE /share"):
+        add(OWNER, operation.replace(" ", " albums/{id}"), album)
+    add(OWNER, "GET albums/{id}/export/{kind}, GET albums/{id}/photos/{photo_id}/{size}", album)
+    add(OWNER, "POST albums/{id}/photos", album, files=picture["photo"])
+    add(OWNER, "POST albums/{id}/photos/{photo_id}, DELETE albums/{id}/photos/{photo_id}", album, decision="reject")
+    add(OWNER, "POST albums/{id}/track", album, track=("a.gpx", GPX))
+    add(OWNER, "DELETE albums/{id}/track", album)
+    return table
+
+
+def send(client, operation, call):
+    method, path = operation.split()
+    body = {name: SimpleUploadedFile(*each) if isinstance(each, tuple) else each for name, each in call.body.items()}
+    form = {} if method == "GET" else {"format": "json" if body == call.body else "multipart"}
+    response = getattr(client, method.lower())(f"/api/v1/{path.format(**call.arguments)}/", body, **form)
+    return response.status_code, response.getvalue()
+
+
+def start_album(client, town):
+    with (town / "queries/query-1.jpg").open("rb") as file:
+        album = client.post("/api/v1/albums/").json()
+        client.credentials(HTTP_X_ALBUM_KEY=album["key"])
+        client.post(f"/api/v1/albums/{album['id']}/photos/", {"files": file})
+        file.seek(0)
+        client.post("/", {"photo": file})
+    return album
+
+
+@pytest.fixture
+def things(collection, curator, visitor, town, run_jobs):
+    set_public(collection, False)
+    album = start_album(visitor, town)
+    curator.post(f"/api/v1/landmarks/{Landmark.objects.earliest('pk').pk}/3d/")
+    run_jobs()
+    address = f"/api/v1/albums/{album['id']}/"
+    album_photo = visitor.get(address).json()["photos"][0]["id"]
+    visitor.post(f"{address}photos/{album_photo}/", {"decision": "place", "latitude": 1, "longitude": 1})
+    with (town / "queries/query-3.jpg").open("rb") as file:
+        contribution = visitor.post("/api/v1/contributions/", {"photo": file, "consent": True}).json()
+    item, *_, last = curator.get("/api/v1/review/queue/").json()["items"]
+    return {
+        "source": collection,
+        "album": album,
+        "album_photo": album_photo,
+        "contribution": contribution,
+        "item": item,
+        "decision": curator.post(f"/api/v1/review/queue/{last['id']}/accept/", SEEN).json(),
+        "token": curator.post("/api/v1/tokens/").json(),
+        "invitation": curator.post("/api/v1/invitations/").json(),
+    }
+
+
+def test_every_endpoint_serves_its_audience_and_no_other(things, services, curator, visitor, town, home, tmp_path):
+    paths = visitor.get("/api/v1/schema/", {"format": "json"}).json()["paths"]
+    table = calls(things, town)
+    assert set(table) == {
+        f"{method.upper()} {path.removeprefix('/api/v1/').rstrip('/')}" for path in paths for method in paths[path]
+    }
+    another = APIClient()
+    start_album(another, town)
+    shutil.copytree(home, tmp_path / "home")
+
+    def outcome(client, operation):
+        with transaction.atomic():
+            status, content = send(client, operation, table[operation])
+            transaction.set_rollback(True)
+        if status < 300 and operation.startswith("DELETE"):
+            shutil.copytree(tmp_path / "home", home, dirs_exist_ok=True)
+        if client is not curator and table[operation].audience != OWNER:
+            assert not any(word in content for word in (b"Heron", b"heron", b"54.7", b"reference")), operation
+        return "served" if status < 300 else status
+
+    expected = {
+        OPEN: ["served", "served", "served"],
+        PRIVATE: ["served", 404, 404],
+        FILLED: ["served", 409, 409],
+        CURATORS: ["served", 403, 403],
+        OWNER: [404, 404, 404, "served"],
+    }
+    found = {
+        operation: [outcome(client, operation) for client in [curator, another, APIClient(), visitor][: len(wanted)]]
+        for operation, wanted in ((operation, expected[call.audience]) for operation, call in table.items())
+    }
+    assert found == {operation: expected[call.audience] for operation, call in table.items()}
