@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,9 +16,10 @@ from search.common.geometry import Position
 from search.formats.coordinates import heading_or_none, number_or_nan, position_or_none, signed
 from search.formats.encodings import caption_text
 from search.formats.files import PILLOW_FORMATS
-from search.formats.metadata import Metadata, source_of
+from search.formats.metadata import Metadata, source_of, stated_error_m
 from search.formats.text import first_title, tidy, written_tags
-from search.formats.times import standard_time
+from search.formats.times import standard_time, stated_time
+from search.formats.timing import Timing
 from search.formats.xmp import XmpPacket
 
 T = TypeVar("T")
@@ -25,6 +27,7 @@ T = TypeVar("T")
 DAMAGE = (OSError, ValueError, SyntaxError, TypeError, LookupError, ArithmeticError, EOFError, struct.error)
 _IPTC_TITLE, _IPTC_KEYWORDS, _IPTC_DATE, _IPTC_TIME, _IPTC_AUTHOR = 5, 25, 55, 60, 80
 _IPTC_HEADLINE, _IPTC_COPYRIGHT, _IPTC_CAPTION = 105, 116, 120
+_NAME_LETTERS = 64
 FILM_DIAGONAL_MM = math.hypot(36, 24)
 PLAUSIBLE_MM = range(10, 1001)
 WIDEST_FRAME = 2  # a longer photo is a panorama or a crop, which its lens's focal length does not describe
@@ -48,7 +51,11 @@ def read_embedded(image: Image.Image) -> Metadata:
     xmp = _unless_damaged(lambda: _from_xmp(image, camera), nothing)
     iptc = _unless_damaged(lambda: _from_iptc(image, camera), nothing)
     words = _unless_damaged(lambda: _from_exif_words(tags, camera), nothing)
-    return replace(gps, taken=clock.taken).over(xmp).over(iptc).over(words)
+    device = _unless_damaged(lambda: _from_device(tags), Timing())
+    gps_time = _unless_damaged(lambda: _gps_time(tags.get_ifd(IFD.GPSInfo)), None)
+    reading = clock.timing.reading or xmp.timing.reading or iptc.timing.reading
+    merged = replace(gps, taken=clock.taken).over(xmp).over(iptc).over(words)
+    return replace(merged, timing=replace(device, reading=reading, gps_time=gps_time))
 
 
 def _exif(image: Image.Image) -> Image.Exif:
@@ -72,8 +79,18 @@ def _from_gps(gps: Mapping[int, Any]) -> Metadata:
     return Metadata(
         position=position if source else None,
         position_source=source,
+        position_error_m=stated_error_m(number_or_nan(gps.get(GPS.GPSHPositioningError))) if source else None,
+        position_void=bool(source) and _text(gps.get(GPS.GPSStatus)) == "V",
         heading=heading_or_none(number_or_nan(gps.get(GPS.GPSImgDirection))),
     )
+
+
+def _gps_time(gps: Mapping[int, Any]) -> datetime | None:
+    day = standard_time(_text(gps.get(GPS.GPSDateStamp)))
+    if day is None or _text(gps.get(GPS.GPSStatus)) == "V":
+        return None
+    hours, minutes, seconds = map(float, gps[GPS.GPSTimeStamp])
+    return day + timedelta(hours=hours, minutes=minutes, seconds=seconds)
 
 
 def _position(gps: Mapping[int, Any]) -> Position | None:
@@ -92,7 +109,18 @@ def _degrees(value: object) -> float:
 
 def _from_clock(exif: Mapping[int, Any]) -> Metadata:
     time, offset = _text(exif.get(Base.DateTimeOriginal)), _text(exif.get(Base.OffsetTimeOriginal))
-    return Metadata(taken=standard_time(time + offset) or standard_time(time))
+    fraction = _text(exif.get(Base.SubsecTimeOriginal))
+    spellings = (f"{time}.{fraction}{offset}" if fraction.isdigit() else "", time + offset, time)
+    return Metadata(
+        taken=standard_time(time + offset) or standard_time(time),
+        timing=Timing(reading=next(filter(None, map(stated_time, spellings)), None)),
+    )
+
+
+def _from_device(tags: Image.Exif) -> Timing:
+    serial = tags.get_ifd(IFD.Exif).get(Base.BodySerialNumber)
+    make, model, serial = (_text(each)[:_NAME_LETTERS] for each in (tags.get(Base.Make), tags.get(Base.Model), serial))
+    return Timing(make=make, model=model, serial=serial)
 
 
 def _from_exif_words(tags: Mapping[int, Any], camera: str) -> Metadata:
@@ -119,6 +147,7 @@ def _from_iptc(image: Any, camera: str) -> Metadata:
 
     return Metadata(
         taken=standard_time("T".join(texts(_IPTC_DATE, _IPTC_TIME))),
+        timing=Timing(reading=stated_time("T".join(texts(_IPTC_DATE, _IPTC_TIME)))),
         title=first_title(texts(_IPTC_TITLE, _IPTC_HEADLINE, _IPTC_CAPTION), camera=camera),
         tags=written_tags(texts(_IPTC_KEYWORDS)),
         author=", ".join(filter(None, texts(_IPTC_AUTHOR))),

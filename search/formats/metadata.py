@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
 from search.common.geometry import Position, distance_m
+from search.formats.timing import Timing
 
 # EXIF GPS; XMP, a sidecar or a CSV; three that only a CSV's own column can name; no position
 Origin = Literal["camera", "file", "track", "curator", "estimate", ""]
@@ -17,8 +18,11 @@ _SAME_M = 3.0
 class Metadata:
     position: Position | None = None
     position_source: Origin = ""
+    position_error_m: float | None = None  # as the receiver states it
+    position_void: bool = False  # the receiver says that it had no fix, though some say so of good ones
     heading: float | None = None  # degrees clockwise from north, from 0 up to 360
     taken: datetime | None = None  # always aware; a time without a zone is taken as UTC
+    timing: Timing = field(default_factory=Timing)
     title: str = ""
     tags: tuple[str, ...] = ()
     author: str = ""
@@ -33,8 +37,11 @@ class Metadata:
         return Metadata(
             position=placed.position,
             position_source=placed.position_source,
+            position_error_m=placed.position_error_m,
+            position_void=placed.position_void,
             heading=self.heading if self.heading is not None else other.heading,
             taken=self.taken if self.taken and not _same_clock(self.taken, other.taken) else other.taken,
+            timing=self.timing.over(other.timing),
             title=self.title or other.title,
             tags=self.tags or other.tags,
             author=self.author or other.author,
@@ -48,6 +55,8 @@ class Metadata:
         values = asdict(self) | {
             "position": list(self.position) if self.position else None,
             "taken": self.taken.isoformat() if self.taken else None,
+            "timing": self.timing.to_json(),
+            "position_void": self.position_void or None,
             "tags": list(self.tags),
         }
         return {name: value for name, value in values.items() if value not in (None, "", [], {})}
@@ -57,6 +66,7 @@ class Metadata:
         restored: dict[str, Any] = {
             "position": Position(*values["position"]) if "position" in values else None,
             "taken": datetime.fromisoformat(values["taken"]) if "taken" in values else None,
+            "timing": Timing.from_json(values.get("timing", {})),
             "tags": tuple(values.get("tags", ())),
         }
         return cls(**values | restored)
@@ -70,6 +80,10 @@ def _same_place(position: Position, other: Metadata) -> bool:
 
 def _same_clock(zoneless: datetime, other: datetime | None) -> bool:
     return other is not None and zoneless.replace(microsecond=0) == other.replace(microsecond=0, tzinfo=UTC)
+
+
+def stated_error_m(metres: float) -> float | None:
+    return metres if 0 < metres < 2e7 else None
 
 
 def mark(origin: str, position: Position) -> str:

@@ -13,7 +13,8 @@ from search.formats.files import printable_name, read_limited
 from search.formats.markup import html_to_text
 from search.formats.metadata import Metadata
 from search.formats.text import first_title, tidy, written_tags
-from search.formats.times import standard_time, unix_time
+from search.formats.times import standard_time, stated_time, unix_time
+from search.formats.timing import Timing
 from search.formats.xmp import XmpPacket
 
 logger = logging.getLogger(__name__)
@@ -62,10 +63,12 @@ def _read_json(path: Path) -> dict[str, Any]:
 def _from_takeout(record: dict[str, Any]) -> Metadata:
     # geoData holds a place that was set by hand, so it comes first. "title" is only the file's name.
     position = _position(record.get("geoData"), number_or_nan) or _position(record.get("geoDataExif"), number_or_nan)
+    taken = unix_time(number_or_nan(_object(record.get("photoTakenTime")).get("timestamp")))
     return Metadata(
         position=position,
         position_source="file" if position else "",
-        taken=unix_time(number_or_nan(_object(record.get("photoTakenTime")).get("timestamp"))),
+        taken=taken,
+        timing=Timing(utc=taken),
         title=first_title([_string(record.get("description"))]),
     )
 
@@ -78,6 +81,7 @@ def _from_flickr(record: dict[str, Any]) -> Metadata:
         position=position,
         position_source="file" if position else "",
         taken=standard_time(_string(record.get("date_taken"))),
+        timing=Timing(reading=stated_time(_string(record.get("date_taken")))),
         title=first_title([_string(record.get("name")), description]),
         tags=written_tags(_string(_object(tag).get("tag")) for tag in tags) if isinstance(tags, list) else (),
         licence=_string(record.get("license")),

@@ -18,14 +18,20 @@ _UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{13}")
 
 
 def standard_time(text: str) -> datetime | None:
-    """An EXIF or ISO 8601 time, or None for anything else, such as the blanks of an unset clock."""
+    """Like `stated_time`, but a time without a zone is taken as UTC."""
+    return (moment := stated_time(text)) and _aware(moment)
+
+
+def stated_time(text: str) -> datetime | None:
+    """An EXIF or ISO 8601 time, naive unless it has a zone. None for anything else, such as an unset clock's blanks."""
     text = _EXIF_DATE.sub(r"\1-\2-\3", text.strip("\0 \t\r\n"))
     if _YEAR_OR_MONTH.fullmatch(text):
         text = f"{text}-01-01"[:10]
     try:
-        return _aware(datetime.fromisoformat(text))
+        moment = datetime.fromisoformat(text)
     except ValueError:
         return None
+    return moment if moment.year in _PHOTOGRAPHY_YEARS else None
 
 
 def unix_time(seconds: float) -> datetime | None:

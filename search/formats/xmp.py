@@ -12,9 +12,10 @@ from search.common.errors import UnreadableInput
 from search.common.geometry import Position
 from search.formats.bounded import MAX_VALUE_LETTERS, checked_xml
 from search.formats.coordinates import heading_or_none, number_or_nan, parse_degrees, position_or_none
-from search.formats.metadata import Metadata, source_of
+from search.formats.metadata import Metadata, source_of, stated_error_m
 from search.formats.text import first_title, tidy, written_tags
-from search.formats.times import standard_time
+from search.formats.times import standard_time, stated_time
+from search.formats.timing import Timing
 
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -57,12 +58,16 @@ class XmpPacket:
         camera = " ".join([camera, *self._all("tiff:Make", "tiff:Model")])
         position = self._position()
         times = self._all("exif:DateTimeOriginal", "photoshop:DateCreated")
+        error = self.first("exif:GPSHPositioningError")
         source = source_of(position, self.first("exif:GPSProcessingMethod"), unmarked="file")
         return Metadata(
             position=position if source else None,
             position_source=source,
+            position_error_m=stated_error_m(number_or_nan(_without_rationals(error))) if source else None,
+            position_void=bool(source) and self.first("exif:GPSStatus") == "V",
             heading=heading_or_none(number_or_nan(_without_rationals(self.first("exif:GPSImgDirection")))),
             taken=next(filter(None, map(standard_time, times)), None),
+            timing=Timing(reading=next(filter(None, map(stated_time, times)), None)),
             title=first_title(self._all("dc:title", "photoshop:Headline", "dc:description"), camera=camera),
             tags=written_tags(self._all("dc:subject")),
             author=", ".join(self._all("dc:creator")),

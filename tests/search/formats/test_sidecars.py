@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from search.common.geometry import Position
 from search.formats.metadata import Metadata
 from search.formats.sidecars import read_sidecars
+from search.formats.timing import Timing
 
 XMP = """<?xml version="1.0"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -36,6 +37,7 @@ def test_xmp_is_read_from_attributes_and_elements(tmp_path, encoding):
         position_source="file",
         heading=90.5,
         taken=datetime(2024, 3, 25, 14, 5, tzinfo=UTC),
+        timing=Timing(reading=datetime(2024, 3, 25, 14, 5, tzinfo=UTC)),
         title="Tour",
         tags=("café", "night"),
         author="A, B",
@@ -49,7 +51,8 @@ def test_takeouts_zero_position_gives_way_to_the_next(tmp_path):
         "photoTakenTime": {"timestamp": "1696573800"},
         "geoData": {"latitude": 0, "longitude": 0},
     }
-    assert read_json(tmp_path, record) == Metadata(taken=datetime(2023, 10, 6, 6, 30, tzinfo=UTC))
+    taken = datetime(2023, 10, 6, 6, 30, tzinfo=UTC)
+    assert read_json(tmp_path, record) == Metadata(taken=taken, timing=Timing(utc=taken))
     assert read_json(tmp_path, record | {"geoDataExif": {"latitude": 51.4779, "longitude": 0}}).position == (51.4779, 0)
 
 
