@@ -1,4 +1,5 @@
 from geo.models.albums import Album, AlbumPhoto
+from geo.models.atlas import AtlasPlace
 from geo.models.commons import CommonsArea, CommonsFile
 from geo.models.landmarks import (
     CentreSearch,
@@ -16,6 +17,7 @@ from geo.models.review import Change, Contribution, Decision, Examination, Landm
 __all__ = [
     "Album",
     "AlbumPhoto",
+    "AtlasPlace",
     "CentreSearch",
     "Change",
     "CommonsArea",

@@ -85,9 +85,9 @@ class TableReader:
             ) from error
 
 
-def read_rows(lines: Iterator[str], names: Names = _NAMES) -> list[Row]:
+def read_rows(lines: Iterator[str], names: Names = _NAMES, *, bare_tabs: bool = False) -> list[Row]:
     """The rows below the header, without the empty ones. The first column of `names` is required."""
-    table = TableReader(lines)
+    table = TableReader(lines, bare_tabs=bare_tabs)
     if not (found := table.header(names)):
         raise UnreadableInput(f"No column is headed “{next(iter(names))}”.")
     separator, header_line, header = found

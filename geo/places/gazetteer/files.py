@@ -1,6 +1,7 @@
 """The bytes of a gazetteer file, plain or compressed."""
 
 import gzip
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from typing import IO, cast
 
 from search.common.errors import UnreadableInput
 from search.formats.files import failure, file_status
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 @contextmanager
@@ -40,3 +43,8 @@ def _table_in(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     if len(tables) != 1:
         raise UnreadableInput(f"The archive holds {len(tables)} text tables, where one belongs.")
     return tables[0]
+
+
+def unquoted(cell: str) -> str:
+    """Dumps quote nothing, but a spreadsheet that saves one quotes the cells with quotation marks in them."""
+    return match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell)) else cell

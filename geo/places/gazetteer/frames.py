@@ -1,6 +1,5 @@
 """Tables and map layers as data frames with the columns of Place. Importing this module imports pandas."""
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geo.places.gazetteer.entries import ALIAS_SEPARATOR, LANGUAGE_CODE, MAX_TITLE
+from geo.places.gazetteer.files import unquoted
 from geo.places.gazetteer.layouts import Layout, Table
 from search.common.errors import UnreadableInput
 from search.formats.coordinates import number_or_nan, parse_position
@@ -22,7 +22,6 @@ MOST_TAGS_OF_A_SUBJECT = 3  # a page with more is a list or a route, and its tag
 Report = Callable[[int, str], None]  # a line that was left out, and why
 
 _AXES = ["latitude", "longitude"]
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 def read_cells(reader: TableReader, layout: Layout) -> Iterator[pd.DataFrame]:
@@ -43,14 +42,9 @@ def read_cells(reader: TableReader, layout: Layout) -> Iterator[pd.DataFrame]:
 
 def _cleaned(cells: list[str]) -> list[str]:
     return [
-        normalize("NFC", cell.strip()) if cell.isprintable() and '"' not in cell else _unquoted(tidy(cell))
+        normalize("NFC", cell.strip()) if cell.isprintable() and '"' not in cell else unquoted(tidy(cell))
         for cell in cells
     ]
-
-
-def _unquoted(cell: str) -> str:
-    """Dumps quote nothing, but a spreadsheet that saves one quotes the cells with quotation marks in them."""
-    return match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell)) else cell
 
 
 def to_places(cells: pd.DataFrame, table: Table, *, language: str, report: Report) -> pd.DataFrame:
@@ -86,7 +80,7 @@ def _with_positions(cells: pd.DataFrame, report: Report) -> pd.DataFrame:
         try:
             is_heading = row["latitude"].lower().startswith("lat")  # repeated where files were joined
             if any(cell.strip() for cell in row.values()) and not is_heading:
-                position = parse_position(*(_unquoted(row[axis].strip()) for axis in _AXES))
+                position = parse_position(*(unquoted(row[axis].strip()) for axis in _AXES))
         except UnreadableInput as error:
             report(line, str(error))
         numbers.loc[line] = position or (np.nan, np.nan)
