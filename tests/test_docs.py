@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def prose(page):
@@ -17,7 +17,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_to_a_file_and_heading(page):
     def is_sound(link):
         path, _, anchor = link.partition("#")
@@ -25,6 +25,20 @@ def test_every_link_leads_to_a_file_and_heading(page):
         return target.exists() and (not anchor or anchor in anchors(target))
 
     assert [link for link in re.findall(r"]\((?!https://)([^)]+)\)", prose(page)) if not is_sound(link)] == []
+
+
+def test_the_code_that_the_pages_name_exists():
+    text = "".join(map(prose, PAGES))
+    paths = re.findall(r"`((?:benchmarks|frontend|geo|search|tests|visearch_site)/[\w/.]*)`", text)
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_every_screenshot_is_shown_and_small():
+    text = "".join(map(prose, PAGES))
+    sizes = {path.name: path.stat().st_size for path in (ROOT / "docs" / "screenshots").iterdir()}
+    assert set(sizes) == set(re.findall(r"screenshots/([\w.-]+)\)", text))
+    assert max(sizes.values()) < 150_000
 
 
 def test_the_settings_page_lists_the_variables_that_are_read():

@@ -1,25 +1,41 @@
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from pathlib import Path
 from subprocess import CalledProcessError
 from typing import Any
 
-from django.core.management.base import CommandError
+from django.core.management.base import CommandError, DjangoHelpFormatter
 
 from search.common.progress import progress_bar
 from search.management.base import VisearchCommand
+
+# Written out, since importing the methods would make --help slow. A test keeps it in step with them.
+METHOD_NAMES = {
+    "Indexes": "bow, bow-small, hamming, wgc, hamming-wgc, vlad, fmh, fmh-small, scene-maps",
+    "With verification": "spatial, soft, learnt, learnt-linear, fmh-spatial",
+    "Query expansion": "expansion, soft-expansion, expansion-iterative, expansion-scene",
+    "Assigning words": "exact, kmeans-tree, kd-trees, lsh",
+    "Detectors": "sift, edges, medial, mser",
+    "Matchers": "hough-ransac, hough, ransac, fast-spatial, ratio, spectral",
+}
+
+
+class _Formatter(DjangoHelpFormatter, RawDescriptionHelpFormatter):
+    """Keeps the lines of the list of methods."""
 
 
 class Command(VisearchCommand):
     help = "Measure accuracy on photo sets whose answers are known. Your own collection is not touched."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.formatter_class = _Formatter
+        parser.epilog = "methods:" + "".join(f"\n  {kind + ':':<20}{names}" for kind, names in METHOD_NAMES.items())
         parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="several share one collection")
         parser.add_argument(
             "--method",
             action="extend",
             type=lambda names: names.split(","),
             metavar="NAME[,NAME...]",
-            help="measure these methods, such as bow or vlad, and not the default; an unknown name lists them all",
+            help="measure these methods, from the list below, instead of the default",
         )
         parser.add_argument("--gazetteer", nargs="+", type=Path, metavar="FILE", help="tables to load first")
         parser.add_argument("--home", type=Path, metavar="DIR", help="keep the index here, so that reruns only query")

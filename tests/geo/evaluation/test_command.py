@@ -4,6 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.core.management import load_command_class
+
+from search.lab.retrieval.methods import METHODS
 
 
 @pytest.fixture
@@ -69,6 +72,12 @@ def test_methods_are_measured_without_a_data_folder_or_figures_of_confidence(cli
     assert (places["best_guess"]["count"], list(ranked)[:2]) == (6, ["map_medium", "map_hard"])
     assert "ranked, by vlad" in report.read_text()
     assert not cli.home.exists()
+
+
+def test_help_lists_every_method():
+    text = load_command_class("geo", "evaluate").create_parser("visearch", "evaluate").format_help()
+    rows = text.partition("\nmethods:\n")[2].splitlines()
+    assert sorted(name.strip() for row in rows for name in row.partition(":")[2].split(",")) == sorted(METHODS)
 
 
 def test_an_unknown_method_lists_the_names(cli, town):
