@@ -20,8 +20,7 @@ from numpy.typing import NDArray
 
 from benchmarks.plots import plot
 from benchmarks.repeatability import View, score
-from search.lab.detectors.affine import describe_ellipses, outlines
-from search.lab.detectors.ellipses import Ellipses, unrepeated
+from search.lab.detectors.affine import Ellipses, describe_ellipses, outlines, unrepeated
 from search.lab.detectors.named import DETECTORS, find_mser
 from search.vision.features.description import Detector, Regions
 

@@ -157,7 +157,7 @@ def audit(curator: Curator) -> list[str]:
     from geo.models import Decision, Landmark
     from search.engine.snapshot import current_snapshot
     from search.models import IndexEntry, Photo
-    from search.ops.checking.report import find_problems
+    from search.ops.checking.checks import find_problems
 
     photos, snapshot = Photo.objects.in_bulk(), current_snapshot()
     rows = snapshot.catalogue.ids.tolist() if snapshot else []

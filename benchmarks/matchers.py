@@ -19,8 +19,7 @@ from geo.evaluation.outcomes import average_precision
 from geo.evaluation.sets import read_set
 from search.common.geometry import Box
 from search.formats.decode import decode
-from search.lab.matchers import MATCHERS, WEAK_INLIERS
-from search.lab.verifiers import FIRST_TOLERANCE, hypothesis_support, verify_by_fast_spatial
+from search.lab.matchers import FIRST_TOLERANCE, MATCHERS, WEAK_INLIERS, hypothesis_support, verify_by_fast_spatial
 from search.vision.features.description import Description
 from search.vision.features.extraction import describe_by_sift
 from search.vision.features.sift import SiftParams

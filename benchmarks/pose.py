@@ -49,8 +49,7 @@ def measure(folder: Path, every: int, *, draw: bool) -> None:
     django.setup()
     from django.core.management import call_command
 
-    from geo.landmarks.reconstruction.placing import model_of
-    from geo.landmarks.reconstruction.showing import viewpoints
+    from geo.landmarks.reconstruction.showing import model_of, viewpoints
     from geo.landmarks.reconstruction.tasks import Workings
     from geo.models import Landmark
     from search.collection import add_paths

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from search.lab.detectors.ellipses import Ellipses, overlap
+from search.lab.detectors.affine import Ellipses, overlap
 from search.vision.kernels import kernel
 
 MAX_OVERLAP_ERROR = 0.4

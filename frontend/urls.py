@@ -1,19 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from frontend.views import (
-    accounts,
-    albums,
-    comparing,
-    contributing,
-    curating,
-    guide,
-    landmarks,
-    passers_by,
-    photos,
-    queries,
-    review,
-)
+from frontend.views import accounts, albums, contributing, curating, exploring, guide, queries, review
 
 urlpatterns = [
     path("", queries.query_page, name="query"),
@@ -22,7 +10,7 @@ urlpatterns = [
     path("results/<uuid:pk>/refine/", queries.refine_page, name="refine"),
     path("results/<uuid:pk>/delete/", queries.delete_query, name="delete-query"),
     path("results/<uuid:pk>/details/<int:photo_id>/", queries.details_page, name="details"),
-    path("results/<uuid:pk>/passers-by/", passers_by.passers_by_page, name="passers-by"),
+    path("results/<uuid:pk>/passers-by/", queries.passers_by_page, name="passers-by"),
     path("results/<uuid:pk>/contribute/", contributing.contribute, name="contribute"),
     path("results/<uuid:pk>/withdraw/", contributing.withdraw, name="withdraw"),
     path("sample/<str:name>", queries.sample_query, name="sample-query"),
@@ -32,9 +20,9 @@ urlpatterns = [
     path("offline/", guide.offline_page, name="offline"),
     path("albums/", albums.albums_page, name="albums"),
     path("albums/<uuid:pk>/", albums.album_page, name="album"),
-    path("explore/", photos.explore_page, name="explore"),
-    path("landmarks/<int:pk>/", landmarks.landmark_page, name="landmark"),
-    path("photos/<int:pk>/", photos.photo_page, name="photo"),
+    path("explore/", exploring.explore_page, name="explore"),
+    path("landmarks/<int:pk>/", exploring.landmark_page, name="landmark"),
+    path("photos/<int:pk>/", exploring.photo_page, name="photo"),
     path("photos/<int:pk>/search/", queries.search_with, name="search-with"),
     path("collection/", curating.collection_page, name="collection"),
     path("collection/commons/", curating.commons_page, name="commons"),
@@ -45,7 +33,7 @@ urlpatterns = [
     path("review/landmarks/<int:pk>/", review.landmark_page, name="review-landmark"),
     path("review/hidden/", review.hidden_page, name="review-hidden"),
     path("review/history/", review.history_page, name="review-history"),
-    path("review/compare/", comparing.compare_page, name="compare"),
+    path("review/compare/", review.compare_page, name="compare"),
     path("review/access/", accounts.access_page, name="account"),
     path("invitations/<str:token>/", accounts.invitation_page, name="invitation"),
     path("setup/<str:token>/", accounts.setup_page, name="setup"),

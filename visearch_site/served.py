@@ -9,7 +9,6 @@ import django
 from django.db import connection
 from django.urls import get_resolver
 
-from search.ops.serving.readiness import warming_up
 from visearch_site.home import prepare_home
 
 _WANTED_DESCRIPTORS = 10_240  # the most that macOS allows
@@ -28,16 +27,21 @@ def _descriptors() -> int:
     return wanted
 
 
-def _gateway() -> object:
+def _start() -> object:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "visearch_site.settings")
     prepare_home()
     django.setup(set_prefix=False)
     from search.ops.serving.gateway import Gateway
+    from search.ops.serving.monitoring import warming_up
 
-    return Gateway(most_arriving=min(_descriptors() // 8, 256))
+    gateway = Gateway(most_arriving=min(_descriptors() // 8, 256))
+    get_resolver().check()  # loads the views, here rather than in two threads at once
+    warming_up.set()
+    threading.Thread(target=_warm_up, args=[warming_up], daemon=True).start()  # pages need not wait for the model
+    return gateway
 
 
-def _warm_up() -> None:
+def _warm_up(warming_up: threading.Event) -> None:
     from search.engine.searching import warm_up
 
     try:
@@ -53,8 +57,5 @@ def _die_with_parent() -> None:
         os._exit(1)
 
 
-application = _gateway()
 threading.Thread(target=_die_with_parent, daemon=True).start()
-get_resolver().check()  # loads the views, here rather than in two threads at once
-warming_up.set()
-threading.Thread(target=_warm_up, daemon=True).start()  # pages need not wait for the model
+application = _start()

@@ -79,10 +79,10 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "frontend.security.content_security_policy",
-    "search.ops.serving.probes.answer_probes",
+    "search.ops.serving.monitoring.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "search.ops.serving.metrics.observe_requests",
+    "search.ops.serving.monitoring.observe_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -14,7 +14,7 @@ from geo.landmarks.clusters.refreshing import refresh_clusters
 from geo.landmarks.labels import name_landmarks
 from geo.models import Landmark
 from geo.review.examining import photos_to_examine
-from geo.review.naming import propose_landmarks
+from geo.review.proposals import propose_landmarks
 from search.models import Edge, Photo, Revision
 
 LINKED_SHARE = 5  # one photo in so many is of a landmark

@@ -127,6 +127,14 @@ def details_page(request: HttpRequest, pk: UUID, photo_id: int) -> HttpResponse:
 
 @never_cache
 @require_safe
+def passers_by_page(request: HttpRequest, pk: UUID) -> HttpResponse:
+    """Painting over passers-by. The page's script asks the API for the fills."""
+    query = get_object_or_404(own_queries(request).defer("answer"), pk=pk)
+    return render(request, "frontend/passers_by.html", {"query": query})
+
+
+@never_cache
+@require_safe
 def query_photo(request: HttpRequest, pk: UUID) -> FileResponse:
     query = get_object_or_404(own_queries(request).defer("answer"), pk=pk)
     return FileResponse(queries.picture_path(query).open("rb"), content_type="image/jpeg")

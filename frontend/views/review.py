@@ -1,12 +1,15 @@
-"""The review desk's pages. They only show; their scripts decide through the API."""
+"""The review desk's pages. They only show; their scripts decide and compare through the API."""
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
 
 from frontend.views.curating import render_live
+from geo.common.api import PhotoCardSerializer
+from geo.compare.api import PLACES, MethodsSerializer
 from geo.explore.maps import places_of
 from geo.landmarks.browsing import neighbours_of
 from geo.models import Landmark, Proposal
@@ -15,7 +18,9 @@ from geo.review.api.photos import POSITION_CHOICES
 from geo.review.api.queue import read_queue
 from geo.review.decisions import history
 from geo.review.landmarks import hidden_landmarks
-from geo.review.selecting import State
+from geo.review.photos import State
+from search.formats.decode import MAX_BYTES, PREVIEW_SIDE
+from search.formats.files import PHOTO_SUFFIXES
 from search.models import Photo, Source
 
 DECISIONS_PER_PAGE = 50
@@ -74,3 +79,26 @@ def hidden_page(request: HttpRequest) -> HttpResponse:
 def history_page(request: HttpRequest) -> HttpResponse:
     page = Paginator(history(), DECISIONS_PER_PAGE).get_page(request.GET.get("page"))
     return render_live(request, "frontend/review/history.html", "frontend/review/decisions.html", {"page": page})
+
+
+@login_required
+@never_cache
+@require_safe
+def compare_page(request: HttpRequest) -> HttpResponse:
+    """The address may name the photos and methods. The page's script compares through the API."""
+    chosen = {place: _card(request.GET[place]) for place in PLACES if place in request.GET}
+    context = {
+        "places": PLACES,
+        "methods": [
+            (field, request.GET.get(name, field.default)) for name, field in MethodsSerializer().fields.items()
+        ],
+        "accept": ",".join(["image/*", *sorted(PHOTO_SUFFIXES)]),
+        "is_missing": None in chosen.values(),
+        "script_data": {"chosen": chosen, "side": PREVIEW_SIDE, "maxBytes": MAX_BYTES},
+    }
+    return render(request, "frontend/compare.html", context)
+
+
+def _card(photo_id: str) -> object:
+    photo = Photo.objects.filter(pk=photo_id[:20]).first() if photo_id.isdecimal() else None
+    return photo and PhotoCardSerializer(photo).data

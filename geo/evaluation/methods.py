@@ -11,9 +11,8 @@ from geo.evaluation.sets import PhotoSet, SetQuery, read_pixels
 from search.common.errors import UnreadableInput
 from search.common.geometry import Box
 from search.common.progress import Progress
-from search.lab.retrieval.corpus import Corpus, TooLittleToLearn
 from search.lab.retrieval.interfaces import Described
-from search.lab.retrieval.methods import DESCRIBERS, METHODS, Searcher
+from search.lab.retrieval.methods import DESCRIBERS, METHODS, Corpus, Searcher, TooLittleToLearn
 from search.vision.features.extraction import extract
 
 PHOTO_BYTES = 2_000_000  # its descriptors, and the copies of them from which words are learnt

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from geo.landmarks.reconstruction.placing import PlacedModel, model_of
+from geo.landmarks.reconstruction.showing import PlacedModel, model_of
 from geo.locate.answer import Camera, Location
 from geo.models import Landmark, Reconstruction
 from search.common.geometry import distance_m

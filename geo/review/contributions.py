@@ -12,7 +12,7 @@ from geo.locate.answer import Answer
 from geo.models import Contribution, Proposal
 from geo.review.decisions import Conflict, Draft, Subject
 from geo.review.proposals import MOST_MATCHES, match, place
-from search.collection.bin import KEPT_DAYS
+from search.collection.removal import KEPT_DAYS
 from search.collection.store import ORIGINAL, PICTURE, Store
 from search.common.errors import UnreadableInput
 from search.engine.previews import encode_preview

@@ -139,8 +139,7 @@ def _open(draft: Draft, pk: int, *, members: Collection[int] = ()) -> tuple[Land
 
 def _apply(landmark: Landmark, edit: LandmarkEdit, cover: int | None = None, *, keep_edit: bool = True) -> None:
     from geo.landmarks.clusters.graph import unlinked_graph
-    from geo.landmarks.clusters.groups import edited_group
-    from geo.landmarks.clusters.saving import save_landmark
+    from geo.landmarks.clusters.groups import edited_group, save_landmark
 
     if keep_edit:
         edit.save()

@@ -1,22 +1,33 @@
 """Putting questions to curators, closing them, and opening them again."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from math import log1p
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
 from geo.locate.answer import Location
-from geo.models import Contribution, Landmark, Proposal, Settled
+from geo.models import Contribution, Landmark, LandmarkLabel, Proposal, Settled
+from geo.places.naming.words import run_together
 from geo.review.decisions import Conflict, Draft, Subject
 from search.common.chunks import in_chunks
 from search.common.geometry import distance_m
-from search.models import Photo, PositionSource
+from search.models import Photo, PositionSource, collection_lock
 
 MOST_MATCHES = 8
 _POSITION, _NAME = ("latitude", "longitude"), ("name", "wikipedia", "geonames_id")
 SAME_SPOT_M = 5.0
+
+# A landmark's name is doubtful if fewer of its photos' captions hold it.
+MIN_MENTIONS = 2
+MIN_SHARE = 1 / 3
+
+VALUES = {Proposal.Kind.NAME: 2.0, Proposal.Kind.LANDMARK: 1.0}  # the queue has the highest first
+VALUE_OF_SIZE = 0.25  # for each e-fold of photos
+MOST_ALTERNATIVES = 6
 
 
 def match(photo_id: int, inliers: int | None, verified: bool) -> dict[str, Any]:
@@ -86,3 +97,47 @@ def _barely_moved(old: Proposal, new: Proposal) -> bool:
 
 def _gist(proposal: Proposal) -> tuple[Any, ...]:
     return proposal.kind, proposal.photo_id, *map(proposal.details.get, _POSITION + _NAME)
+
+
+def propose_landmarks() -> bool:
+    """Asks about each landmark once, as new or as doubtfully named. Says whether the queue changed."""
+    labels = LandmarkLabel.objects.filter(public_only=F("landmark__public"), landmark__edit=None)
+    asked = dict(Proposal.objects.filter(landmark__isnull=False).values_list("landmark", "details__fingerprint"))
+    stale = [pk for pk, fingerprint in labels.values_list("landmark", "fingerprint") if asked.get(pk) != fingerprint]
+    changed = False
+    for chunk in in_chunks(stale):
+        members: dict[int, list[Photo]] = defaultdict(list)
+        photos = Photo.objects.filter(Q(public=True) | Q(landmarks__public=False), landmarks__in=chunk)
+        for photo in photos.annotate(landmark_id=F("landmarks")).only("title", "tags").order_by("pk"):
+            members[photo.landmark_id].append(photo)
+        with collection_lock():
+            current = labels.filter(landmark__in=chunk).select_related("landmark")
+            wanted = [_proposal(label.landmark, label, members[label.landmark_id]) for label in current]
+            changed |= propose(wanted, replacing=Proposal.objects.filter(landmark__in=chunk))
+    return changed
+
+
+def _proposal(landmark: Landmark, label: LandmarkLabel, photos: list[Photo]) -> Proposal:
+    name = run_together(label.name)
+    mentions = sum(
+        bool(name) and any(name in run_together(text) for text in [each.title, *each.tags]) for each in photos
+    )
+    doubtful = bool(label.name) and mentions < max(MIN_MENTIONS, MIN_SHARE * len(photos))
+    kind = Proposal.Kind.NAME if doubtful else Proposal.Kind.LANDMARK
+    shown = sorted(photos, key=lambda photo: photo.pk != landmark.iconic_id)[:MOST_MATCHES]
+    return Proposal(
+        kind=kind,
+        question=f"landmark {landmark.pk}",
+        value=VALUES[kind] * (1 if label.name else 0.25) + VALUE_OF_SIZE * log1p(len(photos)),
+        landmark=landmark,
+        details={
+            "name": label.name,
+            "wikipedia": label.wikipedia or None,
+            "geonames_id": label.geonames_id,
+            "alternatives": [tag for tag in label.tags if tag != label.name][:MOST_ALTERNATIVES],
+            "mentions": mentions,
+            "photo_count": len(photos),
+            "matches": [match(photo.pk, None, True) for photo in shown],
+            "fingerprint": label.fingerprint,
+        },
+    )

@@ -7,8 +7,8 @@ from django.db import transaction
 from geo.models import Landmark, LandmarkEdit
 from geo.review import contributions
 from geo.review.examining import examine, photos_to_examine
-from geo.review.naming import propose_landmarks
-from search.collection.bin import empty_old_bin
+from geo.review.proposals import propose_landmarks
+from search.collection.removal import empty_old_bin
 from search.common.chunks import photo_groups
 from search.common.progress import Progress
 from search.jobs import Batches, Step

@@ -1,16 +1,20 @@
-"""Taking photos and sources out of the collection. Files in the user's own folders are never touched."""
+"""Taking photos and sources out of the collection. Files in the user's own folders are never touched.
+
+A removed photo goes to the bin first, from which it can be restored. Its Photo row goes at once, with all that refers
+to it, so nothing can show it by mistake.
+"""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Collection, Iterable
-from datetime import timedelta
-from typing import cast
+from datetime import datetime, timedelta
+from typing import Any, cast
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from search.collection.bin import bin_photos, erase_binned
-from search.collection.effective import update_photos
-from search.collection.pictures import remember_departure, remember_removal
+from search.collection.effective import effective_values, update_photos
+from search.collection.pictures import forget_pictures, remember_departure, remember_removal
 from search.collection.signals import counting_work
 from search.collection.sources import source_folder
 from search.common.chunks import CHUNK, in_chunks
@@ -18,10 +22,101 @@ from search.common.progress import Progress
 from search.common.storage import erase_deleted_rows
 from search.engine.previews import delete_previews
 from search.jobs import Step, request_refresh
-from search.models import BinnedPhoto, Job, Photo, PhotoFile, Source, changing_collection
+from search.models import (
+    BinnedPhoto,
+    Features,
+    IndexEntry,
+    Job,
+    Photo,
+    PhotoFile,
+    Source,
+    changing_collection,
+    collection_lock,
+)
 
-REMOVAL = "removal"
+REMOVAL = "removal"  # a kind of job
 _REMOVAL_TIME = timedelta(minutes=1)
+
+KEPT_DAYS = 30  # in the bin
+_SENT = (Source.Kind.UPLOAD, Source.Kind.CONTRIBUTED)
+
+# Each column of BinnedPhoto, and where it is read from in a Photo.
+_COLUMNS = {
+    "id": "pk",
+    "width": "width",
+    "height": "height",
+    "corrections": "corrections",
+    "features": "features__data",
+    "model": "entry__model",
+    "quality": "entry__quality",
+}
+
+
+@changing_collection()
+def bin_photos(photo_ids: Iterable[int], *, for_good: bool = False) -> None:
+    """`for_good` leaves them to the next `empty_old_bin`."""
+    undescribed = {"features": b"", "model": "", "quality": ""}
+    for chunk in in_chunks(photo_ids):
+        photos = Photo.objects.filter(pk__in=chunk)
+        rows = (zip(_COLUMNS, row, strict=True) for row in photos.values_list(*_COLUMNS.values()))
+        BinnedPhoto.objects.bulk_create(
+            BinnedPhoto(**undescribed | {name: value for name, value in row if value is not None}) for row in rows
+        )
+        PhotoFile.objects.filter(photo__in=chunk).update(binned=F("photo"))
+        photos.delete()
+        if for_good:
+            BinnedPhoto.objects.filter(pk__in=chunk).update(binned_at=_expiry())
+
+
+@changing_collection()
+def restore_photos(photo_ids: Iterable[int]) -> None:
+    """Those in the bin come back, and the next refresh indexes them."""
+    for chunk in in_chunks(photo_ids):
+        files: dict[Any, list[PhotoFile]] = defaultdict(list)
+        for file in PhotoFile.objects.filter(binned__in=chunk).select_related("source"):
+            files[file.binned_id].append(file)
+        binned = BinnedPhoto.objects.filter(pk__in=list(files), binned_at__gt=_expiry())
+        Photo.objects.bulk_create(_photo(row, files[row.pk]) for row in binned)
+        described = [row for row in binned if row.features]
+        Features.objects.bulk_create(Features(photo_id=row.pk, data=row.features) for row in described)
+        IndexEntry.objects.bulk_create(
+            IndexEntry(photo_id=row.pk, model=row.model, quality=row.quality) for row in described
+        )
+        PhotoFile.objects.filter(binned__in=[row.pk for row in binned]).update(photo=F("binned"))
+        binned.delete()
+
+
+def erase_binned(binned: QuerySet[BinnedPhoto]) -> None:
+    """Previews and the server's own copies go too. Files in the user's folders are never touched."""
+    for chunk in in_chunks(binned.values_list("pk", flat=True)):
+        with collection_lock():
+            erased = list(binned.filter(pk__in=chunk).values_list("pk", flat=True))  # unless restored meanwhile
+            files = PhotoFile.objects.filter(binned__in=erased)
+            copies = files.filter(source__kind__in=[*_SENT, Source.Kind.COMMONS]).select_related("source")
+            # Files go first: if this is cut short, the rows still say what is left to do.
+            delete_previews(erased)
+            for file in copies:
+                if file.path.is_relative_to(source_folder(file.source)):
+                    file.path.unlink(missing_ok=True)
+            remember_removal(files)
+            files.filter(source__kind__in=_SENT).delete()
+            files.update(embedded={}, notes={})
+            BinnedPhoto.objects.filter(pk__in=erased).only("pk").delete()
+
+
+def empty_old_bin() -> None:
+    erase_binned(BinnedPhoto.objects.filter(binned_at__lte=_expiry()))
+    with collection_lock():
+        forget_pictures(left_before=_expiry())
+
+
+def _expiry() -> datetime:
+    return timezone.now() - timedelta(days=KEPT_DAYS)
+
+
+def _photo(row: BinnedPhoto, files: list[PhotoFile]) -> Photo:
+    values = effective_values(files, row.corrections)
+    return Photo(pk=row.pk, width=row.width, height=row.height, corrections=row.corrections, **values)
 
 
 def remove_photos(photo_ids: Iterable[int]) -> Job:

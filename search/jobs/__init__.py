@@ -1,8 +1,8 @@
 """Background work: jobs wait in the database, and Celery workers claim them a step or a batch at a time."""
 
 from search.jobs.kinds import Batches, Later, Step
-from search.jobs.records import count, enqueue, is_mending, note, request_mending, request_refresh
-from search.jobs.waiting import run_to_completion
+from search.jobs.queueing import count, enqueue, is_mending, note, request_mending, request_refresh
+from search.jobs.supervisor import run_to_completion
 
 __all__ = [
     "Batches",

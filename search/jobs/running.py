@@ -21,8 +21,7 @@ from search.common.progress import Progress
 from search.formats.text import visible
 from search.jobs.claims import FREE, MAX_CRASHES, claim, hand_back, holding, next_turn, ready_jobs
 from search.jobs.kinds import Batches, Later, Result, Step, steps_of
-from search.jobs.messages import send_on_commit, without_messages
-from search.jobs.records import count, note
+from search.jobs.queueing import count, note, send_on_commit, without_messages
 from search.models.jobs import REFRESH, Job, JobItem, JobNote
 
 logger = logging.getLogger(__name__)

@@ -1,29 +1,33 @@
-"""Keeping Celery workers running for as long as a command needs them."""
+"""Keeping Celery workers running for as long as a command needs them: until it is stopped, or its jobs are done."""
 
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self, cast
 
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
+from django.utils import timezone
 from filelock import FileLock, Timeout
 
-from search.common.outages import WorkerError
+from search.common.outages import DISK_FULL, WAITING_FOR_ROOM, WorkerError
+from search.common.progress import Progress, no_progress
+from search.jobs.claims import ready_jobs
 from search.jobs.kinds import listed
-from search.jobs.messages import sweep
-from search.jobs.records import request_refresh
+from search.jobs.queueing import request_refresh, send, sweep
+from search.models.jobs import REFRESH, Job
 
 logger = logging.getLogger(__name__)
-
 _SWEEP_S = 2
-_PERIOD_S = 60
-_START_S = 30
+_PERIOD_S = 60  # of the routine work
+_START_S = 30  # a worker that fails sooner never got going
 _MAX_FAILURES = 3
 _NICENESS = 5  # a third of a query's share; much less would starve the jobs on a busy machine
 _HARMLESS_WARNINGS = "ignore:You're running the worker with superuser"
@@ -31,6 +35,8 @@ _THREAD_VARIABLES = (
     *("VISEARCH_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
     *("VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
 )
+_POLL_S = 0.2  # how often a waiting command looks at its jobs
+_NO_ROOM_BYTES = 100_000  # a disk with less counts as full
 
 
 class LocalWorker:
@@ -123,3 +129,40 @@ def _queue_routine_jobs() -> None:
             function()
         except Exception:
             logger.exception("Routine work could not be queued")
+
+
+def run_to_completion(jobs: Iterable[Job], progress: Progress = no_progress) -> list[Job]:
+    """Wait for the jobs and for the refresh that follows them, starting a worker if none is running.
+
+    Gives them as they ended, refreshes last. Raises WorkerError if the disk fills, or no worker can be set going.
+    """
+    ids = [job.pk for job in jobs]
+    earlier = list(Job.objects.filter(kind=REFRESH, finished_at__isnull=False).values_list("pk", flat=True))
+    with LocalWorker() as worker:
+        _wait(ids, worker, progress)
+        ids += Job.objects.filter(kind=REFRESH).exclude(pk__in=earlier).order_by("-pk").values_list("pk", flat=True)[:1]
+        _wait(ids, worker, progress)
+    return sorted(Job.objects.filter(pk__in=ids), key=lambda job: (job.kind == REFRESH, job.pk))
+
+
+def _wait(ids: list[int], worker: LocalWorker, progress: Progress) -> None:
+    unfinished = Job.objects.unfinished().defer("params").order_by("pk")
+    if not unfinished.filter(pk__in=ids).exists():
+        return
+    _require_room()
+    worker.tend()
+    send(ready_jobs().filter(pk__in=ids))
+    stalled = unfinished.filter(stage=WAITING_FOR_ROOM, turn_at__gt=timezone.now())  # not in an earlier run
+    while job := unfinished.filter(pk__in=ids).first():
+        _require_room(stalled.exists())
+        worker.tend()
+        if job.state == Job.State.QUEUED:  # show what it is waiting for
+            job = unfinished.filter(state=Job.State.RUNNING).first() or job
+        progress(job.stage or "Waiting for a worker", job.done, job.total)
+        time.sleep(_POLL_S)
+
+
+def _require_room(stalled: bool = False) -> None:
+    """With no room at all, a worker cannot even say that it has stalled."""
+    if stalled or shutil.disk_usage(settings.VISEARCH_HOME).free < _NO_ROOM_BYTES:
+        raise WorkerError(DISK_FULL)

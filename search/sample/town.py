@@ -11,9 +11,8 @@ from PIL import Image
 
 from search.common.geometry import EARTH_RADIUS_M, Position
 from search.sample.buildings import Shape, build_square
-from search.sample.camera import Camera
 from search.sample.canvas import Pixels
-from search.sample.rendering import Light, photograph
+from search.sample.rendering import Camera, Light, photograph
 
 AUTHOR = "visearch sample"
 LICENCE = "CC0"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.repeatability import View, _one_to_one, project, score
-from search.lab.detectors.ellipses import Ellipses
+from search.lab.detectors.affine import Ellipses
 
 
 def circles(*rows, descriptors=None):

@@ -7,7 +7,7 @@ from geo.checking import SENT, SHOWN
 from geo.review.contributions import OFFERED, contribute
 from search.collection.store import ORIGINAL, PICTURE
 from search.jobs import request_mending
-from search.ops.checking.report import find_problems
+from search.ops.checking.checks import find_problems
 from tests.pictures import picture
 
 

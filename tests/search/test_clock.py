@@ -16,7 +16,7 @@ from search.jobs import Later, Step, request_refresh
 from search.jobs.claims import LEASE, claim, follow_clock, ready_jobs, release_abandoned
 from search.models import Job
 from search.ops.checking.tasks import refresh_if_due
-from search.ops.serving.allowances import Allowance, Refusal
+from search.ops.serving.admission import Allowance, Refusal
 
 pytestmark = pytest.mark.django_db
 BEFORE = 7200

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from geo.landmarks.clusters.areas import Membership, choose_centres, memberships
 from geo.landmarks.clusters.graph import Graph, is_strong, load_graph, strong_edges
-from geo.landmarks.clusters.saving import refresh_landmarks
+from geo.landmarks.clusters.groups import refresh_landmarks
 from geo.landmarks.clusters.views import Mask, find_views
 from geo.models import CentreSearch, GeoCluster, ViewCluster, ViewMember
 from search.common.progress import Progress, no_progress

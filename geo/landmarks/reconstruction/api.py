@@ -12,8 +12,8 @@ from rest_framework.views import APIView
 
 from geo.common.api import PhotoCardSerializer, PositionSerializer, rows_field
 from geo.landmarks.reconstruction import showing
-from geo.landmarks.reconstruction.placing import Georeference, PlacedModel
 from geo.landmarks.reconstruction.requesting import delete_model, request_model
+from geo.landmarks.reconstruction.showing import Georeference, PlacedModel
 from geo.models import Landmark
 from search.jobs.api import JobSerializer
 

@@ -64,6 +64,6 @@ class Command(VisearchCommand):
 
     def _import(self, name: str, bounds: Bounds, cap: int) -> None:
         from geo.commons.tasks import start_import
-        from search.management.reporting import run_and_report
+        from search.management.base import run_and_report
 
         run_and_report(self, [start_import(bounds, name=name, cap=cap)])

@@ -89,7 +89,7 @@ class Command(VisearchCommand):
 
     def _exit(self, failures: int, total: int) -> None:
         if failures:
-            from search.management.reporting import PARTLY_DONE
+            from search.management.base import PARTLY_DONE
 
             status = PARTLY_DONE if failures < total else 1
             raise CommandError(f"{min(failures, total):,} of {total:,} gave an error.", returncode=status)

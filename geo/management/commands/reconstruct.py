@@ -39,7 +39,7 @@ class Command(VisearchCommand):
     def _build(self, ids: list[int], ply: Path | None) -> None:
         from geo.landmarks.reconstruction.requesting import obstacle, request_model
         from geo.landmarks.reconstruction.showing import standing_of
-        from search.management.reporting import run_and_report
+        from search.management.base import run_and_report
 
         landmarks = Landmark.objects.visible(False).in_bulk(ids)
         for pk in ids:

@@ -1,16 +1,15 @@
-"""Cross-validation: the titles and tags of matching photos vote for the subjects around a place."""
+"""The titles and tags of matching photos vote for the gazetteer's subjects around a place, and for names it lacks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from geo.places.naming.captions import Caption
-from geo.places.naming.matching import SCATTERED, Mention, mention
-from geo.places.naming.subjects import Name, Nature, Subject, find_towns
-from geo.places.naming.unlisted import unlisted_names
+from geo.places.naming import vocabulary
+from geo.places.naming.captions import SCATTERED, Caption, Mention, Phrase, mention
+from geo.places.naming.subjects import Name, Nature, Subject, find_towns, read_name
 from geo.places.naming.words import Part
 
 NEAR_M = 150  # a thing is near within this, or if it is one of the NEAREST within NEAREST_M
@@ -23,6 +22,12 @@ STEP_M = 100  # where entries are few they are large things, so rank counts for 
 FAR_TRUST = 0.35
 MIN_SCORE = 0.15
 HINT_WEIGHT = 0.8  # of all hints together
+
+# Trust in a name that only captions give, by its form, beside 1 for a gazetteer entry on the spot.
+WITH_KIND = 0.7  # "Heron Library"
+SEVERAL_WORDS = 0.4  # "Radcliffe Camera"
+DOUBTFUL = 0.25  # one word, a street, or a word beside a town's name
+UNCAPITALISED = 0.14  # "heron library" needs two photographers, because "old library" looks the same
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,3 +180,53 @@ def _prominence(subject: Subject, found: Mention, caption: Caption, rivals: list
     if is_bare and subject.distance_m > NEAR_M and caption.qualifies_next_word(max(found.slots)):
         return value * 0.3  # "Carnac megaliths"
     return value
+
+
+def unlisted_names(
+    captions: Sequence[Caption], mentions: Mapping[Subject, Mapping[int, Mention]], towns: Set[str]
+) -> list[tuple[Name, float]]:
+    """Each with its trust. `mentions` are of the gazetteer's subjects, by the caption's index."""
+    spellings: dict[frozenset[str], dict[tuple[Name, float], float]] = defaultdict(lambda: defaultdict(float))
+    for index, caption in enumerate(captions):
+        here = [(subject, found[index]) for subject, found in mentions.items() if index in found]
+        for phrase in caption.phrases:
+            name = read_name(_without_town(phrase, caption, towns))
+            if " ".join(name.keys) in towns or any(_explains(*pair, phrase, name, caption) for pair in here):
+                continue
+            if trust := _trust_by_form(phrase, name, caption, towns):
+                spellings[frozenset(name.keys)][name, trust] += trust + 0.001 * sum(map(str.isupper, name.text))
+    return [max(counts, key=counts.__getitem__) for counts in spellings.values()]
+
+
+def _without_town(phrase: Phrase, caption: Caption, towns: Set[str]) -> str:
+    """Drops the last word of "Radcliffe Camera Oxford", but not of "Tower of London"."""
+    last = caption.slots[phrase.slots[-1]]
+    if len(phrase.slots) > 2 and last.word.key in towns and not last.connected:
+        return phrase.text.removesuffix(last.word.text).rstrip(" -")
+    return phrase.text
+
+
+def _explains(subject: Subject, found: Mention, phrase: Phrase, name: Name, caption: Caption) -> bool:
+    is_reworded = len(subject.name.keys) > 1 and subject.name.has_kind and set(subject.name.keys) <= set(name.keys)
+    if is_reworded or found.slots.issuperset(phrase.slots):
+        return True
+    if subject.nature is not Nature.SIGHT or found.slots.isdisjoint(phrase.slots):
+        return False
+    is_part_of_it = caption.slots[min(found.slots)].connected and not name.has_kind  # "Cliffs of Étretat"
+    return is_part_of_it or len(found.slots) > 1
+
+
+def _trust_by_form(phrase: Phrase, name: Name, caption: Caption, towns: Set[str]) -> float:
+    first = caption.slots[phrase.slots.start]
+    if name.nature is not Nature.SIGHT or any(word.plain in vocabulary.EVENTS for word in name.words):
+        return 0
+    if not phrase.capitalised:
+        return UNCAPITALISED if name.has_kind else 0
+    if name.has_kind:
+        return WITH_KIND if vocabulary.ADDRESS_KINDS.isdisjoint(name.keys) else DOUBTFUL
+    if first.address or first.setting:
+        return 0
+    if len(name.words) > 1:
+        return SEVERAL_WORDS if towns.isdisjoint(name.keys) else DOUBTFUL
+    beside = [slot for slot in caption.slots if slot.run == first.run and slot.word.part in (Part.PROPER, Part.KIND)]
+    return DOUBTFUL if len(beside) == 1 and len(name.joined) > 3 and not caption.is_tag(phrase) else 0

@@ -15,7 +15,7 @@ from rest_framework.viewsets import ViewSetMixin
 from geo.common.api import FiniteField
 from geo.models import Decision
 from geo.review.decisions import Conflict, Curator, deciding
-from geo.review.selecting import MOST_SELECTED
+from geo.review.photos import MOST_SELECTED
 from search.common.geometry import Position, wrap_longitude
 from search.formats.text import tidy
 from search.web.errors import validated

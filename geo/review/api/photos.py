@@ -18,7 +18,7 @@ from geo.explore.maps import Places, places_of
 from geo.review import photos
 from geo.review.api.base import Desk, IdField, LineField, PointSerializer, SelectionSerializer, decision_schema
 from geo.review.decisions import latest_decision
-from geo.review.selecting import MOST_SELECTED, NO_POSITION, State, filtered_photos
+from geo.review.photos import MOST_SELECTED, NO_POSITION, State, filtered_photos
 from search.models import PositionSource
 from search.web.errors import validated
 

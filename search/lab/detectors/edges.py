@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from search.lab.detectors.affine import MOMENTS, Ellipses, fit_ellipses
 from search.lab.detectors.boundaries import gradient, root, strong
-from search.lab.detectors.ellipses import MOMENTS, Ellipses, fit_ellipses
 from search.vision.kernels import kernel
 
 RAYS = 12  # from each maximum, to find the free space around it

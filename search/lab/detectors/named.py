@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from search.lab.detectors.affine import AffineParams, Finder, extract_affine
+from search.lab.detectors.affine import MOMENTS, AffineParams, Ellipses, Finder, extract_affine, fit_ellipses
 from search.lab.detectors.edges import EdgeParams, find_edge_regions
-from search.lab.detectors.ellipses import MOMENTS, Ellipses, fit_ellipses
 from search.lab.detectors.medial import MedialParams, find_medial
 from search.vision.features.description import Detector
 from search.vision.features.sift import SiftParams, extract_sift

@@ -1,35 +1,108 @@
-"""Every method by name: a detector, a vocabulary, an index and perhaps a re-ranker."""
+"""Every method by name: a detector, a vocabulary, an index and perhaps a re-ranker, built over one corpus."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from search.lab.detectors.named import DEFAULT_DETECTOR, DETECTORS
 from search.lab.matchers import MATCHERS
-from search.lab.retrieval.bag_of_words import HammingEmbedding, WeakGeometry
-from search.lab.retrieval.corpus import Corpus, Quantised, WordParams
-from search.lab.retrieval.expansion import IterativeExpansion, JointExpansion
+from search.lab.retrieval.bag_of_words import BagOfWords, HammingEmbedding, WeakGeometry
+from search.lab.retrieval.expansion import (
+    IterativeExpansion,
+    JointExpansion,
+    Links,
+    SceneIndex,
+    link_photos,
+    scene_map,
+    union,
+)
 from search.lab.retrieval.feature_maps import FeatureMapHashing, HashingParams
 from search.lab.retrieval.interfaces import Bag, Described, Index, Reranker
-from search.lab.retrieval.learnt_descriptors import learn_linear
-from search.lab.retrieval.network import learn_network
-from search.lab.retrieval.scene_maps import SceneIndex, scene_map, union
+from search.lab.retrieval.learnt_descriptors import DIMENSIONS, Examples, learn_linear, learn_network, mine_examples
 from search.lab.retrieval.verification import MatcherVerification, Verification
 from search.lab.retrieval.vlad import VLAD_WORDS, Vlad
-from search.lab.retrieval.words import ASSIGNERS, DEFAULT_ASSIGNER, SOFT_WORDS, Quantiser
+from search.lab.retrieval.words import (
+    ASSIGNERS,
+    DEFAULT_ASSIGNER,
+    SOFT_WORDS,
+    Embedding,
+    Quantiser,
+    kmeans_tree,
+    train_words,
+    unchanged,
+)
 from search.vision.features.sift import SiftParams, extract_sift
 
+DESCRIPTORS_EACH = 16  # for a word of the large vocabulary, as with a million words for all of Oxford Buildings
+ENOUGH_WORDS = 50_000  # a small collection has finer words, or any two photos would share hundreds by chance
 # With no model beside it, SIFT gets as many features as the other detectors, however few the default pipeline takes.
 DESCRIBERS = {name: detector.detect for name, detector in DETECTORS.items()} | {
     DEFAULT_DETECTOR: partial(extract_sift, params=SiftParams(max_features=1000, side_px=880))
 }
-LARGE, SMALL, SOFT = WordParams(), WordParams(share=0.1), WordParams(words_each=SOFT_WORDS)
 # Few features match under a large vocabulary, and a sketch of most of the photo would seldom sample one.
 LOCAL_MAPS = HashingParams(reach=0.1, permutations=100, most_repeats=4, most_collisions=1)
 MATCHED, MATCHED_SPECTRALLY = 100, 10  # photos for a query; an SVD costs a hundred times what the other matchers do
+
+
+class TooLittleToLearn(ValueError):
+    """The message says what the references lack."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordParams:
+    share: float = 1.0  # of the large vocabulary's size
+    most: int = 1_000_000
+    learn: Callable[[Examples], Embedding] | None = None
+    words_each: int = 1
+
+
+class Quantised:
+    """The references under one vocabulary."""
+
+    def __init__(self, photos: Sequence[Described], quantiser: Quantiser) -> None:
+        self.quantiser, self.size = quantiser, len(quantiser.centres)
+        self.bags = [quantiser(photo) for photo in photos]
+
+    @cached_property
+    def index(self) -> BagOfWords:
+        return BagOfWords(self.bags, self.size)
+
+    @cached_property
+    def links(self) -> Links:
+        return link_photos(self.bags, self.index)
+
+
+class Corpus:
+    """A set's references, and what several methods derive from them alike. Each part is made when first needed."""
+
+    def __init__(self, photos: Sequence[Described]) -> None:
+        self.photos, self.descriptor_count = photos, sum(len(photo.descriptors) for photo in photos)
+        self.quantised = cache(self._quantise)
+
+    @cached_property
+    def examples(self) -> Examples:
+        examples = mine_examples(self.photos, self.quantised(WordParams()).links)
+        if min(map(len, examples)) <= DIMENSIONS:
+            raise TooLittleToLearn("too few references match one another to learn a descriptor from")
+        return examples
+
+    def _quantise(self, params: WordParams) -> Quantised:
+        if not self.descriptor_count:
+            raise TooLittleToLearn("no reference has a feature from which to learn visual words")
+        if params.words_each > 1:
+            hard = self.quantised(replace(params, words_each=1)).quantiser
+            return Quantised(self.photos, replace(hard, words_each=params.words_each))
+        embed = params.learn(self.examples) if params.learn else unchanged
+        large = max(self.descriptor_count // DESCRIPTORS_EACH, min(self.descriptor_count // 2, ENOUGH_WORDS))
+        size = min(int(large * params.share) + 1, params.most)
+        centres = train_words(np.concatenate([embed(photo.descriptors) for photo in self.photos]), size)
+        return Quantised(self.photos, Quantiser(centres, kmeans_tree(centres), embed))
+
+
+LARGE, SMALL, SOFT = WordParams(), WordParams(share=0.1), WordParams(words_each=SOFT_WORDS)
 
 
 @dataclass(frozen=True, eq=False)

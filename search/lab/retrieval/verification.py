@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from search.lab.matchers import fast_spatial
 from search.lab.retrieval.interfaces import Alignment, Bag, Ranking
-from search.lab.verifiers import fast_spatial
 from search.vision.kernels import kernel
 from search.vision.matching.keypoints import Matcher
 from search.vision.matching.ransac import lo_ransac

@@ -5,9 +5,8 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from search.collection import add_paths, add_sample
-from search.jobs.messages import without_messages
-from search.management.base import VisearchCommand
-from search.management.reporting import run_and_report
+from search.jobs.queueing import without_messages
+from search.management.base import VisearchCommand, run_and_report
 
 
 class Command(VisearchCommand):

@@ -5,8 +5,7 @@ from django.core.management.commands import check
 
 from search.common.progress import progress_bar
 from search.formats.text import visible
-from search.management.base import VisearchCommand
-from search.management.reporting import PARTLY_DONE
+from search.management.base import PARTLY_DONE, VisearchCommand
 from search.ops.checking.checks import Severity
 
 SHOWN = 10
@@ -26,7 +25,7 @@ class Command(VisearchCommand, check.Command):
             self._check_data(deep=options["deep"], shown=None if options["all"] else SHOWN)
 
     def _check_data(self, *, deep: bool, shown: int | None) -> None:
-        from search.ops.checking.report import find_problems
+        from search.ops.checking.checks import find_problems
 
         with progress_bar() as progress:
             found = find_problems(deep=deep, progress=progress)

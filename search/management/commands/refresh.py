@@ -3,8 +3,7 @@ from typing import Any
 
 from search.collection import rescan
 from search.jobs import request_mending
-from search.management.base import VisearchCommand
-from search.management.reporting import run_and_report
+from search.management.base import VisearchCommand, run_and_report
 from search.models import Source
 
 

@@ -9,8 +9,7 @@ from search.collection.removal import remove_photos, remove_source, work_at_stak
 from search.collection.sources import canonical_path, moving_advice
 from search.formats.files import printable_path
 from search.jobs import request_refresh
-from search.management.base import VisearchCommand
-from search.management.reporting import run_and_report
+from search.management.base import VisearchCommand, run_and_report
 from search.models import Photo, PhotoFile, Source
 
 

@@ -10,8 +10,7 @@ from search.collection.moving import move_source
 from search.collection.sources import moving_advice
 from search.formats.files import printable_path
 from search.formats.text import visible
-from search.management.base import VisearchCommand
-from search.management.reporting import run_and_report
+from search.management.base import VisearchCommand, run_and_report
 from search.models import Source
 
 

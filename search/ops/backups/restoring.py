@@ -11,7 +11,7 @@ from filelock import FileLock
 from search.common.errors import UnreadableInput
 from search.common.progress import Progress, no_progress
 from search.formats.files import printable_path
-from search.ops.backups.contents import FILES, TABLES, Contents, digests_of, kept_files, listed_files
+from search.ops.backups.making import FILES, TABLES, Contents, digests_of, kept_files, listed_files
 from search.ops.backups.tables import load_tables
 from search.ops.backups.upgrading import RESTORING, upgrade
 

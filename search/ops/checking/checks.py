@@ -1,24 +1,27 @@
-"""Checking the database, the index and the model, and each photo's originals, preview and features."""
+"""What `visearch check` looks at: the database, the index, the model, and each photo's files and features."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db import IntegrityError, connection
+from django.db import DatabaseError, IntegrityError, connection
 
 from search.collection.sources import moving_advice
 from search.common.chunks import in_chunks
 from search.common.errors import UnreadableInput
-from search.common.progress import Progress
+from search.common.progress import Progress, no_progress
 from search.common.storage import is_intact
 from search.engine.parts import damaged_files, unlisted_parts
 from search.engine.previews import preview_path, stored_pixels, stored_thumbnail_path
 from search.engine.weights import current_quality, graph_path, weights_state
 from search.formats.decode import decode, read_photo_bytes
 from search.formats.files import printable_path
+from search.jobs.kinds import listed
 from search.models import Features, IndexEntry, IndexPart, Job, Photo, PhotoFile
+from search.ops.checking.orphans import SET_ASIDE, find_orphans
 from search.vision.features.description import Description
 
 _SMALLEST_SIDE = 32  # a JPEG is read in full however small the result, and far quicker
@@ -52,6 +55,32 @@ USERS_ORIGINAL = Problem(
     "Originals in your own folders missing or changed",
     f"They can still be searched. If you meant that, run `visearch refresh --rescan`. {moving_advice()}",
 )
+DATABASE = Problem(Severity.ERROR, "Faults in the database", "Restore a backup.")
+INDEX = Problem(Severity.WARNING, "Index files missing or damaged", REFRESH)
+MODEL = Problem(Severity.WARNING, "Model files damaged", REFRESH)
+UNINDEXED = Problem(Severity.WARNING, "Photos that cannot be found by searching", "`visearch refresh` indexes them.")
+ORPHAN = Problem(Severity.NOTE, "Orphaned files", "The next refresh deletes derived ones, and sets the rest aside.")
+KEPT_ASIDE = Problem(
+    Severity.NOTE,
+    "Folders of files that were set aside",
+    "The database knew nothing of them. Add the photos that you want again, and delete the rest.",
+)
+
+
+def find_problems(*, deep: bool, progress: Progress = no_progress) -> dict[Problem, list[str]]:
+    """What each problem was found in, the gravest first. Nothing is changed."""
+    found: dict[Problem, list[str]] = defaultdict(list)
+    try:
+        for check in listed("CHECKS"):
+            for problem, subject in check(deep, progress):
+                found[problem].append(subject)
+        for path in find_orphans():
+            found[ORPHAN].append(printable_path(path.relative_to(settings.VISEARCH_HOME)))
+    except DatabaseError as error:
+        found[DATABASE].append(f"The check could not be finished: {error}")
+    for folder in sorted(settings.VISEARCH_HOME.glob(f"{SET_ASIDE}/*/")):
+        found[KEPT_ASIDE].append(printable_path(folder))
+    return dict(sorted(found.items(), key=lambda item: list(Severity).index(item[0].severity)))
 
 
 def check_originals(deep: bool, progress: Progress) -> Iterator[Finding]:
@@ -104,18 +133,6 @@ def are_features(data: bytes | memoryview) -> bool:
     except ValueError:
         return False
     return True
-
-
-DATABASE = Problem(Severity.ERROR, "Faults in the database", "Restore a backup.")
-INDEX = Problem(Severity.WARNING, "Index files missing or damaged", REFRESH)
-MODEL = Problem(Severity.WARNING, "Model files damaged", REFRESH)
-UNINDEXED = Problem(Severity.WARNING, "Photos that cannot be found by searching", "`visearch refresh` indexes them.")
-ORPHAN = Problem(Severity.NOTE, "Orphaned files", "The next refresh deletes derived ones, and sets the rest aside.")
-KEPT_ASIDE = Problem(
-    Severity.NOTE,
-    "Folders of files that were set aside",
-    "The database knew nothing of them. Add the photos that you want again, and delete the rest.",
-)
 
 
 def check_database(deep: bool, progress: Progress) -> Iterator[Finding]:

@@ -8,12 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from search.vision.filling.combining import Patch, alike, combine, covers
 from search.vision.filling.holes import Hole, find_holes
-from search.vision.filling.layers import Layer, lay
-from search.vision.filling.planes import Ring, find_planes
+from search.vision.filling.layers import Layer, Patch, alike, combine, covers, lay
+from search.vision.filling.planes import Ring, View, describe_around, find_planes, relate, soft_grey
 from search.vision.filling.smoothing import Floats, Mask, blur
-from search.vision.filling.views import View, describe_around, relate, soft_grey
 from search.vision.turns import Turn
 
 MOST_LAYERS = 6

@@ -11,8 +11,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from search.vision.features.codes import pack_signs, unpack_signs
-from search.vision.structure.alignment import levelled
-from search.vision.structure.model import MIN_CAMERAS, Model
+from search.vision.structure.model import MIN_CAMERAS, Model, levelled
 from search.vision.structure.views import View, distinct_matches
 
 # Importing pycolmap puts a crash handler on SIGTERM, after which a worker could no longer be stopped cleanly.

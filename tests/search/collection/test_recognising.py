@@ -6,9 +6,8 @@ from django.db import transaction
 from PIL import ExifTags, Image
 
 from search.collection import rescan
-from search.collection.bin import bin_photos, restore_photos
 from search.collection.effective import update_photos
-from search.collection.removal import remove_photos, remove_source
+from search.collection.removal import bin_photos, remove_photos, remove_source, restore_photos
 from search.collection.uploads import start_upload, store_uploads
 from search.engine.previews import preview_pixels, thumbnail_path
 from search.jobs import request_refresh

@@ -12,8 +12,7 @@ from search.engine.describing import load_descriptions
 from search.engine.weights import SMALL, fetch_weights, graph_path, outdated_photos, weights_state
 from search.jobs import request_refresh
 from search.models import Photo
-from search.ops.checking.checks import MODEL
-from search.ops.checking.report import find_problems
+from search.ops.checking.checks import MODEL, find_problems
 from tests.programs import wait_for
 
 

@@ -9,7 +9,7 @@ from django.db import transaction
 from search.jobs import Batches, Step, enqueue, request_refresh
 from search.jobs.broker import app, connected, queue_length
 from search.jobs.kinds import listed
-from search.jobs.messages import sweep
+from search.jobs.queueing import sweep
 from search.jobs.running import take_turn
 from search.models import Job, Source
 

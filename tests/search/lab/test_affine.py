@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 
 from benchmarks.repeatability import project
-from search.lab.detectors.affine import describe_ellipses, outlines
-from search.lab.detectors.ellipses import Ellipses
+from search.lab.detectors.affine import Ellipses, describe_ellipses, outlines
 from search.vision.features.sift import SiftParams, extract_sift
 
 

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 
 from benchmarks.repeatability import View, score
-from search.lab.detectors.affine import AffineParams, extract_affine, outlines
-from search.lab.detectors.ellipses import overlap
+from search.lab.detectors.affine import AffineParams, extract_affine, outlines, overlap
 from search.lab.detectors.named import DETECTORS, FINDERS, find_mser
 from search.vision.features.extraction import extract
 from search.vision.matching.keypoints import match_keypoints

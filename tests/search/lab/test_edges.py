@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from scipy.spatial import Delaunay
 
+from search.lab.detectors.affine import overlap
 from search.lab.detectors.edges import EdgeParams, _crossings, _merge, _triangulate, find_edge_regions
-from search.lab.detectors.ellipses import overlap
 
 
 def test_the_triangulation_agrees_with_scipy_away_from_the_hull(rng):

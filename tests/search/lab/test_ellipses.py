@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from search.lab.detectors.ellipses import Ellipses, fit_ellipses, overlap, usable
+from search.lab.detectors.affine import Ellipses, fit_ellipses, overlap, usable
 
 
 def inside(axes, centre, x, y):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from search.lab.verifiers import fast_spatial, hypothesis_support
+from search.lab.matchers import fast_spatial, hypothesis_support
 from search.vision.matching.ransac import MAX_SCALE_ERROR
 
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from search.lab.detectors.medial_axis import decompose, medial_axis, weighted_distance
+from search.lab.detectors.medial import decompose, medial_axis, weighted_distance
 
 
 def walls(mask):

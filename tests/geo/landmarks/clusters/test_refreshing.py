@@ -3,8 +3,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from geo.landmarks.clusters.groups import inherit
 from geo.landmarks.clusters.refreshing import refresh_clusters
-from geo.landmarks.clusters.saving import inherit
 from geo.models import CentreSearch, GeoCluster, Landmark, ViewCluster, ViewMember
 from search.common.geometry import distance_m
 from search.models import Edge, Photo, Revision

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from geo.landmarks.clusters.subjects import group_views
-from geo.landmarks.clusters.views import find_views
+from geo.landmarks.clusters.views import find_views, group_views
 
 
 def street(count, sight):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from geo.landmarks.reconstruction.placing import model_of
 from geo.landmarks.reconstruction.requesting import request_model
+from geo.landmarks.reconstruction.showing import model_of
 from geo.locate.locating import locate
 from geo.models import Landmark, Reconstruction
 from search.collection import add_paths

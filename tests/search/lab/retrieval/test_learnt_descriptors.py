@@ -2,8 +2,15 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from search.lab.retrieval.learnt_descriptors import SPREAD, Examples, learn_linear, mine_examples
-from search.lab.retrieval.network import Network, learn_network, margin_loss
+from search.lab.retrieval.learnt_descriptors import (
+    SPREAD,
+    Examples,
+    Network,
+    learn_linear,
+    learn_network,
+    margin_loss,
+    mine_examples,
+)
 from tests.search.lab.bags import photo_of
 
 

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from search.lab.retrieval.bag_of_words import BagOfWords
-from search.lab.retrieval.expansion import IterativeExpansion, JointExpansion
-from search.lab.retrieval.scene_maps import SceneIndex, link_photos, scene_map, union
+from search.lab.retrieval.expansion import IterativeExpansion, JointExpansion, SceneIndex, link_photos, scene_map, union
 from search.lab.retrieval.verification import MOST_PAIRS_PER_WORD, Verification, shared_words
 from tests.search.lab.bags import WORDS, shuffled, street
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from search.lab.retrieval.scene_maps import RADIUS, carried_into, merge_features, scene_map, union
+from search.lab.retrieval.expansion import RADIUS, carried_into, merge_features, scene_map, union
 from tests.search.lab.bags import street
 
 HALF_RIGHT = np.array([[1, 0, -0.5], [0, 1, 0], [0, 0, 1]])

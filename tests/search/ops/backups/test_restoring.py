@@ -7,13 +7,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 
 from search.collection import rescan
-from search.collection.bin import bin_photos
-from search.collection.removal import remove_photos
+from search.collection.removal import bin_photos, remove_photos
 from search.collection.uploads import start_upload, store_uploads
 from search.common.errors import UnreadableInput
 from search.models import Photo, Source
-from search.ops.backups.contents import Contents
-from search.ops.backups.making import back_up
+from search.ops.backups.making import Contents, back_up
 from search.ops.backups.restoring import restore
 from tests.pictures import picture
 

@@ -7,8 +7,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from search.models import Source
-from search.ops.backups.contents import Contents
-from search.ops.backups.making import timed_name
+from search.ops.backups.making import Contents, timed_name
 from search.ops.backups.tables import DATA_FORMAT, applied_migrations
 from search.ops.backups.upgrading import delete_old_backups, upgrade
 

@@ -21,8 +21,8 @@ from search.ops.checking.checks import (
     PREVIEW,
     THUMBNAIL,
     USERS_ORIGINAL,
+    find_problems,
 )
-from search.ops.checking.report import find_problems
 from tests.pictures import picture, write_picture
 
 

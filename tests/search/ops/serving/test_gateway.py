@@ -10,7 +10,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from geo.albums.keeping import create_album
-from search.ops.serving import arrivals
 from search.ops.serving.gateway import Gateway
 from tests.pictures import picture
 
@@ -47,7 +46,7 @@ async def never_read():
 
 
 def test_a_stalled_body_times_out_while_a_slow_one_arrives(monkeypatch):
-    monkeypatch.setattr(arrivals, "PATIENCE_S", 1.0)
+    monkeypatch.setattr("search.ops.serving.gateway.PATIENCE_S", 1.0)
 
     async def visit():
         client = browser(Gateway(most_arriving=8))

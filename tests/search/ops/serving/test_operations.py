@@ -5,9 +5,8 @@ import uuid
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from search.ops.serving.admission import Line
-from search.ops.serving.allowances import client_address
-from search.ops.serving.readiness import warming_up
+from search.ops.serving.admission import Line, client_address
+from search.ops.serving.monitoring import warming_up
 from visearch_site.logs import WithoutSecrets
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from search.lab.verifiers import verify_by_fast_spatial, verify_by_hough, verify_by_ransac
+from search.lab.matchers import verify_by_fast_spatial, verify_by_hough, verify_by_ransac
 from search.vision.matching.keypoints import verify_by_hough_and_ransac
 
 every_verifier = pytest.mark.parametrize(

@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from search.vision.structure.alignment import fit_to_ground, levelled
-from search.vision.structure.model import field_of_view_deg, heading_deg
+from search.vision.structure.model import field_of_view_deg, fit_to_ground, heading_deg, levelled
 from tests.search.vision.structure.scenes import EXTENT, adrift, held, street
 
 SEEDS = pytest.mark.parametrize("seed", range(5))

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 from search.common.progress import no_progress
-from search.vision.structure.alignment import fit_to_ground
 from search.vision.structure.mapping import firm_parts, reconstruct
-from search.vision.structure.model import Model
+from search.vision.structure.model import Model, fit_to_ground
 from tests.search.vision.structure.scenes import street, views_of
 
 

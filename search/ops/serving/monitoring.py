@@ -1,25 +1,32 @@
-"""Prometheus metrics, and the log's line for each request."""
+"""What a load balancer or a monitor sees: /health, /ready, Prometheus's /metrics, and a log line for each request."""
 
 import logging
 import os
+import threading
 import time
 from collections.abc import Iterator
 
+from django.conf import settings
 from django.db import DatabaseError
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from search.collection.caching import photo_totals
 from search.common.timing import stopwatch
-from search.models import Job, JobItem
-from search.ops.serving.admission import Handler
-from search.ops.serving.allowances import client_address
+from search.engine.weights import fetch_weights, weights_state
+from search.models import Job, JobItem, Revision
+from search.ops.serving.admission import Handler, client_address
 
-logger = logging.getLogger("visearch.requests")
+logger = logging.getLogger(__name__)
+request_log = logging.getLogger("visearch.requests")
+
+warming_up = threading.Event()  # set while the model loads
+_rebuilding = threading.Lock()
 
 _BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 _own = CollectorRegistry()
@@ -40,9 +47,11 @@ def observe_requests(get_response: Handler) -> Handler:
         _durations.labels(route).observe(seconds)
         for name, spent in stages.items():
             _stages.labels(name).observe(spent)
-        if logger.isEnabledFor(logging.INFO):
+        if request_log.isEnabledFor(logging.INFO):
             times = " ".join(f"{name}={spent * 1000:.0f}ms" for name, spent in {"total": seconds, **stages}.items())
-            logger.info("%s %s %s %d %s", client_address(request), request.method, route, response.status_code, times)
+            request_log.info(
+                "%s %s %s %d %s", client_address(request), request.method, route, response.status_code, times
+            )
         return response
 
     return middleware
@@ -75,3 +84,56 @@ class _Installation(Collector):
         for state in Job.State.values:
             jobs.add_metric([state], states.get(state, 0))
         yield jobs
+
+
+def answer_probes(get_response: Handler) -> Handler:
+    """Probes use plain HTTP and any host name, so this comes before the middleware that checks those."""
+    probes = {"/health": _health, "/ready": _readiness, "/metrics": _metrics}
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if (probe := probes.get(request.path_info.removesuffix("/"))) is None:
+            return get_response(request)
+        response = probe(request)
+        response["Cache-Control"] = "no-store"
+        return response
+
+    return middleware
+
+
+def _health(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"alive": True})
+
+
+def _readiness(request: HttpRequest) -> HttpResponse:
+    # A load balancer sends no search to a server that is not ready, so none would come to mend its model.
+    if (damaged := weights_state().damaged) and _rebuilding.acquire(blocking=False):
+        threading.Thread(target=_rebuild_model, daemon=True).start()
+    checks = {
+        "database": _database_answers(),
+        "data_folder": os.access(settings.VISEARCH_HOME, os.R_OK | os.W_OK),
+        "engine": not (warming_up.is_set() or damaged),
+    }
+    return JsonResponse(checks, status=200 if all(checks.values()) else 503)
+
+
+def _rebuild_model() -> None:
+    try:
+        fetch_weights()
+    finally:
+        _rebuilding.release()
+
+
+def _database_answers() -> bool:
+    try:
+        Revision.current()
+    except DatabaseError as error:
+        logger.warning("The database does not answer: %s", error)
+        return False
+    return True
+
+
+def _metrics(request: HttpRequest) -> HttpResponse:
+    token = settings.VISEARCH_METRICS_TOKEN
+    if not token or not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}"):
+        return JsonResponse({"detail": "Metrics need VISEARCH_METRICS_TOKEN, sent as a Bearer token."}, status=403)
+    return HttpResponse(exposition(), CONTENT_TYPE_LATEST)

@@ -1,0 +1,57 @@
+"""Browsing the collection: the map, and the page of each photo and each landmark."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from frontend import presenting
+from geo.common.api import PhotoCardSerializer
+from geo.explore.maps import places_of
+from geo.landmarks.api import landmark_json
+from geo.landmarks.browsing import landmarks_in
+from geo.landmarks.reconstruction.showing import standing_of
+from geo.review.decisions import latest_decision
+from search.models import Photo
+
+
+@require_safe
+def explore_page(request: HttpRequest) -> HttpResponse:
+    places = places_of(Photo.objects.visible_to(request.user))
+    urls = {
+        "clusters": reverse("api-explore-clusters"),
+        "photos": reverse("api-explore-photos"),
+        "photo": reverse("photo", args=[0]),
+        "landmarks": reverse("api-landmarks"),
+        "landmark": reverse("landmark", args=[0]),
+    }
+    context = {
+        "script_data": {"extent": places.extent, "urls": urls},
+        "unplaced_count": len(places.unplaced_ids),
+    }
+    return render(request, "frontend/explore.html", context)
+
+
+@require_safe
+def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
+    seen = latest_decision() if request.user.is_authenticated else None
+    photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
+    public_only = not request.user.is_authenticated
+    context = {
+        "seen": seen,
+        "record": photo,
+        "photo": PhotoCardSerializer(photo, context={"public_only": public_only}).data,
+        "extra": list(photo.extra.items()),
+        "landmarks": landmarks_in([photo.pk], public_only=public_only),
+    }
+    return render(request, "frontend/photo.html", context)
+
+
+@require_safe
+def landmark_page(request: HttpRequest, pk: int) -> HttpResponse:
+    public_only = not request.user.is_authenticated
+    landmark = landmark_json(pk, public_only=public_only)
+    standing = standing_of(pk, landmark["photo_count"], public_only=public_only)
+    tags = presenting.tags(landmark["name"], landmark["suggested_tags"], landmark["tags"])
+    context = {"landmark": landmark, "standing": standing, "tags": tags}
+    return render(request, "frontend/landmark.html", context)
