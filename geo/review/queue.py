@@ -19,7 +19,7 @@ Kind = Proposal.Kind
 
 
 @dataclass(frozen=True)
-class Match:
+class ShownMatch:
     photo: Photo
     inliers: int | None
     verified: bool
@@ -28,7 +28,7 @@ class Match:
 @dataclass(frozen=True)
 class Item:
     proposal: Proposal
-    matches: list[Match]
+    matches: list[ShownMatch]
 
 
 def waiting(kind: str | None = None) -> QuerySet[Proposal]:
@@ -48,7 +48,7 @@ def with_evidence(proposals: Sequence[Proposal]) -> list[Item]:
         Item(
             proposal,
             [
-                Match(shown[m["id"]], m["inliers"], m["verified"])
+                ShownMatch(shown[m["id"]], m["inliers"], m["verified"])
                 for m in proposal.details["matches"]
                 if m["id"] in shown
             ],

@@ -10,8 +10,7 @@ from django.utils.module_loading import import_string
 from search.common.progress import Progress
 from search.models.jobs import Job
 
-Outcome = str | None  # counted in Job.counts
-Result = Outcome | Callable[[], Outcome]
+Result = str | Callable[[], str | None] | None  # an outcome to count in Job.counts, or a function that gives one
 
 
 @dataclass(frozen=True)

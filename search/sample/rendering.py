@@ -15,7 +15,7 @@ Triple = tuple[float, float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Camera:
+class Pinhole:
     """In a square's own frame: x along the landmark's front, y into it, z up, in metres."""
 
     centre: tuple[float, float, float]
@@ -62,7 +62,7 @@ class Light:
         return np.asarray(self.ambient + facing * np.array(self.direct), np.float64)
 
 
-def photograph(rng: np.random.Generator, square: Square, camera: Camera, light: Light) -> Pixels:
+def photograph(rng: np.random.Generator, square: Square, camera: Pinhole, light: Light) -> Pixels:
     """(HEIGHT, WIDTH, 3) RGB."""
     image = _sky(rng, camera, light)
     _draw_ground(image, square, camera, light)
@@ -75,7 +75,7 @@ def photograph(rng: np.random.Generator, square: Square, camera: Camera, light: 
     return shade(image, 1.03 - 0.07 * (across**2 + down**2))
 
 
-def _sky(rng: np.random.Generator, camera: Camera, light: Light) -> Pixels:
+def _sky(rng: np.random.Generator, camera: Pinhole, light: Light) -> Pixels:
     size = WIDTH // 4, HEIGHT // 4
     lowness = np.clip(np.linspace(0, HEIGHT / camera.horizon_px, size[1]), 0, 1)[:, None, None] ** 1.6
     clear = light.zenith + lowness * np.subtract(light.horizon, light.zenith)
@@ -89,7 +89,7 @@ def _sky(rng: np.random.Generator, camera: Camera, light: Light) -> Pixels:
     return image
 
 
-def _draw_ground(image: Pixels, square: Square, camera: Camera, light: Light) -> None:
+def _draw_ground(image: Pixels, square: Square, camera: Pinhole, light: Light) -> None:
     top = int(camera.horizon_px) + 6
     size = WIDTH, HEIGHT - top
     to_pixels = _shift(0, top) @ camera.homography(np.diag([1 / PIXELS_PER_M, 1 / PIXELS_PER_M, 0]))
@@ -107,7 +107,7 @@ def _draw_ground(image: Pixels, square: Square, camera: Camera, light: Light) ->
     image[top:] = cv2.convertScaleAbs((plain + detail * (stones - plain)) * gain)
 
 
-def _draw_face(image: Pixels, nearness: NDArray[np.float32], face: Face, camera: Camera, light: Light) -> None:
+def _draw_face(image: Pixels, nearness: NDArray[np.float32], face: Face, camera: Pinhole, light: Light) -> None:
     outline = camera.project(face.outline)
     left, top = np.maximum(outline.min(axis=0).astype(int) - 1, 0)
     right, bottom = np.minimum(outline.max(axis=0).astype(int) + 2, (WIDTH, HEIGHT))

@@ -12,7 +12,7 @@ from PIL import Image
 from search.common.geometry import EARTH_RADIUS_M, Position
 from search.sample.buildings import Shape, build_square
 from search.sample.canvas import Pixels
-from search.sample.rendering import Camera, Light, photograph
+from search.sample.rendering import Light, Pinhole, photograph
 
 AUTHOR = "visearch sample"
 LICENCE = "CC0"
@@ -80,10 +80,10 @@ OVERCAST = Light(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shot:
+class TownPhoto:
     file: str
     site: Site
-    camera: Camera
+    camera: Pinhole
     pixels: Pixels
     is_query: bool
     flaw: str = ""
@@ -103,7 +103,7 @@ class Shot:
         return Position(round(CENTRE.latitude + float(up), 7), round(CENTRE.longitude + float(across), 7))
 
 
-def shoot_town(seed: int) -> Iterator[Shot]:
+def shoot_town(seed: int) -> Iterator[TownPhoto]:
     """Every photo of the town, with its true camera."""
     for number, site in enumerate(SITES):
         rng = np.random.default_rng([seed, number])
@@ -113,10 +113,10 @@ def shoot_town(seed: int) -> Iterator[Shot]:
             camera = _stand(rng, angle)
             pixels = photograph(rng, square, camera, (MORNING, AFTERNOON)[view % 2])
             file, flaw = f"reference/{slug}-{view + 1}.jpg", FLAWS.get((number, view), "")
-            yield Shot(file=file, site=site, camera=camera, pixels=pixels, is_query=False, flaw=flaw)
+            yield TownPhoto(file=file, site=site, camera=camera, pixels=pixels, is_query=False, flaw=flaw)
         camera = _stand(rng, rng.choice([-12, 12]))
         pixels = photograph(rng, square, camera, (EVENING, OVERCAST)[number % 2])
-        yield Shot(file=f"queries/query-{number + 1}.jpg", site=site, camera=camera, pixels=pixels, is_query=True)
+        yield TownPhoto(file=f"queries/query-{number + 1}.jpg", site=site, camera=camera, pixels=pixels, is_query=True)
 
 
 def render_town(folder: Path, *, seed: int = 1) -> None:
@@ -139,10 +139,10 @@ def render_town(folder: Path, *, seed: int = 1) -> None:
     _write_table(folder / "queries.csv", queries)
 
 
-def _stand(rng: np.random.Generator, angle_deg: float) -> Camera:
+def _stand(rng: np.random.Generator, angle_deg: float) -> Pinhole:
     """Somebody who looks at the landmark from about this far round to the left."""
     angle, distance = angle_deg + rng.uniform(-2, 2), rng.uniform(31, 38)
-    return Camera(
+    return Pinhole(
         centre=(-distance * np.sin(np.radians(angle)), -distance * np.cos(np.radians(angle)), rng.uniform(1.6, 2.2)),
         yaw_deg=angle + rng.uniform(-4, 4),
         pitch_deg=np.degrees(np.arctan(8.3 / distance)),

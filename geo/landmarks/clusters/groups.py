@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geo.landmarks.clusters.graph import Graph
-from geo.landmarks.clusters.views import Indices, View, group_views
+from geo.landmarks.clusters.views import FoundView, Indices, group_views
 from geo.models import Landmark, LandmarkEdit, ViewCluster, ViewMember
 from search.common.geometry import most_central
 from search.models import collection_lock
@@ -158,7 +158,7 @@ def inherit(groups: list[list[int]], public: list[bool], before: dict[int, set[i
 
 def _group(graph: Graph, members: dict[int, list[int]]) -> list[Group]:
     rows = list(ViewCluster.objects.order_by("centre_id", "public"))
-    views = [View(int(graph.indices(row.centre_id)), graph.indices(members[row.pk]), row.public) for row in rows]
+    views = [FoundView(int(graph.indices(row.centre_id)), graph.indices(members[row.pk]), row.public) for row in rows]
     groups = []
     for numbers in group_views(views, graph.links, graph.positions, graph.public):
         public = views[numbers[0]].public

@@ -22,7 +22,7 @@ FIRST_SHORTLIST = 64
 CENTRE = (None, np.eye(3).tolist())  # its own inliers and transform
 
 
-class Match(NamedTuple):
+class CentreMatch(NamedTuple):
     inliers: int
     transform: list[list[float]]  # from the centre
 
@@ -32,7 +32,7 @@ class AreaSearch:
 
     def __init__(self, area: Graph) -> None:
         self.area = area
-        self.found: dict[int, dict[int, Match]] = {}
+        self.found: dict[int, dict[int, CentreMatch]] = {}
         # A number for each photo that changes with any link within two steps of it. It may overflow.
         self._surroundings = area.links @ (area.links @ area.ids + area.ids)
 
@@ -46,29 +46,29 @@ class AreaSearch:
             search.save()
         members = self.area.indices([other for other, _, _ in search.matches]).tolist()
         self.found[centre] = {
-            member: Match(inliers, transform)
+            member: CentreMatch(inliers, transform)
             for member, (_, inliers, transform) in zip(members, search.matches, strict=True)
             if member >= 0
         }
         return list(self.found[centre])
 
 
-def _searched(photo_id: int, area: Graph) -> dict[int, Match]:
+def _searched(photo_id: int, area: Graph) -> dict[int, CentreMatch]:
     """The shortlist grows for as long as most of it matches, so the cost follows the size of the view."""
     top = FIRST_SHORTLIST
     while True:
         found = match_photos(photo_id, area.ids.tolist(), top=top)
-        matches = {m.photo_id: Match(m.inliers, m.homography.tolist()) for m in found if is_strong(m)}
+        matches = {m.photo_id: CentreMatch(m.inliers, m.homography.tolist()) for m in found if is_strong(m)}
         if len(matches) < top * 0.75 or top >= len(area.ids):
             return matches
         top *= 3
 
 
-def _linked(photo_id: int) -> dict[int, Match]:
+def _linked(photo_id: int) -> dict[int, CentreMatch]:
     matches = {}
     for edge in strong_edges().filter(Q(a=photo_id) | Q(b=photo_id)):
         other, matrix = (edge.b_id, edge.matrix) if edge.a_id == photo_id else (edge.a_id, np.linalg.inv(edge.matrix))
-        matches[other] = Match(edge.inliers, matrix.tolist())
+        matches[other] = CentreMatch(edge.inliers, matrix.tolist())
     return matches
 
 
@@ -138,7 +138,7 @@ def _redo_views(area: GeoCluster, part: Graph, at_home: Mask) -> None:
 
 
 @transaction.atomic
-def _save_views(area: GeoCluster, wanted: dict[tuple[int, bool], dict[int, Match]]) -> None:
+def _save_views(area: GeoCluster, wanted: dict[tuple[int, bool], dict[int, CentreMatch]]) -> None:
     """`wanted` gives the matches of each centre, by its id and whether its view is public. Equal views are kept."""
     stored: dict[int, dict[int, int | None]] = defaultdict(dict)
     others = ViewMember.objects.filter(view__area=area, inliers__isnull=False)

@@ -23,13 +23,15 @@ MIN_SHARE = 0.5  # of a view's photos that are in the leading view, or match eno
 MIN_WITNESSES = 2  # so that one stray member does not bring its own subject along
 
 
-class View(NamedTuple):
+class FoundView(NamedTuple):
     centre: int
     members: Indices  # ascending, with the centre
     public: bool  # the public photos alone give this view
 
 
-def find_views(links: csr_array, at_home: Mask, public: Mask, search: Callable[[int], Iterable[int]]) -> list[View]:
+def find_views(
+    links: csr_array, at_home: Mask, public: Mask, search: Callable[[int], Iterable[int]]
+) -> list[FoundView]:
     """Cover the photos that are at home here and match another.
 
     `links` holds the matching graph's (N, N) inliers, and `search` finds a photo's matches in the whole area. Public
@@ -45,7 +47,9 @@ def find_views(links: csr_array, at_home: Mask, public: Mask, search: Callable[[
     for centre in shown:
         left[members(centre)] = False
     hidden = _cover(links, at_home, left, members)
-    return [View(centre, members(centre), True) for centre in shown] + [View(c, members(c), False) for c in hidden]
+    return [FoundView(centre, members(centre), True) for centre in shown] + [
+        FoundView(c, members(c), False) for c in hidden
+    ]
 
 
 def incidence(rows: list[Indices], width: int) -> csr_array:
@@ -72,7 +76,9 @@ def _cover(links: csr_array, eligible: Mask, wanted: Mask, members: Callable[[in
     return [searched[row] for row in cover(found[:, wanted])]
 
 
-def group_views(views: list[View], links: csr_array, positions: NDArray[np.float64], public: Mask) -> list[list[int]]:
+def group_views(
+    views: list[FoundView], links: csr_array, positions: NDArray[np.float64], public: Mask
+) -> list[list[int]]:
     """Indices of views, each group's leader first. `positions` is (N, 2), NaN where unknown.
 
     A view is compared with the leader alone, never with another follower, so a street cannot chain into one group.

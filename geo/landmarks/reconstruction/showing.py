@@ -10,7 +10,7 @@ from geo.models import Landmark, Reconstruction
 from search.collection.caching import remembered
 from search.common.geometry import EARTH_RADIUS_M, Position, most_central, to_position, to_unit_vectors
 from search.models import Job, Photo, PositionSource
-from search.vision.structure.model import Floats, GroundFit, Model, field_of_view_deg, fit_to_ground, heading_deg
+from search.vision.structure.model import Floats, GroundFit, SceneModel, field_of_view_deg, fit_to_ground, heading_deg
 
 MOST_POINTS_SHOWN = 15_000
 NOT_BUILT = "No 3D model of this landmark has been built."
@@ -36,7 +36,7 @@ class Georeference:
 class PlacedModel:
     """With a placement, the model is in metres east, north and up from its origin. Without, it is merely upright."""
 
-    model: Model
+    model: SceneModel
     placement: Georeference | None
     photos: list[Photo]  # of each camera
 
@@ -57,14 +57,14 @@ def _load(pk: int, public_only: bool) -> PlacedModel | None:
     """None if it, or one of its photos, has gone since it was chosen."""
     if (data := Reconstruction.objects.filter(pk=pk).values_list("data", flat=True).first()) is None:
         return None
-    model = Model.from_bytes(data)
+    model = SceneModel.from_bytes(data)
     photos = Photo.objects.visible(public_only).in_bulk(model.photo_ids.tolist())
     if len(photos) < len(model.photo_ids):
         return None
     return place(model, [photos[photo_id] for photo_id in model.photo_ids.tolist()])
 
 
-def place(model: Model, photos: list[Photo]) -> PlacedModel:
+def place(model: SceneModel, photos: list[Photo]) -> PlacedModel:
     # An estimate was copied from the photos that it matched, so it says nothing about where its own camera stood.
     tags = {row: photo.position for row, photo in enumerate(photos) if photo.position_source != PositionSource.ESTIMATE}
     if known := {row: tag for row, tag in tags.items() if tag}:

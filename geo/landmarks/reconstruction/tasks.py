@@ -13,10 +13,10 @@ from search.engine.previews import preview_pixels
 from search.formats.embedded import focal_of_file
 from search.jobs import Later, count, note
 from search.models import Edge, Job, JobNote, Photo, PhotoFile, changing_collection
-from search.vision.structure.model import MIN_CAMERAS, Model
+from search.vision.structure.model import MIN_CAMERAS, SceneModel
 
 if TYPE_CHECKING:
-    from search.vision.structure.views import View
+    from search.vision.structure.views import DescribedView
 
 NONE_FOR_VISITORS = "The public photos alone did not fit together, so visitors do not get this model."
 
@@ -25,7 +25,7 @@ NONE_FOR_VISITORS = "The public photos alone did not fit together, so visitors d
 class Workings:
     """What depends on one photo or one pair alone, so that a second model can use it again."""
 
-    views: dict[int, "View"] = field(default_factory=dict)
+    views: dict[int, "DescribedView"] = field(default_factory=dict)
     pairs: dict[tuple[int, int], Any] = field(default_factory=dict)
 
 
@@ -49,7 +49,7 @@ def build_models(job: Job, progress: Progress) -> None:
 
 def build_model(
     job: Job, landmark: Landmark, public_only: bool, workings: Workings, progress: Progress
-) -> Model | None:
+) -> SceneModel | None:
     """Builds and saves one audience's model. A failure is saved too, unless there is an earlier model to keep."""
     from geo.landmarks.clusters.graph import linked_graph
     from search.vision.structure.choosing import choose_pairs, choose_views
@@ -83,7 +83,7 @@ def build_model(
     return model
 
 
-def _describe(photos: QuerySet[Photo], ids: list[int], progress: Progress) -> dict[int, "View"]:
+def _describe(photos: QuerySet[Photo], ids: list[int], progress: Progress) -> dict[int, "DescribedView"]:
     from search.vision.structure.views import describe_view
 
     # What is public owes nothing to a private copy of it, so public files come last and win.

@@ -57,12 +57,12 @@ def panel(witnesses: Sequence[Witness], size: int) -> list[Witness]:
     return sorted(speaking, key=lambda witness: next(turns[witness.photographer]))[:size]
 
 
-class Verdict(NamedTuple):
+class Tally(NamedTuple):
     sights: list[tuple[Subject, float]]  # with their scores, best first
     areas: list[Subject]  # the towns and divisions that the captions mention
 
 
-def vote(witnesses: Sequence[Witness], subjects: Sequence[Subject]) -> Verdict:
+def vote(witnesses: Sequence[Witness], subjects: Sequence[Subject]) -> Tally:
     """`subjects` are nearest first."""
     near = _near(subjects)
     candidates = _candidates(witnesses, subjects, near)
@@ -82,7 +82,7 @@ def vote(witnesses: Sequence[Witness], subjects: Sequence[Subject]) -> Verdict:
         trust[unlisted] = prior
     mentions = {subject: mentions[subject] for subject in trust}
     scores = [(subject, trust[subject] * _support(subject, mentions, witnesses)) for subject in trust]
-    return Verdict(sorted((pair for pair in scores if pair[1] >= MIN_SCORE), key=lambda pair: -pair[1]), areas)
+    return Tally(sorted((pair for pair in scores if pair[1] >= MIN_SCORE), key=lambda pair: -pair[1]), areas)
 
 
 def _near(subjects: Sequence[Subject]) -> set[Subject]:

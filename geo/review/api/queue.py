@@ -38,7 +38,7 @@ class FixSerializer(NamingSerializer):
     position = PointSerializer(required=False)
 
 
-class EvidenceMatchSerializer(serializers.Serializer[queue.Match]):
+class EvidenceMatchSerializer(serializers.Serializer[queue.ShownMatch]):
     photo = PhotoCardSerializer()
     inliers = serializers.IntegerField(allow_null=True, help_text="Null for a landmark's photos.")
     verified = serializers.BooleanField()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from search.lab.retrieval.interfaces import Bag, Ranking
+from search.lab.retrieval.interfaces import Bag, Retrieved
 from search.vision.features.codes import pack_signs, rotation
 
 BITS = 64
@@ -58,9 +58,9 @@ class BagOfWords:
         entries, postings = spans(self.starts[query.words], self.starts[query.words + 1])
         return Votes(entries, postings, self._unit_weights(query)[entries] * self.weights[postings])
 
-    def search(self, query: Bag) -> Ranking:
+    def search(self, query: Bag) -> Retrieved:
         votes = self.votes(query)
-        return Ranking(np.bincount(self.rows[votes.postings], votes.weights, self.photos).astype(np.float64))
+        return Retrieved(np.bincount(self.rows[votes.postings], votes.weights, self.photos).astype(np.float64))
 
     def _unit_weights(self, bag: Bag) -> NDArray[np.float32]:
         """(T,): each entry's part of the bag's tf-idf vector, which has length 1."""
@@ -105,13 +105,13 @@ class WeakGeometry:
     def nbytes(self) -> int:
         return self.index.nbytes + self.steps.nbytes
 
-    def search(self, query: Bag) -> Ranking:
+    def search(self, query: Bag) -> Retrieved:
         entries, postings, weights = self.index.votes(query)
         changes = self.steps[postings] - _scale_steps(query)[entries] + STEPS
         bins = self.index.rows[postings].astype(np.intp) * (2 * STEPS) + changes
         histograms = np.bincount(bins, weights, self.index.photos * 2 * STEPS).reshape(-1, 2 * STEPS)
         # Neighbouring bins are added, since rounding either scale can move a vote by one.
-        return Ranking((histograms[:, :-2] + histograms[:, 1:-1] + histograms[:, 2:]).max(axis=1))
+        return Retrieved((histograms[:, :-2] + histograms[:, 1:-1] + histograms[:, 2:]).max(axis=1))
 
 
 def _scale_steps(bag: Bag) -> NDArray[np.int8]:

@@ -15,7 +15,7 @@ from scipy.sparse import coo_array, csr_array, eye_array
 from scipy.spatial import KDTree
 
 from search.lab.retrieval.bag_of_words import BagOfWords
-from search.lab.retrieval.interfaces import Alignment, Bag, Index, Ranking
+from search.lab.retrieval.interfaces import Alignment, Bag, Index, Retrieved
 from search.lab.retrieval.verification import Verification, sure_matches
 from search.vision.scenes.kvq import cover
 from search.vision.scenes.outline import carry_frames
@@ -91,13 +91,13 @@ class SceneIndex:
     def nbytes(self) -> int:
         return self.index.nbytes + self.verification.nbytes + sum(members.nbytes for members in self.members)
 
-    def search(self, query: Bag) -> Ranking:
+    def search(self, query: Bag) -> Retrieved:
         """Scenes are verified as photos would be. Within one, the photos most like its centre go first."""
         scenes = self.verification.rerank(query, self.index.search(query)).rows
         listed = np.concatenate([np.empty(0, np.intp), *(self.members[scene] for scene in scenes)])
         scores = np.zeros(self.photos)
         np.maximum.at(scores, listed, np.arange(len(listed), 0, -1))
-        return Ranking(scores)
+        return Retrieved(scores)
 
 
 def _map_of(centre: Bag, bags: Sequence[Bag], others: Mapping[int, Alignment]) -> Bag:
@@ -114,7 +114,7 @@ class _Expansion:
     def nbytes(self) -> int:
         return self.verification.nbytes
 
-    def _ask(self, query: Bag) -> Ranking:
+    def _ask(self, query: Bag) -> Retrieved:
         return self.verification.rerank(query, self.index.search(query))
 
     def _region(self, query: Bag, row: int, alignment: Alignment) -> Bag:
@@ -127,7 +127,7 @@ class JointExpansion(_Expansion):
 
     join: Callable[[Sequence[Bag]], Bag]
 
-    def rerank(self, query: Bag, ranking: Ranking) -> Ranking:
+    def rerank(self, query: Bag, ranking: Retrieved) -> Retrieved:
         first = self.verification.rerank(query, ranking)
         regions = [self._region(query, *match) for match in islice(sure_matches(first).items(), PHOTOS)]
         return _followed_by(first, self._ask(self.join([query, *regions]))) if regions else first
@@ -136,7 +136,7 @@ class JointExpansion(_Expansion):
 class IterativeExpansion(_Expansion):
     """Each of the best photos not yet asked is a query of its own, three rounds over. A photo adds up its scores."""
 
-    def rerank(self, query: Bag, ranking: Ranking) -> Ranking:
+    def rerank(self, query: Bag, ranking: Retrieved) -> Retrieved:
         answers, asked = [self.verification.rerank(query, ranking)], set[int]()
         for _ in range(ROUNDS):
             waiting = (match for match in sure_matches(_merge(answers)).items() if match[0] not in asked)
@@ -146,14 +146,14 @@ class IterativeExpansion(_Expansion):
         return _followed_by(answers[0], _merge(answers))
 
 
-def _followed_by(first: Ranking, expanded: Ranking) -> Ranking:
+def _followed_by(first: Retrieved, expanded: Retrieved) -> Retrieved:
     """What the query itself surely matched keeps its place at the top."""
     scores, sure = expanded.scores / (1 + expanded.scores.max()), sure_matches(first)
     scores[list(sure)] = first.scores[list(sure)]
-    return Ranking(scores, expanded.alignments | sure)
+    return Retrieved(scores, expanded.alignments | sure)
 
 
-def _merge(answers: Sequence[Ranking]) -> Ranking:
+def _merge(answers: Sequence[Retrieved]) -> Retrieved:
     """All are in the query's frame. A photo keeps its first sure alignment, which has had least room to drift."""
     alignments = {row: alignment for answer in reversed(answers) for row, alignment in sure_matches(answer).items()}
-    return Ranking(np.sum([answer.scores for answer in answers], axis=0), alignments)
+    return Retrieved(np.sum([answer.scores for answer in answers], axis=0), alignments)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.lab.retrieval.bag_of_words import spans
-from search.lab.retrieval.interfaces import Bag, Ranking
+from search.lab.retrieval.interfaces import Bag, Retrieved
 from search.vision.kernels import kernel
 
 RINGS, SECTORS = 5, 12
@@ -126,7 +126,7 @@ class FeatureMapHashing:
     def nbytes(self) -> int:
         return sum(array.nbytes for array in (self.hashes, self.places, self.rows, self.entries))
 
-    def search(self, query: Bag) -> Ranking:
+    def search(self, query: Bag) -> Retrieved:
         """A softly assigned query is mapped by its nearest words, and its origins look under all of theirs."""
         by_weight = np.argsort(-query.weights, kind="stable")
         mapped = query.take(by_weight[np.unique(query.features[by_weight], return_index=True)[1]])
@@ -140,7 +140,7 @@ class FeatureMapHashing:
         best = np.zeros((self.photos, 2), np.int32)
         best[self.rows[there]] = np.column_stack([origins[here], self.entries[there]])
         scores = np.bincount(self.rows[there], np.minimum(collisions[pairs], self.params.most_collisions), self.photos)
-        return Ranking(scores.astype(np.float64), origins=best)
+        return Retrieved(scores.astype(np.float64), origins=best)
 
     def _origins(self, bag: Bag, mapped: Bag) -> NDArray[np.intp]:
         """A repeated word is a poor origin: it gives many alignments, of which one at most is right."""

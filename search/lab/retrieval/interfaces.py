@@ -48,7 +48,7 @@ class Alignment(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Retrieved:
     scores: NDArray[np.floating]  # (R,); 0 for a photo that was not found
     alignments: dict[int, Alignment] = field(default_factory=dict)  # by row, for photos that geometry verified
     # (R, 2): for each photo found, an entry of the query and one of the photo that the index takes to correspond.
@@ -62,7 +62,7 @@ class Ranking:
 
 
 class Index(Protocol):
-    def search(self, query: Bag) -> Ranking: ...
+    def search(self, query: Bag) -> Retrieved: ...
 
     @property
     def nbytes(self) -> int:
@@ -70,7 +70,7 @@ class Index(Protocol):
 
 
 class Reranker(Protocol):
-    def rerank(self, query: Bag, ranking: Ranking) -> Ranking: ...
+    def rerank(self, query: Bag, ranking: Retrieved) -> Retrieved: ...
 
     @property
     def nbytes(self) -> int:

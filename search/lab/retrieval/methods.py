@@ -123,7 +123,7 @@ class Searcher:
 
 
 @dataclass(frozen=True)
-class Method:
+class Recipe:
     label: str
     words: WordParams = LARGE
     index: Callable[[Quantised], Index] = lambda photos: photos.index
@@ -162,43 +162,43 @@ def _hash(params: HashingParams, photos: Quantised) -> Index:
     return FeatureMapHashing(photos.bags, photos.size, params)
 
 
-_HASHING = Method("Feature map hashing, large vocabulary", index=partial(_hash, LOCAL_MAPS), query_words=SOFT_WORDS)
+_HASHING = Recipe("Feature map hashing, large vocabulary", index=partial(_hash, LOCAL_MAPS), query_words=SOFT_WORDS)
 
 METHODS = {
-    "bow-small": Method("Bag of words, small vocabulary", SMALL),
-    "bow": Method("Bag of words, large vocabulary"),
-    "spatial": Method("Spatial verification", reranker=_verify),
-    "soft": Method("Soft assignment, verified", SOFT, reranker=_verify),
-    "learnt-linear": Method("Linear learnt descriptor, verified", WordParams(learn=learn_linear), reranker=_verify),
-    "learnt": Method("Non-linear learnt descriptor, verified", WordParams(learn=learn_network), reranker=_verify),
-    "expansion": Method("Average query expansion", reranker=partial(_expand, union)),
-    "soft-expansion": Method("Soft assignment and average query expansion", SOFT, reranker=partial(_expand, union)),
-    "expansion-iterative": Method(
+    "bow-small": Recipe("Bag of words, small vocabulary", SMALL),
+    "bow": Recipe("Bag of words, large vocabulary"),
+    "spatial": Recipe("Spatial verification", reranker=_verify),
+    "soft": Recipe("Soft assignment, verified", SOFT, reranker=_verify),
+    "learnt-linear": Recipe("Linear learnt descriptor, verified", WordParams(learn=learn_linear), reranker=_verify),
+    "learnt": Recipe("Non-linear learnt descriptor, verified", WordParams(learn=learn_network), reranker=_verify),
+    "expansion": Recipe("Average query expansion", reranker=partial(_expand, union)),
+    "soft-expansion": Recipe("Soft assignment and average query expansion", SOFT, reranker=partial(_expand, union)),
+    "expansion-iterative": Recipe(
         "Iterative query expansion", reranker=lambda photos: IterativeExpansion(photos.index, _verify(photos))
     ),
-    "expansion-scene": Method("Expansion through a scene map", reranker=partial(_expand, scene_map)),
-    "hamming": Method("Hamming embedding, small vocabulary", SMALL, _embed),
-    "wgc": Method(
+    "expansion-scene": Recipe("Expansion through a scene map", reranker=partial(_expand, scene_map)),
+    "hamming": Recipe("Hamming embedding, small vocabulary", SMALL, _embed),
+    "wgc": Recipe(
         "Weak geometric consistency, small vocabulary", SMALL, lambda photos: WeakGeometry(photos.index, photos.bags)
     ),
-    "hamming-wgc": Method(
+    "hamming-wgc": Recipe(
         "Hamming embedding and weak geometry", SMALL, lambda photos: WeakGeometry(_embed(photos), photos.bags)
     ),
-    "vlad": Method("VLAD", WordParams(most=VLAD_WORDS), lambda photos: Vlad(photos.bags, photos.quantiser.centres)),
-    "fmh-small": Method("Feature map hashing as published, small vocabulary", SMALL, partial(_hash, HashingParams())),
+    "vlad": Recipe("VLAD", WordParams(most=VLAD_WORDS), lambda photos: Vlad(photos.bags, photos.quantiser.centres)),
+    "fmh-small": Recipe("Feature map hashing as published, small vocabulary", SMALL, partial(_hash, HashingParams())),
     "fmh": _HASHING,
     "fmh-spatial": replace(_HASHING, label="Feature map hashing, verified from its own alignments", reranker=_verify),
-    "scene-maps": Method("Scene maps", index=lambda photos: SceneIndex(photos.bags, photos.size, photos.links)),
+    "scene-maps": Recipe("Scene maps", index=lambda photos: SceneIndex(photos.bags, photos.size, photos.links)),
     **{
-        name: Method(f"Bag of words, queries assigned by {assigner.label}", query_assigner=name)
+        name: Recipe(f"Bag of words, queries assigned by {assigner.label}", query_assigner=name)
         for name, assigner in ASSIGNERS.items()
     },
     **{
-        name: Method(f"Spatial verification, with the detector: {detector.label}", reranker=_verify, detector=name)
+        name: Recipe(f"Spatial verification, with the detector: {detector.label}", reranker=_verify, detector=name)
         for name, detector in DETECTORS.items()
     },
     **{
-        name: Method(f"Bag of words, re-ranked by the matcher: {matcher.label}", reranker=partial(_match, name))
+        name: Recipe(f"Bag of words, re-ranked by the matcher: {matcher.label}", reranker=partial(_match, name))
         for name, matcher in MATCHERS.items()
     },
 }

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.lab.matchers import fast_spatial
-from search.lab.retrieval.interfaces import Alignment, Bag, Ranking
+from search.lab.retrieval.interfaces import Alignment, Bag, Retrieved
 from search.vision.kernels import kernel
 from search.vision.matching.keypoints import Matcher
 from search.vision.matching.ransac import lo_ransac
@@ -38,7 +38,7 @@ def shared_words(a: NDArray[np.int32], b: NDArray[np.int32]) -> tuple[NDArray[np
     return pairs[0, :count], pairs[1, :count]
 
 
-def sure_matches(ranking: Ranking) -> dict[int, Alignment]:
+def sure_matches(ranking: Retrieved) -> dict[int, Alignment]:
     """By row, most inliers first."""
     ordered = sorted(ranking.alignments.items(), key=lambda item: -item[1].inliers)
     return {row: alignment for row, alignment in ordered if alignment.inliers >= SURE_INLIERS}
@@ -53,7 +53,7 @@ class Verification:
     def nbytes(self) -> int:
         return sum(bag.nbytes for bag in self.bags)
 
-    def rerank(self, query: Bag, ranking: Ranking) -> Ranking:
+    def rerank(self, query: Bag, ranking: Retrieved) -> Retrieved:
         """A verified photo scores its inliers. The index's own score, scaled to below 1, settles the rest."""
         scores, alignments = ranking.scores / (1 + ranking.scores.max()), {}
         for row in ranking.rows[: self.shortlist].tolist():
@@ -61,7 +61,7 @@ class Verification:
             if alignment.inliers >= INLIERS_TO_PROMOTE:
                 scores[row] += alignment.inliers
                 alignments[row] = alignment
-        return Ranking(scores, alignments)
+        return Retrieved(scores, alignments)
 
     def align(self, query: Bag, photo: Bag, origins: NDArray[np.int32] | None) -> Alignment:
         """Fast spatial matching of the features that share a word. Given origins, only their hypothesis is refined."""

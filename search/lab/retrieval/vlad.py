@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from search.lab.retrieval.interfaces import Bag, Ranking
+from search.lab.retrieval.interfaces import Bag, Retrieved
 from search.lab.retrieval.words import Floats, sum_by_word
 
 VLAD_WORDS = 64
@@ -25,5 +25,5 @@ class Vlad:
     def nbytes(self) -> int:
         return self.vectors.nbytes
 
-    def search(self, query: Bag) -> Ranking:
-        return Ranking(self.vectors @ vlad(query, self.centres))
+    def search(self, query: Bag) -> Retrieved:
+        return Retrieved(self.vectors @ vlad(query, self.centres))

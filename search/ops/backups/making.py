@@ -30,7 +30,7 @@ from search.formats.files import printable_path
 from search.ops.backups.tables import (
     DATA_FORMAT,
     Migration,
-    Table,
+    TableDump,
     applied_migrations,
     dump_tables,
     frozen_database,
@@ -47,7 +47,7 @@ class Contents:
     version: str
     made_at: str
     migrations: list[Migration]
-    tables: dict[str, Table]
+    tables: dict[str, TableDump]
     digests: dict[str, str]
     left_out: dict[str, int]  # the user's folders and CSVs, and how many originals each has outside the data folder
 

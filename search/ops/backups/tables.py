@@ -32,7 +32,7 @@ def is_newer(data_format: int, migrations: Iterable[Migration], loader: Migratio
     return data_format > DATA_FORMAT or not set(migrations) <= loader.disk_migrations.keys() | replaced
 
 
-class Table(TypedDict):
+class TableDump(TypedDict):
     columns: list[str]
     rows: int
     last_id: int | None  # removed photos are still named by id, so no id may be given out twice
@@ -56,12 +56,14 @@ def models_after(migrations: Iterable[Migration]) -> Apps:
     return loader.project_state([key for key in migrations if key in loader.graph.nodes]).apps
 
 
-def dump_tables(apps: Apps, folder: Path, progress: Progress) -> dict[str, Table]:
+def dump_tables(apps: Apps, folder: Path, progress: Progress) -> dict[str, TableDump]:
     folder.mkdir()
-    tables: dict[str, Table] = {}
+    tables: dict[str, TableDump] = {}
     for name, model in (found := _models(apps)).items():
         progress("Copying the database", len(tables), len(found))
-        table = Table(columns=[field.attname for field in model._meta.concrete_fields], rows=0, last_id=_last_id(model))
+        table = TableDump(
+            columns=[field.attname for field in model._meta.concrete_fields], rows=0, last_id=_last_id(model)
+        )
         with (folder / f"{name}.jsonl").open("w", encoding="ascii") as file:
             for row in model._base_manager.order_by("pk").values_list(*table["columns"]).iterator(_ROWS_AT_ONCE):
                 file.write(json.dumps(row, default=_to_text) + "\n")
@@ -70,7 +72,7 @@ def dump_tables(apps: Apps, folder: Path, progress: Progress) -> dict[str, Table
     return tables
 
 
-def load_tables(migrations: list[Migration], tables: dict[str, Table], folder: Path, progress: Progress) -> None:
+def load_tables(migrations: list[Migration], tables: dict[str, TableDump], folder: Path, progress: Progress) -> None:
     """Into a database with no tables. It is one transaction, so a failure leaves it without any."""
     executor = MigrationExecutor(connection)
     latest = executor.loader.graph.leaf_nodes()
@@ -97,7 +99,7 @@ def _to_text(value: object) -> str:
     return path_to_text(value) if isinstance(value, Path) else str(value)
 
 
-def _load(model: type[models.Model], table: Table, path: Path) -> None:
+def _load(model: type[models.Model], table: TableDump, path: Path) -> None:
     """Plain SQL, since saving through a model would put today's date in its `auto_now_add` columns."""
     quote = connection.ops.quote_name
     by_name = {field.attname: field for field in model._meta.concrete_fields}

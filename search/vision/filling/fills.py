@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from search.vision.filling.holes import Hole, find_holes
 from search.vision.filling.layers import Layer, Patch, alike, combine, covers, lay
-from search.vision.filling.planes import Ring, View, describe_around, find_planes, relate, soft_grey
+from search.vision.filling.planes import Ring, SourceView, describe_around, find_planes, relate, soft_grey
 from search.vision.filling.smoothing import Floats, Mask, blur
 from search.vision.turns import Turn
 
@@ -25,7 +25,7 @@ COPY_BLUR_PX = 2.0  # hides what resizing and compression do to a copy
 Placed = list[tuple[Hole, Patch]]
 
 
-class Outcome(StrEnum):
+class FillOutcome(StrEnum):
     FILLED = "filled"
     NO_PHOTOS = "no_photos"
     NOT_COVERED = "not_covered"
@@ -36,7 +36,7 @@ class Outcome(StrEnum):
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Filling:
     hole: Hole
-    outcome: Outcome
+    outcome: FillOutcome
     patches: tuple[Patch, ...] = ()  # best first, and each unlike the others
 
 
@@ -45,7 +45,7 @@ def fill_holes(
 ) -> list[Filling]:
     """Photos are (H, W, 3) RGB, about 1,000 pixels long. `turn` is what sets the painted one upright."""
     if not sources:
-        return [Filling(hole=hole, outcome=Outcome.NO_PHOTOS) for hole in find_holes(painted)]
+        return [Filling(hole=hole, outcome=FillOutcome.NO_PHOTOS) for hole in find_holes(painted)]
     described, places = describe_around(pixels, painted, turn)
     views = [view for source, other in sources.items() if (view := relate(described, places, source, other))]
     grey = soft_grey(pixels)
@@ -76,12 +76,14 @@ def paste(pixels: NDArray[np.uint8], painted: Mask, patches: Placed, made_at: tu
     return result
 
 
-def _fill(photo: Floats, hole: Hole, grey: Floats, views: list[View]) -> Filling:
+def _fill(photo: Floats, hole: Hole, grey: Floats, views: list[SourceView]) -> Filling:
     if not views:
-        return Filling(hole=hole, outcome=Outcome.NO_PHOTOS)
+        return Filling(hole=hole, outcome=FillOutcome.NO_PHOTOS)
     layers, copies = _lay_best(photo, hole, Ring(hole, grey), views)
     if not covers(hole, layers):
-        return Filling(hole=hole, outcome=Outcome.NO_DIFFERENT if len(copies) == len(views) else Outcome.NOT_COVERED)
+        return Filling(
+            hole=hole, outcome=FillOutcome.NO_DIFFERENT if len(copies) == len(views) else FillOutcome.NOT_COVERED
+        )
     by_source = {layer.source: [each for each in layers if each.source == layer.source] for layer in layers}
     alone = [combine(photo, hole, own) for own in by_source.values() if covers(hole, own)]
     together = [combine(photo, hole, layers)] if len(by_source) > 1 else []
@@ -91,11 +93,11 @@ def _fill(photo: Floats, hole: Hole, grey: Floats, views: list[View]) -> Filling
         if aligned and not any(alike(hole, patch.colours, kept.colours) for kept in patches):
             patches.append(patch)
     if not patches:
-        return Filling(hole=hole, outcome=Outcome.NOT_ALIGNED)
-    return Filling(hole=hole, outcome=Outcome.FILLED, patches=tuple(patches[:MOST_CANDIDATES]))
+        return Filling(hole=hole, outcome=FillOutcome.NOT_ALIGNED)
+    return Filling(hole=hole, outcome=FillOutcome.FILLED, patches=tuple(patches[:MOST_CANDIDATES]))
 
 
-def _lay_best(photo: Floats, hole: Hole, ring: Ring, views: list[View]) -> tuple[list[Layer], set[int]]:
+def _lay_best(photo: Floats, hole: Hole, ring: Ring, views: list[SourceView]) -> tuple[list[Layer], set[int]]:
     """Also gives the sources that were passed over for showing just what is under the paint, as a copy would."""
     planes = [(view, plane) for view in views for plane in find_planes(ring, view)]
     layers: list[Layer] = []

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.vision.filling.holes import Hole
-from search.vision.filling.planes import Plane, View
+from search.vision.filling.planes import Plane, SourceView
 from search.vision.filling.smoothing import TINY, Floats, Mask, as_weights, blur, local_mean, membrane
 
 # Laying one layer.
@@ -48,7 +48,7 @@ class Layer:
     error: Floats  # (h, w, 1): squared levels, measured on the ring and interpolated across the hole
 
 
-def lay(photo: Floats, hole: Hole, view: View, plane: Plane) -> Layer:
+def lay(photo: Floats, hole: Hole, view: SourceView, plane: Plane) -> Layer:
     """`photo` is the hole's window, (h, w, 3)."""
     source = cv2.GaussianBlur(view.pixels, (0, 0), 0.4 * plane.zoom) if plane.zoom > 1.3 else view.pixels
     grid = np.dstack(np.meshgrid(*map(np.arange, hole.inside.shape[::-1]))).astype(np.float32) + hole.corner

@@ -50,7 +50,7 @@ MOST_STRETCH = 3.0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class View:
+class SourceView:
     """Another photo of the scene. Coordinates are in pixels, and matrices lead from the mended photo to this one."""
 
     source: int  # what the caller knows it by
@@ -77,7 +77,7 @@ def describe_around(pixels: NDArray[np.uint8], painted: Mask, turn: Turn | None)
     return kept, places[clear].astype(np.float32)
 
 
-def relate(photo: Description, places: Floats, source: int, pixels: NDArray[np.uint8]) -> View | None:
+def relate(photo: Description, places: Floats, source: int, pixels: NDArray[np.uint8]) -> SourceView | None:
     """None if too few matches agree with two views of one rigid scene."""
     other = describe_by_sift(pixels, RICH_SIFT)
     match = match_keypoints(photo, other)
@@ -98,7 +98,7 @@ def relate(photo: Description, places: Floats, source: int, pixels: NDArray[np.u
     fundamental, agreed = _epipolar_geometry(here, there, on_plane)
     if agreed.sum() < MIN_MATCHES or agreed.mean() < MIN_AGREEMENT:
         return None
-    return View(
+    return SourceView(
         source=source,
         pixels=pixels,
         grey=soft_grey(pixels),
@@ -143,7 +143,7 @@ class Ring:
         self.corners = _homogeneous(hole.corner + np.array([[0, 0], [width, 0], [0, height], [width, height]]))
         self.outline = hole.points(hole.known & (hole.distance_px < 2))[::8]
 
-    def likeness(self, homographies: Matrices, view: View) -> Floats:
+    def likeness(self, homographies: Matrices, view: SourceView) -> Floats:
         """(K, P), from 0 to 1: how well each patch's structure is matched. A patch out of view scores 0."""
         x, y, w = (homographies.astype(np.float32) @ self.points).transpose(1, 0, 2)
         seen = cv2.remap(view.grey, x / w, y / w, cv2.INTER_LINEAR, borderValue=(np.nan,))
@@ -169,7 +169,7 @@ class Ring:
         return homographies[modest]
 
 
-def find_planes(ring: Ring, view: View) -> list[Plane]:
+def find_planes(ring: Ring, view: SourceView) -> list[Plane]:
     """The plane that best explains the ring, then any that explains much of the rest."""
     if not len(ring.patches):
         return []
@@ -207,11 +207,11 @@ def _homogeneous(points: NDArray[np.number]) -> NDArray[np.float64]:
     return np.column_stack([points, np.ones(len(points))]).astype(np.float64)
 
 
-def _epipole(view: View) -> NDArray[np.float64]:
+def _epipole(view: SourceView) -> NDArray[np.float64]:
     return np.asarray(np.linalg.svd(np.asarray(view.fundamental))[0][:, 2], np.float64)
 
 
-def _propose(ring: Ring, view: View, rng: np.random.Generator) -> Matrices:
+def _propose(ring: Ring, view: SourceView, rng: np.random.Generator) -> Matrices:
     """Hartley and Zisserman's result 13.6: H = [e']ₓF - e'vᵀ, where each match gives one equation for v."""
     if view.fundamental is None:
         return np.empty((0, 3, 3))
@@ -227,7 +227,7 @@ def _propose(ring: Ring, view: View, rng: np.random.Generator) -> Matrices:
 
 
 def _jitter(
-    homography: NDArray[np.float64], by_px: float, ring: Ring, view: View, rng: np.random.Generator
+    homography: NDArray[np.float64], by_px: float, ring: Ring, view: SourceView, rng: np.random.Generator
 ) -> Matrices:
     """Nearby planes: the window's corners slide about this far along their epipolar lines."""
     epipole, corners = _epipole(view), ring.corners @ homography.T

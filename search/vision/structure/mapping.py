@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from search.vision.features.codes import pack_signs, unpack_signs
-from search.vision.structure.model import MIN_CAMERAS, Model, levelled
-from search.vision.structure.views import View, distinct_matches
+from search.vision.structure.model import MIN_CAMERAS, SceneModel, levelled
+from search.vision.structure.views import DescribedView, distinct_matches
 
 # Importing pycolmap puts a crash handler on SIGTERM, after which a worker could no longer be stopped cleanly.
 _on_termination = signal.getsignal(signal.SIGTERM)
@@ -32,13 +32,13 @@ WITH_DEPTH = {pycolmap.TwoViewGeometryConfiguration.CALIBRATED, pycolmap.TwoView
 
 
 def reconstruct(
-    views: Sequence[View],
+    views: Sequence[DescribedView],
     pairs: Sequence[tuple[int, int]],
     *,
     subject: Set[int],
     verified: dict[tuple[int, int], pycolmap.TwoViewGeometry],
     progress: Callable[[str, int, int], None],
-) -> Model | None:
+) -> SceneModel | None:
     """The model that holds most of the photos in `subject`, levelled, or None.
 
     `pairs` are places in `views`. `verified` keeps their geometry by photo id, for a later model of the same photos.
@@ -76,7 +76,7 @@ def reconstruct(
     return levelled(_to_model(best, views))
 
 
-def _write_views(database: pycolmap.Database, views: Sequence[View]) -> list[pycolmap.Camera]:
+def _write_views(database: pycolmap.Database, views: Sequence[DescribedView]) -> list[pycolmap.Camera]:
     """Gives each view's camera. Photos of one shape and focal length share theirs, which pins it down better."""
     lenses: dict[object, pycolmap.Camera] = {}
     cameras = []
@@ -96,7 +96,9 @@ def _write_views(database: pycolmap.Database, views: Sequence[View]) -> list[pyc
     return cameras
 
 
-def _verify(a: View, camera_a: pycolmap.Camera, b: View, camera_b: pycolmap.Camera) -> pycolmap.TwoViewGeometry:
+def _verify(
+    a: DescribedView, camera_a: pycolmap.Camera, b: DescribedView, camera_b: pycolmap.Camera
+) -> pycolmap.TwoViewGeometry:
     options = pycolmap.TwoViewGeometryOptions()
     options.min_num_inliers, options.max_H_inlier_ratio = MIN_MATCHES, 0.9
     options.ransac.max_error, options.ransac.max_num_trials, options.ransac.random_seed = 2.5, 2000, 0
@@ -164,7 +166,7 @@ def _focal(found: pycolmap.Reconstruction, image: pycolmap.Image) -> float:
     return found.camera(image.camera_id).focal_length / SIDE_PX
 
 
-def _to_model(found: pycolmap.Reconstruction, views: Sequence[View]) -> Model:
+def _to_model(found: pycolmap.Reconstruction, views: Sequence[DescribedView]) -> SceneModel:
     images = [found.image(image_id) for image_id in sorted(found.reg_image_ids())]
     points = sorted(found.points3D.values(), key=lambda point: (-point.track.length(), *point.xyz))
     starts = np.cumsum([0, *(len(view.codes) for view in views)])
@@ -173,7 +175,7 @@ def _to_model(found: pycolmap.Reconstruction, views: Sequence[View]) -> Model:
     firsts = np.cumsum(lengths) - lengths
     colours = np.concatenate([view.colours for view in views])[seen].astype(float)
     signs = unpack_signs(np.concatenate([view.codes for view in views])[seen])
-    return Model(
+    return SceneModel(
         photo_ids=np.array([views[image.image_id - 1].photo_id for image in images]),
         centres=np.array([image.projection_center() for image in images]),
         axes=np.array([image.cam_from_world().rotation.matrix() for image in images]),

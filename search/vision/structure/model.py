@@ -24,7 +24,7 @@ MAX_HEADING_ERROR_DEG = 15.0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Model:
+class SceneModel:
     """C cameras and P points, those seen by most cameras first."""
 
     photo_ids: NDArray[np.int64]  # (C,)
@@ -96,7 +96,7 @@ class GroundFit:
         return float(np.hypot(self.error_m, lever_m * np.radians(self.heading_error_deg)))
 
 
-def levelled(model: Model) -> Model:
+def levelled(model: SceneModel) -> SceneModel:
     """With z up, y where the first camera looks, and the cameras' middle as the origin."""
     up = _up(model)
     right = np.cross(model.axes[0, 2], up)
@@ -105,7 +105,7 @@ def levelled(model: Model) -> Model:
     return model.moved(rotation, shift=-rotation @ model.centres.mean(axis=0))
 
 
-def _up(model: Model) -> Floats:
+def _up(model: SceneModel) -> Floats:
     """The direction most nearly square to all that is usually level, discounting whatever is far from it."""
     offsets = model.centres - model.centres.mean(axis=0)
     offsets /= np.sqrt((offsets**2).sum(axis=1).mean())

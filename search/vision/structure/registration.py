@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from search.vision.features.codes import Codes
 from search.vision.features.sift import SiftParams
-from search.vision.structure.model import Floats, Model
+from search.vision.structure.model import Floats, SceneModel
 from search.vision.structure.views import distinct_matches
 
 QUERY_SIFT = SiftParams(max_features=2500, side_px=1280, max_enlargement=2.0, min_contrast=0.003)
@@ -29,7 +29,7 @@ MAX_SPREAD = 0.04  # of the position, as a share of the distance to the points
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Pose:
     centre: Floats  # (3,)
-    axes: Floats  # (3, 3), as in Model
+    axes: Floats  # (3, 3), as in SceneModel
     focal: float
     inliers: int
     offset: Floats = field(default_factory=lambda: np.zeros(2))  # of the lens's axis, from the middle of the photo
@@ -46,7 +46,7 @@ class Pose:
         return float(np.degrees(np.arctan2(*middle[:2])) % 360), float(np.degrees(np.arccos(one @ other)))
 
 
-def register(model: Model, keypoints: Floats, codes: Codes, focal: float | None) -> Pose | None:
+def register(model: SceneModel, keypoints: Floats, codes: Codes, focal: float | None) -> Pose | None:
     """`keypoints` are (N, 2), from the middle of the whole photo. `focal` is what its EXIF says, which may be wrong."""
     matches = distinct_matches(codes, model.codes, MAX_RATIO)
     seen, points = keypoints[matches[:, 0]].astype(float), model.points[matches[:, 1]]

@@ -15,7 +15,7 @@ RICH_SIFT = SiftParams(max_features=6000, side_px=2048, max_enlargement=2.0, min
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class View:
+class DescribedView:
     """Lengths are in units of the photo's longer side."""
 
     photo_id: int
@@ -26,11 +26,11 @@ class View:
     colours: NDArray[np.uint8]  # (N, 3)
 
 
-def describe_view(photo_id: int, pixels: NDArray[np.uint8], focal: float | None) -> View:
+def describe_view(photo_id: int, pixels: NDArray[np.uint8], focal: float | None) -> DescribedView:
     description = describe_by_sift(pixels, RICH_SIFT)
     keypoints = description.frames[:, :2]
     columns, rows = (keypoints * max(pixels.shape[:2])).astype(np.intp).T
-    return View(
+    return DescribedView(
         photo_id=photo_id,
         extent=description.extent,
         focal=focal,

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from search.vision.filling.fills import Outcome, candidates, fill_holes, paste
+from search.vision.filling.fills import FillOutcome, candidates, fill_holes, paste
 from search.vision.turns import Turn
 
 HEIGHT, WIDTH = 300, 400
@@ -146,11 +146,11 @@ def copy_with_the_passer_by():
 @pytest.mark.parametrize(
     ("source", "outcome"),
     [
-        (lambda: wall(9), Outcome.NO_PHOTOS),
-        (lambda: np.zeros((3, 5, 3), np.uint8), Outcome.NO_PHOTOS),
-        (lambda: SCENE[:160].copy(), Outcome.NOT_COVERED),
-        (rebuilt, Outcome.NOT_ALIGNED),
-        (copy_with_the_passer_by, Outcome.NO_DIFFERENT),
+        (lambda: wall(9), FillOutcome.NO_PHOTOS),
+        (lambda: np.zeros((3, 5, 3), np.uint8), FillOutcome.NO_PHOTOS),
+        (lambda: SCENE[:160].copy(), FillOutcome.NOT_COVERED),
+        (rebuilt, FillOutcome.NOT_ALIGNED),
+        (copy_with_the_passer_by, FillOutcome.NO_DIFFERENT),
     ],
 )
 def test_nothing_is_invented_where_no_source_will_do(source, outcome):
@@ -167,6 +167,6 @@ def test_copies_of_the_photo_do_not_outvote_another_view():
 def test_a_hole_that_cannot_be_filled_stays_while_another_is_filled():
     seen, unseen = np.s_[60:120, 60:90], np.s_[60:120, 330:360]
     fillings, [picture] = mend([SCENE[:, :250].copy()], seen, unseen)
-    assert [each.outcome for each in fillings] == [Outcome.FILLED, Outcome.NOT_COVERED]
+    assert [each.outcome for each in fillings] == [FillOutcome.FILLED, FillOutcome.NOT_COVERED]
     assert error(picture, seen) < 4
     assert (picture[unseen] == with_a_passer_by(SCENE, unseen)[unseen]).all()

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from search.vision.structure.model import Model
-from search.vision.structure.views import View
+from search.vision.structure.model import SceneModel
+from search.vision.structure.views import DescribedView
 
 EXTENT, FOCAL = (1.0, 0.75), 0.9
 FACING_NORTH = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
@@ -19,7 +19,7 @@ def street(seed, *, cameras=10, points=1500, pitch=3):
     """A straight walk northwards between two rows of houses."""
     rng = np.random.default_rng(seed)
     sides = rng.choice([-6, 6], points) + rng.normal(0, 0.7, points)
-    return Model(
+    return SceneModel(
         photo_ids=np.arange(cameras),
         centres=np.column_stack([np.zeros(cameras), 4.0 * np.arange(cameras), np.zeros(cameras)]),
         axes=np.array([held(*rng.normal([0, pitch, 0], [4, 2, 1])) for _ in range(cameras)]),
@@ -45,7 +45,7 @@ def views_of(scene, focal=FOCAL):
         seen, spots = photograph(scene, centre, axes, seed=number)
         keypoints = (spots + np.divide(EXTENT, 2)).astype(np.float32)
         looks = {"codes": scene.codes[seen], "colours": scene.colours[seen]}
-        views.append(View(photo_id=number, extent=EXTENT, focal=focal, keypoints=keypoints, **looks))
+        views.append(DescribedView(photo_id=number, extent=EXTENT, focal=focal, keypoints=keypoints, **looks))
     return views
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from search.common.progress import no_progress
 from search.vision.structure.mapping import firm_parts, reconstruct
-from search.vision.structure.model import Model, fit_to_ground
+from search.vision.structure.model import SceneModel, fit_to_ground
 from tests.search.vision.structure.scenes import street, views_of
 
 
@@ -19,7 +19,7 @@ def build(views, subject=frozenset([0])):
 
 def test_a_walk_is_recovered_with_its_points_colours_and_codes():
     scene = street(0, cameras=6, points=500)
-    model = Model.from_bytes(build(views_of(scene)).to_bytes())
+    model = SceneModel.from_bytes(build(views_of(scene)).to_bytes())
     fit = fit_to_ground(model.centres, scene.centres[:, :2])
     model = model.moved(fit.rotation, scale=fit.scale, shift=fit.shift)
     np.testing.assert_allclose(model.centres, scene.centres, atol=0.1)
