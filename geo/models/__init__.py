@@ -13,28 +13,3 @@ from geo.models.landmarks import (
 from geo.models.locate import Query
 from geo.models.places import Coverage, Place
 from geo.models.review import Change, Contribution, Decision, Examination, LandmarkEdit, Proposal, Settled
-
-__all__ = [
-    "Album",
-    "AlbumPhoto",
-    "AtlasPlace",
-    "CentreSearch",
-    "Change",
-    "CommonsArea",
-    "CommonsFile",
-    "Contribution",
-    "Coverage",
-    "Decision",
-    "Examination",
-    "GeoCluster",
-    "Landmark",
-    "LandmarkEdit",
-    "LandmarkLabel",
-    "Place",
-    "Proposal",
-    "Query",
-    "Reconstruction",
-    "Settled",
-    "ViewCluster",
-    "ViewMember",
-]

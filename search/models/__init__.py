@@ -3,26 +3,3 @@ from search.models.jobs import Job, JobItem, JobNote
 from search.models.photos import BinnedPhoto, Photo, PhotoFile, Picture, PositionSource, Source
 from search.models.revision import Revision, changing_collection, collection_lock
 from search.models.site import ApiToken, Identity, Invitation, Spending
-
-__all__ = [
-    "ApiToken",
-    "BinnedPhoto",
-    "Edge",
-    "Features",
-    "Identity",
-    "IndexEntry",
-    "IndexPart",
-    "Invitation",
-    "Job",
-    "JobItem",
-    "JobNote",
-    "Photo",
-    "PhotoFile",
-    "Picture",
-    "PositionSource",
-    "Revision",
-    "Source",
-    "Spending",
-    "changing_collection",
-    "collection_lock",
-]
