@@ -34,16 +34,16 @@ def as_visitor(page: Page, site: str, town: Path) -> None:
     result = page.url
     shoot(page, "result", 1120, 1280)
     press(page, "Details", "link")
-    shoot(page, "details", 800)
+    shoot(page, "details", 840)
     page.goto(result)
     press(page, "All photos and views", "link")
-    shoot(page, "landmark", 800)
+    shoot(page, "landmark", 820)
 
     page.goto(f"{site}albums/")
     page.locator("#picker").set_input_files(sorted((town / "queries").glob("*.jpg")))
-    expect(page.locator("#accept-all")).to_be_enabled()
+    expect(page.locator("#accept-all")).to_contain_text("confident")
     expect(page.locator("#working")).to_be_hidden()
-    shoot(page, "album", 800)
+    shoot(page, "album", 900)
 
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto(f"{site}guide/")
@@ -63,13 +63,15 @@ def as_curator(page: Page, site: str, setup_url: str) -> None:
     page.reload()  # drops the welcome message
     shoot(page, "collection", 800)
     page.goto(f"{site}review/")
-    shoot(page, "review", 800)
-    page.goto(f"{site}photos/1/")
+    shoot(page, "review", 920)
     press(page, "Compare", "link")
-    page.get_by_role("group", name="Second photo").get_by_role("button", name="Find").click()
-    page.locator("#finder li button").first.click()
-    expect(page.locator(".layer-inliers")).to_be_visible()
-    shoot(page, "compare", 900)
+    for place, name in (("First", "amber-town-hall-1.jpg"), ("Second", "amber-town-hall-3.jpg")):
+        page.get_by_role("group", name=f"{place} photo").get_by_role("button", name="Find").click()
+        page.get_by_label("File name or title").fill(name)
+        expect(page.locator("#finder li")).to_have_count(1)
+        press(page, name)
+    expect(page.get_by_role("heading", name="They match")).to_be_visible()
+    shoot(page, "compare", 1060)
 
 
 def main() -> None:
