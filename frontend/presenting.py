@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from geo.locate.answer import TURNS, Answer, Role, Similar, Status
+import numpy as np
+
+from geo.locate.answer import TURNS, Answer, Reason, Role, Similar, Status
 from geo.locate.serializers import AnswerSerializer
 
 Json = dict[str, Any]
@@ -13,13 +15,21 @@ GROUPS = {
     "wrong-geotag": ("Wrongly geotagged", "Tagged far from the rest."),
     "no-position": ("No position", "A match with no geotag."),
     "similar-of-similar": ("Similar of similar", "Reached through a match."),
-    "lookalikes": ("Look-alikes", "The nearest in appearance. None is a verified match."),
+    "lookalikes": ("Look-alikes", "The nearest in appearance. None is a sure match."),
 }
 ROLE_LABELS = {
     Role.SUPPORTS: "Matching photo",
     Role.WRONG_GEOTAG: "Wrongly geotagged",
     Role.LOOKALIKE: "Look-alike",
 }
+# A name at the top of the page would read as the place.
+UNSURE_HEADLINES = {
+    Reason.SEVERAL_PLACES: "This could be one of several places",
+    Reason.PLACE_IN_DOUBT: "We can’t be sure where this is",
+}
+DETAIL_SHARE = 0.1  # of a photo; a match in less of it would be lost in a thumbnail
+CARD_SHAPE = 3 / 2
+CROP_MARGIN = 1.3
 
 
 class PhotoGroup(NamedTuple):
@@ -29,12 +39,12 @@ class PhotoGroup(NamedTuple):
     photos: list[Json]
 
 
-def answer_context(answer: Answer, *, public_only: bool) -> Json:
-    """Templates and scripts get the answer as the API gives it, with its links."""
+def answer_context(answer: Answer, *, public_only: bool, boxed: bool = False) -> Json:
+    """Templates and scripts get the answer as the API gives it, with its links. `boxed` if a part was searched."""
     shown = AnswerSerializer(answer, context={"public_only": public_only}).data
     members: dict[str, list[Json]] = {key: [] for key in GROUPS}
     for similar, card in zip(answer.similar, shown["similar"], strict=True):
-        members[_group_of(similar)].append(card)
+        members[_group_of(similar)].append(card | {"crop": _crop(similar, boxed)})
     return {
         "answer": shown,
         "headline": _headline(answer),
@@ -56,6 +66,8 @@ def tags(name: str, suggested: Sequence[str], frequent: Sequence[str]) -> list[t
 
 
 def _headline(answer: Answer) -> str:
+    if answer.reason in UNSURE_HEADLINES:
+        return UNSURE_HEADLINES[answer.reason]
     name = _name(answer)
     if answer.status == Status.LIKELY:
         return f"Probably {name or 'here'}"
@@ -64,7 +76,7 @@ def _headline(answer: Answer) -> str:
 
 def _legend(answer: Answer) -> list[tuple[str, str]]:
     """The kinds of marker on the map. With none there is no map."""
-    roles = {similar.role for similar in answer.similar if similar.photo.position}
+    roles = {_marker(similar) for similar in answer.similar if similar.photo.position}
     entries = [
         (answer.location, "estimate", "Estimate and radius"),
         (answer.camera, "camera", "Camera and its view"),
@@ -73,6 +85,30 @@ def _legend(answer: Answer) -> list[tuple[str, str]]:
         (answer.exif_location, "own", "The file’s own position"),
     ]
     return [(kind, label) for shown, kind, label in entries if shown]
+
+
+def _marker(similar: Similar) -> Role:
+    """A verified photo has no part to play until a place wins, yet it is no mere look-alike."""
+    return Role.SUPPORTS if similar.verified and similar.role == Role.LOOKALIKE else similar.role
+
+
+def _crop(similar: Similar, boxed: bool) -> Json | None:
+    """The card's view of the matched part, in the photo's pixels."""
+    if not similar.box:
+        return None
+    size = np.array([similar.photo.width, similar.photo.height])
+    start, end = np.reshape(similar.box, (2, 2)) * size
+    if not boxed and np.prod((end - start) / size) > DETAIL_SHARE:
+        return None
+    view = CROP_MARGIN * max((end - start) / (CARD_SHAPE, 1)) * np.array([CARD_SHAPE, 1])
+    view *= min(1, *size / view)
+    corner = np.clip((start + end - view) / 2, 0, size - view)
+    return {
+        "width": str(size[0]),
+        "height": str(size[1]),
+        "view": "{:.1f} {:.1f} {:.1f} {:.1f}".format(*corner, *view),
+        "frame": "M{0:.1f} {1:.1f}H{2:.1f}V{3:.1f}H{0:.1f}Z".format(*start, *end),
+    }
 
 
 def _name(answer: Answer) -> str | None:

@@ -24,6 +24,7 @@ urlpatterns = [
     path("landmarks/<int:pk>/", exploring.landmark_page, name="landmark"),
     path("photos/<int:pk>/", exploring.photo_page, name="photo"),
     path("photos/<int:pk>/search/", queries.search_with, name="search-with"),
+    path("photos/<int:pk>/detail/", queries.detail_page, name="search-detail"),
     path("collection/", curating.collection_page, name="collection"),
     path("collection/commons/", curating.commons_page, name="commons"),
     path("jobs/", curating.jobs_page, name="jobs"),

@@ -5,11 +5,12 @@ from geo.compare.api import CompareView, OfferedView
 from geo.explore.api import ClustersView, ExportView, ExtentView, ListingView
 from geo.landmarks.api import LandmarksView, LandmarkView
 from geo.landmarks.reconstruction.api import PlyView, ReconstructionView
-from geo.locate.api import EvidenceView, LocateView
+from geo.locate.api import EvidenceView, LocateView, SearchWithView
 from geo.passers_by.api import RemovalDownloadView, RemovalView
 
 urlpatterns = [
     path("locate/", LocateView.as_view(), name="api-locate"),
+    path("photos/<int:pk>/search/", SearchWithView.as_view(), name="api-search-with"),
     path("photos/<int:pk>/evidence/", EvidenceView.as_view(), name="api-evidence"),
     path("passers-by/", RemovalView.as_view(), name="api-passers-by"),
     path("passers-by/download/", RemovalDownloadView.as_view(), name="api-passers-by-download"),

@@ -69,7 +69,24 @@ def refine_page(request: HttpRequest, pk: UUID) -> HttpResponse:
 
     if request.method == "POST":
         return submit(request, RefineSerializer, refine)
-    return render(request, "frontend/query.html", {"query": query, "hint": query.hint_fields})
+    links = {"picture_url": reverse("query-photo", args=[pk]), "back_url": reverse("result", args=[pk])}
+    return render(request, "frontend/query.html", {"query": query, "hint": query.hint_fields, **links})
+
+
+@never_cache
+@admit(post=SEARCH)
+def detail_page(request: HttpRequest, pk: int) -> HttpResponse:
+    """Search with a part of one of the collection's photos."""
+    photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
+
+    def ask(**options: Any) -> dict[str, str]:
+        query = queries.ask_with(photo, **options, owner=_owner(request), public_only=_public_only(request))
+        return {"url": reverse("result", args=[query.pk])}
+
+    if request.method == "POST":
+        return submit(request, RefineSerializer, ask)
+    links = {"picture_url": reverse("photo-preview", args=[pk]), "back_url": reverse("photo", args=[pk])}
+    return render(request, "frontend/query.html", {"query": {"name": photo.name}, "for_detail": True, **links})
 
 
 @require_POST
@@ -98,7 +115,8 @@ def sample_query(request: HttpRequest, name: str) -> HttpResponse | FileResponse
 def result_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     query = get_object_or_404(own_queries(request), pk=pk)
     answer = queries.current_answer(query, public_only=_public_only(request))
-    context = presenting.answer_context(answer, public_only=_public_only(request)) | {"query": query}
+    context = presenting.answer_context(answer, public_only=_public_only(request), boxed=bool(query.region))
+    context["query"] = query
     context["script_data"] = {"answer": context["answer"], "region": query.region, "hint": query.hint_fields}
     return render(request, "frontend/result.html", context)
 

@@ -35,6 +35,7 @@ class Reason(StrEnum):
     NO_MATCH = "no_match"
     MATCHES_HAVE_NO_POSITION = "matches_have_no_position"
     SEVERAL_PLACES = "several_places"
+    PLACE_IN_DOUBT = "place_in_doubt"
 
 
 class Role(StrEnum):
@@ -80,6 +81,7 @@ class Similar:
     verified: bool
     role: Role
     via: int | None  # the photo through which a similar-of-similar was reached
+    box: list[float] | None = None  # where a verified photo shows the query: x1, y1, x2, y2, in fractions of it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,9 +135,10 @@ EXPLANATIONS = {
     Reason.EMPTY_COLLECTION: "There are no photos to compare this one with yet.",
     Reason.NOTHING_IN_HINT: "The collection has no photos in the area that you chose.",
     Reason.TOO_LITTLE_DETAIL: "This photo has too little detail to match.",
-    Reason.NO_MATCH: "No photo in the collection shows the same scene.",
+    Reason.NO_MATCH: "No photo was found that shows the same scene.",
     Reason.MATCHES_HAVE_NO_POSITION: "The scene is recognised, but none of its photos has a position.",
     Reason.SEVERAL_PLACES: "The matching photos point to several places, and none stands out.",
+    Reason.PLACE_IN_DOUBT: "The scene is recognised, but its photos leave the place in doubt.",
 }
 ADVICE = {
     Reason.EMPTY_COLLECTION: "A curator needs to add geotagged photos, and make them public for visitors.",
@@ -144,4 +147,5 @@ ADVICE = {
     Reason.NO_MATCH: "The place may not be covered yet. Try another angle, or narrow it down to one building.",
     Reason.MATCHES_HAVE_NO_POSITION: "One geotagged photo of this scene in the collection would place it.",
     Reason.SEVERAL_PLACES: "Narrow it down to one area, or to the part of the photo that is particular to the place.",
+    Reason.PLACE_IN_DOUBT: "Compare the matching photos with yours, or try another angle.",
 }

@@ -3,8 +3,10 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, serializers
+from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from geo.common.api import LATER, FiniteField, ParsedField, PhotoUploadView, cause_of, rows_field
 from geo.locate.answer import TURNS, Answer, Status
@@ -13,6 +15,7 @@ from search.common.geometry import Area, Position, wrap_longitude
 from search.formats.boxes import parse_box
 from search.models import Photo
 from search.web.errors import validated
+from search.web.policies import SEARCH, admit
 
 MAX_TOP = 1000
 
@@ -34,16 +37,23 @@ class HintSerializer(serializers.Serializer[Any]):
         return attrs | {"hint": Area(Position(latitude, wrap_longitude(longitude)), radius_m)}
 
 
-class PhotoInputSerializer(serializers.Serializer[Any]):
-    photo = serializers.FileField()
+class BoxSerializer(serializers.Serializer[Any]):
     box = ParsedField(
         parse_box, default=None, help_text="X1,Y1,X2,Y2 in pixels of the upright photo. Only this region is used."
     )
 
 
-class LocateInputSerializer(PhotoInputSerializer, HintSerializer):
+class PhotoInputSerializer(BoxSerializer):
+    photo = serializers.FileField()
+
+
+class SearchWithSerializer(BoxSerializer, HintSerializer):
     top = serializers.IntegerField(default=20, min_value=1, max_value=MAX_TOP, help_text="The length of `similar`.")
     outlines = serializers.BooleanField(default=False, help_text="Also outline and label each recognised landmark.")
+
+
+class LocateInputSerializer(PhotoInputSerializer, SearchWithSerializer):
+    pass
 
 
 class EvidenceInputSerializer(PhotoInputSerializer):
@@ -93,6 +103,27 @@ class LocateView(PhotoQueryView):
         data, options = self.read(LocateInputSerializer)
         public_only = not request.user.is_authenticated
         answer = locate(data, name=self.file_name, public_only=public_only, **options)
+        return Response(AnswerSerializer(answer, context={"public_only": public_only}).data)
+
+
+@admit(post=SEARCH)
+class SearchWithView(APIView):
+    permission_classes = (AllowAny,)
+
+    @extend_schema(
+        summary="Search with one of the collection's photos, or with a box on it",
+        description="That photo is left out of the answer. Nothing is stored.",
+        request=SearchWithSerializer,
+        responses={200: AnswerSerializer, **LATER},
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        from geo.locate.locating import locate_own
+
+        photo = get_object_or_404(Photo.objects.visible_to(request.user), pk=pk)
+        public_only = not request.user.is_authenticated
+        answer = locate_own(
+            photo, name=photo.name, public_only=public_only, **validated(SearchWithSerializer, request.data)
+        )
         return Response(AnswerSerializer(answer, context={"public_only": public_only}).data)
 
 

@@ -1,19 +1,20 @@
 """Until a curator has spoken, a geotag that the queue doubts cannot settle an answer by itself."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from geo.locate.estimate import Estimate, estimate_places
+from geo.locate.verdict import at_most
 from geo.models import Proposal
 from search.common.chunks import id_list
 from search.common.geometry import distance_m
 from search.engine.searching import Found
 from search.vision.parameters import CONFIDENCE, VOTING
 
+MOST_WHEN_DOUBTED = 0.35  # the queue holds that such a geotag is more likely wrong than right
+
 
 def with_doubts(places: list[Estimate], found: Found, *, public_only: bool) -> list[Estimate]:
-    """If the best place wins only by such geotags, the others' choice goes before it, and both are mere guesses.
+    """If the best place wins only by such geotags, it is no answer, and the others' choice is a mere guess.
 
     A doubt may be unfounded, as for a replica or a tower seen from afar, so it never makes an answer surer.
     """
@@ -29,14 +30,9 @@ def with_doubts(places: list[Estimate], found: Found, *, public_only: bool) -> l
     if others and _same(others[0], places[0]):
         return places
     rest = [place for place in places if not any(_same(place, other) for other in others)]
-    return [_as_guess(place) for place in others + rest]
+    guesses = [at_most(place, CONFIDENCE.most_for_guess) for place in others]
+    return guesses + [at_most(place, MOST_WHEN_DOUBTED) for place in rest]
 
 
 def _same(one: Estimate, other: Estimate) -> bool:
     return bool(distance_m(one.location.position, other.location.position) < VOTING.other_place_m)
-
-
-def _as_guess(place: Estimate) -> Estimate:
-    return replace(
-        place, location=replace(place.location, confidence=min(place.location.confidence, CONFIDENCE.most_for_guess))
-    )

@@ -5,16 +5,20 @@ from typing import NotRequired, TypedDict, Unpack
 
 import numpy as np
 
-from geo.locate.answer import Answer, Location, Reason, Role, Similar, Status
+from geo.locate.answer import Answer, Location, Role, Similar, Status
 from geo.locate.camera import find_camera
+from geo.locate.crops import with_boxes
 from geo.locate.doubts import with_doubts
 from geo.locate.estimate import Estimate, estimate_places
 from geo.locate.naming import with_names
 from geo.locate.outlines import outline_landmarks
+from geo.locate.verdict import in_order, runners_up, why_unknown
 from search.common.geometry import Area, Box, distance_m
 from search.common.timing import stage
+from search.engine.previews import preview_path
 from search.engine.searching import Found, Ranked, search
-from search.formats.decode import Decoded, decode
+from search.formats.boxes import clip_box
+from search.formats.decode import Decoded, decode, read_photo_bytes
 from search.models import Photo
 from search.vision.parameters import CONFIDENCE, ROLES
 
@@ -34,6 +38,17 @@ def locate(data: bytes, *, box: Box | None = None, **options: Unpack[Options]) -
     with stage("decode"):
         decoded = decode(data, box=box)
     return locate_decoded(decoded, **options)
+
+
+def locate_own(photo: Photo, *, box: Box | None = None, **options: Unpack[Options]) -> Answer:
+    """One of the collection's photos, by the others. Its preview is read, but `box` is in the original's pixels."""
+    data = read_photo_bytes(preview_path(photo.pk))
+    with stage("decode"):
+        decoded = decode(data)
+        if box:
+            shrink = decoded.width / photo.width
+            decoded = decode(data, box=Box(*(side * shrink for side in clip_box(box, photo.width, photo.height))))
+    return locate_decoded(decoded, exclude=photo.pk, **options)
 
 
 def locate_decoded(
@@ -57,7 +72,7 @@ def answer_from(
 ) -> Answer:
     with stage("estimate"):
         places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
-        places = with_doubts(places, found, public_only=public_only)
+        places = in_order(with_doubts(places, found, public_only=public_only))
     status = _status(found, places)
     location = places[0].location if status != Status.UNKNOWN else None
 
@@ -65,8 +80,7 @@ def answer_from(
     settled = location if status == Status.LOCATED else None
     similar = [with_role(each, photos[each.photo_id], settled) for each in found.ranking if each.photo_id in photos]
     verified = [each.photo for each in similar if each.verified]
-    runners_up = [place.location for place in places[bool(location) :]]
-    runners_up = [each for each in runners_up if each.confidence >= CONFIDENCE.runner_up and (location or verified)]
+    others = runners_up(places, location, verified)
     answer = Answer(
         file=name,
         status=status,
@@ -74,17 +88,16 @@ def answer_from(
         location=location,
         best_guess=places[0].location.position if places else None,
         exif_location=decoded.metadata.position,
-        runners_up=runners_up,
-        reason=None if location else _reason(found, verified),
+        runners_up=others,
+        reason=None if location else why_unknown(found, verified, others),
         turned=found.turn,
-        title=next((photo.title for photo in verified if photo.title), None),
         similar=similar,
     )
     with stage("name"):
         answer = with_names(answer, public_only=public_only)
     with stage("outline"):
         outlined = outline_landmarks(answer, found, decoded, public_only=public_only) if outlines else []
-    return replace(answer, outlines=outlined, similar=similar[:top])
+    return replace(answer, outlines=outlined, similar=with_boxes(similar[:top], found))
 
 
 def _status(found: Found, places: list[Estimate]) -> Status:
@@ -97,17 +110,6 @@ def _status(found: Found, places: list[Estimate]) -> Status:
     if verified.any() and np.isnan(found.positions[verified, 0]).all():
         return Status.UNKNOWN
     return Status.LIKELY if best.location.confidence >= CONFIDENCE.likely else Status.UNKNOWN
-
-
-def _reason(found: Found, verified: list[Photo]) -> Reason:
-    if not found.searched:
-        return Reason.NOTHING_IN_HINT if found.hinted else Reason.EMPTY_COLLECTION
-    if found.too_little_detail:
-        return Reason.TOO_LITTLE_DETAIL
-    placed = sum(photo.position is not None for photo in verified)
-    if verified and not placed:
-        return Reason.MATCHES_HAVE_NO_POSITION
-    return Reason.SEVERAL_PLACES if placed > 1 else Reason.NO_MATCH
 
 
 def with_role(ranked: Ranked, photo: Photo, settled: Location | None) -> Similar:

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import replace
 
 from geo.landmarks.labels import as_edited
-from geo.locate.answer import Answer, Similar
+from geo.locate.answer import Answer, Similar, Status
+from geo.locate.verdict import is_at
 from geo.models import Landmark, LandmarkEdit
 from geo.places.naming.names import name_place
 from geo.places.naming.voting import Witness, panel
@@ -22,13 +23,16 @@ def with_names(answer: Answer, *, public_only: bool) -> Answer:
     if place is None and not answer.recognised:
         return answer
     verified = [similar for similar in answer.similar if similar.verified]
+    if answer.location and answer.status != Status.LOCATED:  # a match elsewhere names a runner-up, not this place
+        verified = [each for each in verified if not each.photo.position or is_at(each.photo, answer.location)]
     here = _taken_at(place, [similar for similar in answer.similar if not similar.verified]) if place else []
     # A likely place may rest on look-alikes alone; then they are the matches.
     speaking, hinting = (verified, here) if verified else (here, [])
     witnesses = panel([_witness(similar, hint=False) for similar in speaking], MOST_WITNESSES)
     witnesses += panel([_witness(similar, hint=True) for similar in hinting], MOST_HINTS)
     naming = as_edited(name_place(witnesses, place), edit_shown_by(speaking, public_only=public_only), place)
-    return replace(answer, **vars(naming))
+    title = next((each.photo.title for each in verified if each.photo.title), None)
+    return replace(answer, title=title, **vars(naming))
 
 
 def _taken_at(place: Position, similar: list[Similar]) -> list[Similar]:

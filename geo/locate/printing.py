@@ -90,6 +90,6 @@ def _camera_words(camera: Camera) -> str:
 
 
 def _similar_line(similar: Similar) -> str:
-    evidence = f"{similar.inliers} points" if similar.verified else "unverified"
+    evidence = f"{similar.inliers} points" if similar.verified else "look-alike"
     words = f"{similar.photo.name}  {similar.photo.title}".rstrip()
     return f"    {similar.score:.2f}  {evidence:>11}  {visible(words)}\n"

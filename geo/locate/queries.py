@@ -50,9 +50,13 @@ def ask(data: bytes, *, name: str, region: Box | None, hint: Area | None, owner:
     return _keep(query, owner)
 
 
-def ask_with(photo: Photo, *, owner: str, public_only: bool) -> Query:
+def ask_with(
+    photo: Photo, *, region: Box | None = None, hint: Area | None = None, owner: str, public_only: bool
+) -> Query:
     """Search with one of the collection's photos, leaving that photo out."""
-    return _ask_in_place(Query(name=photo.name, photo=photo), owner, public_only)
+    query = Query(name=photo.name, photo=photo, region=region)
+    query.hint = hint
+    return _ask_in_place(query, owner, public_only)
 
 
 def ask_sample(sample: Source, name: str, *, owner: str, public_only: bool) -> Query:
@@ -105,7 +109,7 @@ def _borrowed_path(query: Query) -> Path | None:
 def _ask_in_place(query: Query, owner: str, public_only: bool) -> Query:
     decoded = _decode(read_data(query))
     query.width, query.height = decoded.width, decoded.height
-    _work_out(query, decoded, public_only)
+    _work_out(query, _decode(read_data(query), box=query.box) if query.region else decoded, public_only)
     return _keep(query, owner)
 
 

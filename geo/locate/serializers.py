@@ -57,7 +57,12 @@ class SimilarSerializer(serializers.Serializer[Similar]):
     score = serializers.FloatField(help_text="From 0 to 1.")
     inliers = serializers.IntegerField(help_text="Matched points that agree on one geometry.")
     via = serializers.IntegerField(allow_null=True, help_text="The photo that led to a similar-of-similar.")
-    verified = serializers.BooleanField()
+    verified = serializers.BooleanField(help_text="The photos match as chance would not make them.")
+    box = serializers.ListField(
+        child=serializers.FloatField(),
+        allow_null=True,
+        help_text="Where a verified photo shows the query: x1, y1, x2, y2, in fractions of its width and height.",
+    )
     role = serializers.ChoiceField([role.value for role in Role])
 
     def get_fields(self) -> dict[str, Any]:

@@ -61,6 +61,7 @@ def calls(things, town):
 
     photo, source, job = {"id": members[0]}, {"id": things["source"].pk}, {"id": Job.objects.first().pk}
     add(PRIVATE, "GET photos/{id}, GET photos/{id}/preview, GET photos/{id}/thumbnail", photo)
+    add(PRIVATE, "POST photos/{id}/search", photo)
     add(PRIVATE, "POST photos/{id}/evidence", photo, **picture)
     add(PRIVATE, "GET sources/{id}", source)
     add(PRIVATE, "GET landmarks/{id}", {"id": landmark.pk})

@@ -62,3 +62,14 @@ def carry_frames(frames: NDArray[np.float32], homography: NDArray[np.floating]) 
         projected = np.column_stack([moved[:, :2] / moved[:, 2:], frames[:, 2] * growth]).astype(np.float32)
     projected[~np.isfinite(projected).all(axis=1)] = np.nan
     return projected
+
+
+def carried_box(query: Description, photo: Description, homography: NDArray[np.float64]) -> list[float] | None:
+    """The part of the photo that the whole query maps to, as x1, y1, x2, y2 in fractions. None if that is nowhere."""
+    width, height = query.extent
+    moved = homography @ np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
+    if not moved[2].min() * moved[2].max() > 0:  # the query reaches over the horizon
+        return None
+    corners = ((moved[:2] / moved[2]).T / photo.extent).clip(0, 1).round(4)
+    start, end = corners.min(axis=0), corners.max(axis=0)
+    return [*start.tolist(), *end.tolist()] if (start < end).all() else None

@@ -28,7 +28,8 @@ function drawMap(frame, { answer, hint }) {
     const picture = element("img", { src: photo.thumbnail_url, alt: "", loading: "lazy" });
     const link = element("a", { href: find(`#similar-${photo.id} .card-photo`).href }, picture, label);
     const look = photo.verified ? { size: 44, thumbnail: photo.thumbnail_url } : { size: 12, zIndexOffset: -500 };
-    add(photo.position, { kind: photo.role, label, ...look }, popup(link, element("span", {}, ROLES[photo.role]), credit(photo)), photo.role === "supports" && !answer.camera);
+    const kind = photo.verified && photo.role === "lookalike" ? "supports" : photo.role; // a match, though no place has won
+    add(photo.position, { kind, label, ...look }, popup(link, element("span", {}, ROLES[kind]), credit(photo)), kind === "supports" && !answer.camera);
   }
   for (const place of answer.runners_up) {
     add(place, { kind: "runner-up", label: `Runner-up, ${Math.round(100 * place.confidence)}% confidence`, zIndexOffset: 800 }, null, true);
