@@ -13,7 +13,7 @@ from geo.locate.answer import Answer, Location, Reason, Role, Similar, Status
 from geo.models import Query
 from geo.places.naming.references import LandmarkName, Reference
 from search.common.geometry import Position
-from search.models import Photo
+from search.models import Photo, Revision
 
 HERE = Location(latitude=51.4779, longitude=0, radius_m=30, confidence=0.6)
 
@@ -25,7 +25,9 @@ def page_for(visitor):
     url = visitor.post("/", {"photo": SimpleUploadedFile("mine.jpg", encoded.getvalue())}).json()["url"]
 
     def show(status, **fields):
-        Query.objects.update(answer=Answer(file="mine.jpg", status=status, **fields).stored())
+        Query.objects.update(
+            answer=Answer(file="mine.jpg", status=status, **fields).stored(), revision=Revision.current()
+        )
         return visitor.get(url).text
 
     return show
