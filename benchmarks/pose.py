@@ -145,7 +145,7 @@ def draw_errors(trials: list[Trial], reference: dict[int, "Viewpoint"]) -> None:
     with plot("pose", size=(7, 2.8)) as axes:
         axes.plot(names, errors(trials, reference)[0], "o", label="Its camera, found without it")
         axes.plot(names, from_gps, "x", color="grey", label="Its own GPS")
-        axes.axhline(2, color="grey", linestyle="--", linewidth=1, label="Target for the median")
+        axes.axhline(2, color="grey", linestyle="--", linewidth=1, label="2 m, for scale")
         axes.set(xlabel="Photo left out", ylabel="From the full model (m)")
         axes.set_ylim(bottom=0)
         axes.tick_params(axis="x", labelsize=7)

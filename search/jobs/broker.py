@@ -44,7 +44,7 @@ def create_queue() -> None:
 
 
 def purge_delivered() -> None:
-    """Celery's SQLite broker only hides them."""
+    """Deletes delivered messages, which Celery's SQLite broker only hides."""
     if file := settings.VISEARCH_BROKER_FILE:
         with connected():
             _execute(file, "DELETE FROM kombu_message WHERE NOT visible")
