@@ -50,7 +50,7 @@ def hide(draft: Draft, pk: int, hidden: bool) -> str:
     return f"Hid {called}" if hidden else f"Showed {called} again"
 
 
-def choose_cover(draft: Draft, pk: int, photo_id: int) -> str:
+def cover(draft: Draft, pk: int, photo_id: int) -> str:
     landmark, edit = _open(draft, pk, members=[photo_id])
     if landmark.public and not Photo.objects.filter(pk=photo_id, public=True).exists():
         raise UnreadableInput("Visitors see this landmark, so its cover must be a public photo.")
@@ -137,7 +137,9 @@ def _open(draft: Draft, pk: int, *, members: Collection[int] = ()) -> tuple[Land
     return landmark, edit
 
 
-def _apply(landmark: Landmark, edit: LandmarkEdit, cover: int | None = None, *, keep_edit: bool = True) -> None:
+def _apply(
+    landmark: Landmark, edit: LandmarkEdit, preferred_cover: int | None = None, *, keep_edit: bool = True
+) -> None:
     from geo.landmarks.clusters.graph import unlinked_graph
     from geo.landmarks.clusters.groups import edited_group, save_landmark
 
@@ -146,7 +148,7 @@ def _apply(landmark: Landmark, edit: LandmarkEdit, cover: int | None = None, *, 
     else:
         LandmarkEdit.objects.filter(pk=edit.pk).delete()
     graph = unlinked_graph(Photo.objects.filter(pk__in=edit.pinned))
-    covers = [cover, landmark.iconic_id, *landmark.views.values_list("centre", flat=True)]
+    covers = [preferred_cover, landmark.iconic_id, *landmark.views.values_list("centre", flat=True)]
     group = edited_group(edit, graph, views=[], covers=covers)
     save_landmark(landmark, group, set(landmark.photos.values_list("pk", flat=True)))
     name_landmarks(only=[landmark.pk])

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 from django.contrib.auth.models import User
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers, status
+from rest_framework.decorators import action
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -111,3 +112,15 @@ class Desk(ViewSetMixin, Refusing):
 def decision_schema(form: type[serializers.Serializer[Any]] | None) -> Callable[[View], View]:
     refused = OpenApiResponse(description="What you were looking at has changed. `detail` says how.")
     return extend_schema(request=form, responses={201: DecisionSerializer, 409: refused})
+
+
+def decision_endpoint(
+    act: Callable[..., str], form: type[serializers.Serializer[Any]], description: str, *, detail: bool = True
+) -> Any:
+    """An action of a Desk, named after `act`. A POST calls `act` with the id in its path, if any, and its fields."""
+
+    def view(self: Desk, request: Request, **path: int) -> Response:
+        return self.decide(form, act, *path.values())
+
+    view.__name__, view.__doc__ = act.__name__, description
+    return decision_schema(form)(action(detail=detail, methods=["post"], url_path=act.__name__.replace("_", "-"))(view))

@@ -11,7 +11,14 @@ from geo.landmarks.labels import current_name
 from geo.locate.serializers import LandmarkNameSerializer
 from geo.models import Landmark, LandmarkEdit
 from geo.review import landmarks
-from geo.review.api.base import Desk, IdField, NamingSerializer, SeenSerializer, SelectionSerializer, decision_schema
+from geo.review.api.base import (
+    Desk,
+    IdField,
+    NamingSerializer,
+    SeenSerializer,
+    SelectionSerializer,
+    decision_endpoint,
+)
 from geo.review.decisions import latest_decision
 
 
@@ -70,38 +77,15 @@ class DeskLandmarkViewSet(Desk):
         """The landmarks that curators have hidden."""
         return Response(HiddenLandmarkSerializer(landmarks.hidden_landmarks(), many=True).data)
 
-    @decision_schema(NamingSerializer)
-    @action(detail=True, methods=["post"])
-    def rename(self, request: Request, pk: int) -> Response:
-        """Set its name or its links. What is left out stays as it is."""
-        return self.decide(NamingSerializer, landmarks.rename, pk)
-
-    @decision_schema(HideSerializer)
-    @action(detail=True, methods=["post"])
-    def hide(self, request: Request, pk: int) -> Response:
-        """Hide it, or show it again. Its photos stay in the collection."""
-        return self.decide(HideSerializer, landmarks.hide, pk)
-
-    @decision_schema(CoverSerializer)
-    @action(detail=True, methods=["post"])
-    def cover(self, request: Request, pk: int) -> Response:
-        """Choose the photo that stands for it."""
-        return self.decide(CoverSerializer, landmarks.choose_cover, pk)
-
-    @decision_schema(SelectionSerializer)
-    @action(detail=True, methods=["post"], url_path="take-out")
-    def take_out(self, request: Request, pk: int) -> Response:
-        """Take photos out of it. They stay in the collection."""
-        return self.decide(SelectionSerializer, landmarks.take_out, pk)
-
-    @decision_schema(SelectionSerializer)
-    @action(detail=True, methods=["post"])
-    def split(self, request: Request, pk: int) -> Response:
-        """Make some of its photos a landmark of their own."""
-        return self.decide(SelectionSerializer, landmarks.split, pk)
-
-    @decision_schema(MergeSerializer)
-    @action(detail=True, methods=["post"])
-    def merge(self, request: Request, pk: int) -> Response:
-        """Take in another landmark."""
-        return self.decide(MergeSerializer, landmarks.merge, pk)
+    rename = decision_endpoint(
+        landmarks.rename, NamingSerializer, "Set its name or its links. What is left out stays as it is."
+    )
+    hide = decision_endpoint(
+        landmarks.hide, HideSerializer, "Hide it, or show it again. Its photos stay in the collection."
+    )
+    cover = decision_endpoint(landmarks.cover, CoverSerializer, "Choose the photo that stands for it.")
+    take_out = decision_endpoint(
+        landmarks.take_out, SelectionSerializer, "Take photos out of it. They stay in the collection."
+    )
+    split = decision_endpoint(landmarks.split, SelectionSerializer, "Make some of its photos a landmark of their own.")
+    merge = decision_endpoint(landmarks.merge, MergeSerializer, "Take in another landmark.")

@@ -16,7 +16,14 @@ from geo.explore.api import (
 )
 from geo.explore.maps import Places, places_of
 from geo.review import photos
-from geo.review.api.base import Desk, IdField, LineField, PointSerializer, SelectionSerializer, decision_schema
+from geo.review.api.base import (
+    Desk,
+    IdField,
+    LineField,
+    PointSerializer,
+    SelectionSerializer,
+    decision_endpoint,
+)
 from geo.review.decisions import latest_decision
 from geo.review.photos import MOST_SELECTED, NO_POSITION, State, filtered_photos
 from search.models import PositionSource
@@ -100,20 +107,13 @@ class DeskPhotoViewSet(Desk):
             )
         return Response({"photo_ids": ids.tolist()})
 
-    @decision_schema(MoveSerializer)
-    @action(detail=False, methods=["post"])
-    def move(self, request: Request) -> Response:
-        """Give photos one position. Their files are not changed."""
-        return self.decide(MoveSerializer, photos.move)
-
-    @decision_schema(TagSerializer)
-    @action(detail=False, methods=["post"])
-    def tag(self, request: Request) -> Response:
-        """Add tags to photos, or remove some."""
-        return self.decide(TagSerializer, photos.tag)
-
-    @decision_schema(SelectionSerializer)
-    @action(detail=False, methods=["post"])
-    def remove(self, request: Request) -> Response:
-        """Take photos out of the collection. It can be undone for 30 days."""
-        return self.decide(SelectionSerializer, photos.remove)
+    move = decision_endpoint(
+        photos.move, MoveSerializer, "Give photos one position. Their files are not changed.", detail=False
+    )
+    tag = decision_endpoint(photos.tag, TagSerializer, "Add tags to photos, or remove some.", detail=False)
+    remove = decision_endpoint(
+        photos.remove,
+        SelectionSerializer,
+        "Take photos out of the collection. It can be undone for 30 days.",
+        detail=False,
+    )

@@ -20,6 +20,7 @@ from geo.review.api.base import (
     NamingSerializer,
     PointSerializer,
     SeenSerializer,
+    decision_endpoint,
     decision_schema,
 )
 from geo.review.decisions import history, latest_decision
@@ -106,23 +107,17 @@ class QueueViewSet(Desk):
         """The review queue, most valuable first."""
         return Response(read_queue(**validated(QueueFilterSerializer, request.query_params)))
 
-    @decision_schema(SeenSerializer)
-    @action(detail=True, methods=["post"])
-    def accept(self, request: Request, pk: int) -> Response:
-        """Do what the item proposes."""
-        return self.decide(SeenSerializer, queue.accept, pk)
-
-    @decision_schema(SeenSerializer)
-    @action(detail=True, methods=["post"])
-    def reject(self, request: Request, pk: int) -> Response:
-        """The item never returns. A rejected new landmark is hidden, and a rejected name is no longer given."""
-        return self.decide(SeenSerializer, queue.reject, pk)
-
-    @decision_schema(FixSerializer)
-    @action(detail=True, methods=["post"])
-    def fix(self, request: Request, pk: int) -> Response:
-        """Accept with your own `position` or `name`. For a duplicate, keep the other photo of the two."""
-        return self.decide(FixSerializer, queue.fix, pk)
+    accept = decision_endpoint(queue.accept, SeenSerializer, "Do what the item proposes.")
+    reject = decision_endpoint(
+        queue.reject,
+        SeenSerializer,
+        "The item never returns. A rejected new landmark is hidden, and a rejected name is no longer given.",
+    )
+    fix = decision_endpoint(
+        queue.fix,
+        FixSerializer,
+        "Accept with your own `position` or `name`. For a duplicate, keep the other photo of the two.",
+    )
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])
