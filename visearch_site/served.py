@@ -2,7 +2,7 @@
 
 import multiprocessing
 import os
-import sys
+import resource
 import threading
 
 import django
@@ -16,10 +16,6 @@ _WANTED_DESCRIPTORS = 10_240  # the most that macOS allows
 
 def _descriptors() -> int:
     """Each connection takes one, and the usual limit is lower than the system allows."""
-    if sys.platform == "win32":
-        return _WANTED_DESCRIPTORS
-    import resource
-
     limit, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _WANTED_DESCRIPTORS if most == resource.RLIM_INFINITY else min(most, _WANTED_DESCRIPTORS)
     if 0 <= limit < wanted:

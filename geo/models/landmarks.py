@@ -118,9 +118,6 @@ class LandmarkLabel(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["landmark", "public_only"], name="one_label_per_audience")]
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class ReconstructionQuerySet(models.QuerySet["Reconstruction"]):
     def usable(self, public_only: bool) -> "ReconstructionQuerySet":
@@ -140,13 +137,10 @@ class Reconstruction(models.Model):
     photo_count = models.PositiveIntegerField()  # of those, at the time
     chosen_from = models.PositiveIntegerField()  # how many photos the landmark then had
     built = models.BooleanField()
-    # A search.vision.structure.model.Model. It holds no position: the photos' geotags place it as it is read.
+    # A search.vision.structure.model.SceneModel. It holds no position: the photos' geotags place it as it is read.
     data = models.BinaryField()
 
     objects = ReconstructionQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["landmark", "public_only"], name="one_model_per_audience")]
-
-    def __str__(self) -> str:
-        return f"3D model of landmark {self.landmark_id}"

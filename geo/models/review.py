@@ -16,9 +16,6 @@ class Decision(models.Model):
     summary = models.TextField()
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone_by")
 
-    def __str__(self) -> str:
-        return self.summary
-
 
 class Change(models.Model):
     """One thing that a decision touched, and how it stood before. It is no foreign key, as the thing may be gone."""
@@ -36,9 +33,6 @@ class Change(models.Model):
     class Meta:
         indexes = [models.Index(fields=["subject", "key"], name="change_subject")]
 
-    def __str__(self) -> str:
-        return f"{self.subject} {self.key}"
-
 
 class LandmarkEdit(models.Model):
     """What curators have said of a landmark. It names photos by id, so clustering can build the landmark again."""
@@ -55,9 +49,6 @@ class LandmarkEdit(models.Model):
     wikipedia = models.TextField(default="")
     geonames_id = models.BigIntegerField(null=True)
     former_names = models.JSONField(default=list)  # which answers no longer give
-
-    def __str__(self) -> str:
-        return f"Edit of landmark {self.pk}"
 
     @property
     def pinned(self) -> set[int]:
@@ -108,17 +99,11 @@ class Proposal(models.Model):
             models.Index(fields=["kind", "skips", "-value", "id"], name="proposal_order_in_kind"),
         ]
 
-    def __str__(self) -> str:
-        return self.question
-
 
 class Settled(models.Model):
     """A question that a curator has answered, and that is not asked again."""
 
     question = models.CharField(primary_key=True, max_length=100)
-
-    def __str__(self) -> str:
-        return self.question
 
 
 class Examination(models.Model):
@@ -129,6 +114,3 @@ class Examination(models.Model):
     longitude = models.FloatField(null=True)
     lead = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")
     twin = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")
-
-    def __str__(self) -> str:
-        return f"Examination of index entry {self.pk}"

@@ -1,14 +1,10 @@
 """What is derived from pixels: features, the parts of the index, and the matching graph."""
 
-from typing import TYPE_CHECKING
-
+import numpy as np
 from django.db import models
+from numpy.typing import NDArray
 
 from search.models.photos import Photo
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 
 class Features(models.Model):
@@ -16,9 +12,6 @@ class Features(models.Model):
 
     photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="features")
     data = models.BinaryField()
-
-    def __str__(self) -> str:
-        return f"Features of photo {self.pk}"
 
 
 class IndexPart(models.Model):
@@ -33,9 +26,6 @@ class IndexPart(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     photos = models.PositiveIntegerField()  # that it holds, or that there were to learn from
 
-    def __str__(self) -> str:
-        return f"{self.kind} {self.name}"
-
 
 class IndexEntry(models.Model):
     """Describing a photo again makes a new row, so work begun on the old features cannot mark the new ones done."""
@@ -45,9 +35,6 @@ class IndexEntry(models.Model):
     quality = models.CharField(max_length=16)
     segment = models.ForeignKey(IndexPart, models.SET_NULL, null=True, related_name="entries")
     linked = models.BooleanField(default=False, db_index=True)
-
-    def __str__(self) -> str:
-        return f"Index entry of photo {self.photo_id}"
 
 
 class Edge(models.Model):
@@ -62,12 +49,7 @@ class Edge(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["a", "b"], name="one_edge_per_pair")]
 
-    def __str__(self) -> str:
-        return f"{self.a_id} to {self.b_id}"
-
     @property
-    def matrix(self) -> "NDArray[np.float64]":
+    def matrix(self) -> NDArray[np.float64]:
         """The homography from a to b, each in units of its longer side."""
-        import numpy as np
-
         return np.array(self.transform, np.float64).reshape(3, 3)

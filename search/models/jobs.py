@@ -97,9 +97,6 @@ class JobItem(Claimable):
             models.Index(fields=["job", "id"], name="items_in_order"),
         ]
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class JobNote(models.Model):
     """Something to tell the user about one file, or about the job as a whole."""

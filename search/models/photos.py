@@ -130,9 +130,6 @@ class BinnedPhoto(models.Model):
     quality = models.CharField(max_length=16)
     binned_at = models.DateTimeField(auto_now_add=True)
 
-    def __str__(self) -> str:
-        return f"Removed photo {self.pk}"
-
 
 class PhotoFile(models.Model):
     """One path in one source. A row with no photo remembers that a curator removed it."""
@@ -158,9 +155,6 @@ class PhotoFile(models.Model):
             )
         ]
 
-    def __str__(self) -> str:
-        return str(self.path)
-
 
 class Picture(models.Model):
     """What some pixels look like. It outlives their files for as long as a decision is about it."""
@@ -180,6 +174,3 @@ class Picture(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["brightness", "contrast", "middle"], name="picture_tones")]
-
-    def __str__(self) -> str:
-        return self.digest

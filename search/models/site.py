@@ -12,9 +12,6 @@ class ApiToken(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class Invitation(models.Model):
     """Lets one person become a curator. It is deleted when it is used."""
@@ -24,9 +21,6 @@ class Invitation(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     expires = models.DateTimeField()
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class Spending(models.Model):
     """What one client has used of an allowance. It is in the database so that all web processes share it."""
@@ -35,14 +29,8 @@ class Spending(models.Model):
     repaid_at = models.FloatField(db_index=True)  # the Unix time at which the allowance is whole again
     spent_at = models.FloatField(default=0)  # to notice a clock that was set back
 
-    def __str__(self) -> str:
-        return self.key
-
 
 class Identity(models.Model):
     """One row, which the data folder's `identity` file repeats. It is not backed up: a restored copy gets its own."""
 
     name = models.CharField(primary_key=True, max_length=64)
-
-    def __str__(self) -> str:
-        return self.name

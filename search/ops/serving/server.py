@@ -113,12 +113,9 @@ def serve(listener: Listener, on_ready: Callable[[], None]) -> None:
         working_dir=site.parent,
     )
     stop = threading.Event()
-    if hasattr(signal, "SIGHUP"):
-        # Granian reloads on this signal, and so would outlive a closed terminal.
-        on_hangup = (
-            signal.SIG_IGN if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else server.signal_handler_interrupt
-        )
-        server.on_startup(lambda: signal.signal(signal.SIGHUP, on_hangup))
+    # Granian reloads on this signal, and so would outlive a closed terminal.
+    on_hangup = signal.SIG_IGN if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else server.signal_handler_interrupt
+    server.on_startup(lambda: signal.signal(signal.SIGHUP, on_hangup))
     with TemporaryDirectory(prefix="visearch-metrics-") as metrics, ThreadPoolExecutor() as threads:
         if settings.VISEARCH_METRICS_TOKEN:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
