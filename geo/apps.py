@@ -9,7 +9,7 @@ class GeoConfig(AppConfig):
     def ready(self) -> None:
         from geo.places.gazetteer.entries import names_added
         from geo.review.following import count_edits, pass_on_decisions
-        from search.collection.signals import counting_work, photo_copied
+        from search.models.photos import counting_work, photo_copied
 
         names_added.connect(_name_again)
         photo_copied.connect(pass_on_decisions)

@@ -5,8 +5,7 @@ from rest_framework.routers import SimpleRouter
 from search.collection.api.photos import PhotoViewSet
 from search.collection.api.sources import SourceViewSet
 from search.jobs.api import JobViewSet
-from search.ops.api.accounts import CuratorViewSet, InvitationViewSet, TokenViewSet
-from search.ops.api.status import StatusView
+from search.ops.api import CuratorViewSet, InvitationViewSet, StatusView, TokenViewSet
 
 router = SimpleRouter(use_regex_path=False)
 router.register("sources", SourceViewSet, basename="source")

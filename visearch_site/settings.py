@@ -156,7 +156,7 @@ TIME_ZONE = "UTC"
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "rest_framework.authentication.SessionAuthentication",
-        "search.ops.api.authentication.ApiTokenAuthentication",
+        "search.ops.authentication.ApiTokenAuthentication",
     ],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "search.web.defaults.AcceptAnything",
     "DEFAULT_PAGINATION_CLASS": "search.web.defaults.Pages",

@@ -177,9 +177,8 @@ def _most_promising(
         found = search(decoded.pixels, top=queries.TOP, public_only=public_only, exclude=exclude)
         turn, merits = found.turn, {each.photo_id: (each.verified, each.inliers) for each in found.ranking}
     recognised = any(verified for verified, _ in merits.values())
-    return sorted(merits, key=merits.__getitem__, reverse=True)[:MOST_SOURCES] if recognised else [], Turn(
-        turn
-    ) if turn else None
+    best = sorted(merits, key=merits.__getitem__, reverse=True)[:MOST_SOURCES] if recognised else []
+    return best, Turn(turn) if turn else None
 
 
 def _previews(photo_ids: list[int]) -> dict[int, NDArray[np.uint8]]:

@@ -44,17 +44,12 @@ def counts() -> dict[str, int]:
 
 def with_evidence(proposals: Sequence[Proposal]) -> list[Item]:
     shown = Photo.objects.in_bulk({each["id"] for proposal in proposals for each in proposal.details["matches"]})
-    return [
-        Item(
-            proposal,
-            [
-                ShownMatch(shown[m["id"]], m["inliers"], m["verified"])
-                for m in proposal.details["matches"]
-                if m["id"] in shown
-            ],
-        )
-        for proposal in proposals
-    ]
+
+    def item(proposal: Proposal) -> Item:
+        matches = [each for each in proposal.details["matches"] if each["id"] in shown]
+        return Item(proposal, [ShownMatch(shown[each["id"]], each["inliers"], each["verified"]) for each in matches])
+
+    return list(map(item, proposals))
 
 
 def skip(pk: int) -> None:

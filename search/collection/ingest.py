@@ -19,7 +19,6 @@ from search.collection.pictures import (
     stored_picture,
 )
 from search.collection.removal import drop_files
-from search.collection.signals import photo_copied
 from search.engine.describing import describe, save_description
 from search.engine.previews import encode_preview, save_preview, stored_thumbnail_path
 from search.engine.weights import current_quality
@@ -28,6 +27,7 @@ from search.formats.files import file_status
 from search.formats.metadata import Metadata
 from search.formats.sidecars import read_sidecars
 from search.models import BinnedPhoto, Photo, PhotoFile, Picture, Source, changing_collection
+from search.models.photos import photo_copied
 from search.vision.features.description import Description
 
 _COPIES_CHECKED = 8  # so that a thousand copies of one file cost no more each than a few

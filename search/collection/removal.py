@@ -15,7 +15,6 @@ from django.utils import timezone
 
 from search.collection.effective import effective_values, update_photos
 from search.collection.pictures import forget_pictures, remember_departure, remember_removal
-from search.collection.signals import counting_work
 from search.collection.sources import source_folder
 from search.common.chunks import CHUNK, in_chunks
 from search.common.progress import Progress
@@ -33,6 +32,7 @@ from search.models import (
     changing_collection,
     collection_lock,
 )
+from search.models.photos import counting_work
 
 REMOVAL = "removal"  # a kind of job
 _REMOVAL_TIME = timedelta(minutes=1)

@@ -41,15 +41,15 @@ def index_new_photos() -> None:
             _swap(_build_segments(waiting, read_part(codebook, Codebook), no_progress), remove=[])
 
 
-def refresh_index(progress: Progress | None = None) -> None:
+def refresh_index(progress: Progress = no_progress) -> None:
     """Learn again what the collection has outgrown, merge small segments, and purge removed photos."""
     with index_lock("refreshing"):
         if _codebook_is_outdated():
-            _rebuild(progress or no_progress)
+            _rebuild(progress)
         index_new_photos()
         while _merge_segments():
             pass
-        _learn_confusers(progress or no_progress)
+        _learn_confusers(progress)
         with index_lock("adding"):
             delete_unlisted_parts()
 

@@ -51,17 +51,15 @@ class JobViewSet(viewsets.ReadOnlyModelViewSet[Job]):
         jobs = Job.objects.defer("params")
         if self.action != "list":
             return jobs
-        return (
-            jobs.unfinished() if validated(JobFilterSerializer, self.request.query_params)["active"] else jobs
-        ).listed()
+        active = validated(JobFilterSerializer, self.request.query_params)["active"]
+        return (jobs.unfinished() if active else jobs).listed()
 
     @extend_schema(parameters=[NoteFilterSerializer], responses=JobNoteSerializer(many=True))
     @action(detail=True)
     def notes(self, request: Request, pk: int) -> Response:
         """Each failed file with its cause, warnings and duplicates."""
-        notes: QuerySet[Any] = (
-            self.get_object().notes.filter(**validated(NoteFilterSerializer, request.query_params)).order_by("pk")
-        )
+        notes: QuerySet[Any] = self.get_object().notes.order_by("pk")
+        notes = notes.filter(**validated(NoteFilterSerializer, request.query_params))
         return self.get_paginated_response(JobNoteSerializer(self.paginate_queryset(notes), many=True).data)
 
     @extend_schema(request=None, responses={202: JobSerializer})

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
 from django.db.models import Count
+from django.dispatch import Signal
 
 from search.common.geometry import Position
 from search.models.fields import PathField
@@ -12,6 +13,12 @@ from search.models.revision import changing_collection
 if TYPE_CHECKING:
     from django.contrib.auth.base_user import AbstractBaseUser
     from django.contrib.auth.models import AnonymousUser
+
+# These two let decisions that are stored outside this app, such as edits of landmarks, follow a photo.
+# A new photo, `copy_id`, shows the same picture as `original_id`, which may have gone. Sent in its transaction.
+photo_copied = Signal()
+# What would be lost with `photo_ids`? Each receiver gives counts by what they are of, such as "edited landmark".
+counting_work = Signal()
 
 
 class Visible:

@@ -7,7 +7,7 @@ from django.core.management.base import CommandError
 from geo.common.bounds import Bounds, parse_bounds
 from geo.commons.places import DEFAULT_CAP, DEFAULT_RADIUS_M, FoundPlace, count_photos, search_places
 from search.common.geometry import Area
-from search.management.base import VisearchCommand
+from search.management.base import VisearchCommand, run_and_report
 
 PATIENCE_S = 70  # one window of the rate limit
 
@@ -64,6 +64,5 @@ class Command(VisearchCommand):
 
     def _import(self, name: str, bounds: Bounds, cap: int) -> None:
         from geo.commons.tasks import start_import
-        from search.management.base import run_and_report
 
         run_and_report(self, [start_import(bounds, name=name, cap=cap)])

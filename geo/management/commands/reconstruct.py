@@ -7,7 +7,7 @@ from django.core.management.base import CommandError
 from geo.models import Landmark, Reconstruction
 from search.formats.files import failure, printable_path
 from search.formats.text import visible
-from search.management.base import VisearchCommand
+from search.management.base import VisearchCommand, run_and_report
 
 
 class Command(VisearchCommand):
@@ -39,7 +39,6 @@ class Command(VisearchCommand):
     def _build(self, ids: list[int], ply: Path | None) -> None:
         from geo.landmarks.reconstruction.requesting import obstacle, request_model
         from geo.landmarks.reconstruction.showing import standing_of
-        from search.management.base import run_and_report
 
         landmarks = Landmark.objects.visible(False).in_bulk(ids)
         for pk in ids:

@@ -35,11 +35,8 @@ class Command(VisearchCommand):
             if named := set(Source.objects.filter(path=path)):
                 sources |= named
             else:
-                photos.add(
-                    _get(
-                        PhotoFile, f"source or photo at {printable_path(path)}", path=path, photo__isnull=False
-                    ).photo_id
-                )
+                what = f"source or photo at {printable_path(path)}"
+                photos.add(_get(PhotoFile, what, path=path, photo__isnull=False).photo_id)
         if warning := work_at_stake(sources):
             self.stderr.write(warning)
             if any(each.path for each in sources):

@@ -1,7 +1,8 @@
-"""Curators' tokens, invitations and accounts."""
+"""The API of the site itself: its status, and curators' tokens, invitations and accounts."""
 
 from typing import Any, cast
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
@@ -11,11 +12,45 @@ from rest_framework.decorators import action
 from rest_framework.permissions import AllowAny, IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
-from search.models import ApiToken, Invitation
+from search.collection.caching import photo_totals
+from search.engine.weights import weights_state
+from search.models import ApiToken, Invitation, Job, Source
 from search.ops.accounts import accept_invitation, create_api_token, curators, invite, open_invitations, remove_curator
 from search.web.errors import validated
 from search.web.policies import SECRET_LINK, admit
+
+
+class WeightsSerializer(serializers.Serializer[Any]):
+    ready = serializers.BooleanField(help_text="If false, search is working on SIFT alone.")
+    message = serializers.CharField(help_text="Empty for visitors.")
+
+
+class ServerStatusSerializer(serializers.Serializer[Any]):
+    version = serializers.CharField()
+    photos = serializers.IntegerField()
+    photos_with_position = serializers.IntegerField()
+    sources = serializers.IntegerField()
+    weights = WeightsSerializer()
+    active_jobs = serializers.IntegerField(allow_null=True, help_text="Null for visitors.")
+
+
+class StatusView(APIView):
+    @extend_schema(responses=ServerStatusSerializer)
+    def get(self, request: Request) -> Response:
+        """Whether the model is ready, and how much the caller can search."""
+        curator, weights = request.user.is_authenticated, weights_state()
+        totals = photo_totals(public_only=not curator)
+        status = {
+            "version": settings.VISEARCH_VERSION,
+            "photos": totals["photos"],
+            "photos_with_position": totals["placed"],
+            "sources": Source.objects.visible_to(request.user).count(),
+            "weights": {"ready": weights.ready, "message": weights.message if curator else ""},  # it may name folders
+            "active_jobs": Job.objects.unfinished().count() if curator else None,
+        }
+        return Response(ServerStatusSerializer(status).data)
 
 
 class ApiTokenSerializer(serializers.ModelSerializer[ApiToken]):

@@ -1,4 +1,4 @@
-"""Who is asking."""
+"""Signing in with an API token. It is apart from the views, since Django REST framework loads it before any."""
 
 from django.contrib.auth.models import User
 from drf_spectacular.authentication import TokenScheme
@@ -19,5 +19,5 @@ class ApiTokenAuthentication(TokenAuthentication):
 
 
 class ApiTokenScheme(TokenScheme):  # type: ignore[no-untyped-call]
-    target_class = "search.ops.api.authentication.ApiTokenAuthentication"
+    target_class = "search.ops.authentication.ApiTokenAuthentication"
     priority = 1
