@@ -1,4 +1,4 @@
-"""Rectangles of latitude and longitude, cut to the sizes that a geosearch accepts."""
+"""Rectangles of latitude and longitude: a map's view, or an area cut to the sizes that a geosearch accepts."""
 
 import math
 from typing import NamedTuple, Self
@@ -26,7 +26,7 @@ class Bounds(NamedTuple):
 
     @classmethod
     def normalised(cls, west: float, south: float, east: float, north: float) -> Self:
-        """From a map, which may have been dragged round the world."""
+        """Bounds in the usual ranges, from those of a map that may have been dragged round the world."""
         width = min(east - west, 360) if east >= west else (east - west) % 360
         west = wrap_longitude(west)
         return cls(*(round(side, 6) for side in (west, max(south, -90), west + width, min(north, 90))))
@@ -53,7 +53,7 @@ class Bounds(NamedTuple):
         return math.prod(self.size_m)
 
     def quarters(self) -> list["Bounds"]:
-        """None if they would be too small to search."""
+        """Its four quarters, or an empty list if they would be too small to search."""
         across, up = (self.west + self.east) / 2, (self.south + self.north) / 2
         parts = [
             Bounds(west, south, east, north)

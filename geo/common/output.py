@@ -43,7 +43,7 @@ def geojson_lines(points: Iterable[tuple[Position | None, Mapping[str, Any]]]) -
 
 
 def padded(text: str, width: int) -> str:
-    """To a width on the terminal, where some characters take two columns."""
+    """The text padded to a width on the terminal, where some characters take two columns."""
     return text + " " * (width - cell_len(text))
 
 
@@ -52,7 +52,7 @@ def table_line(*cells: str) -> str:
 
 
 def write_out(stdout: OutputWrapper, pieces: Iterable[str]) -> None:
-    """As UTF-8 whatever the locale, and each piece as soon as it is ready. Pieces are whole lines."""
+    """Writes each piece as soon as it is ready, as UTF-8 whatever the locale. Pieces are whole lines."""
     if hasattr(stdout, "reconfigure"):
         stdout.reconfigure(encoding="utf-8", newline="")
     on_terminal = stdout.isatty()

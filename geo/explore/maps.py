@@ -36,7 +36,7 @@ class Places:
     longitudes: NDArray[np.float64]
 
     def within(self, view: Bounds | None) -> "Places":
-        """With no view, all of them."""
+        """The photos inside the view, or all of them if there is no view."""
         if view is None:
             return self
         inside = (view.west <= self.longitudes) & (self.longitudes <= view.east) | (self.longitudes <= view.east - 360)
@@ -94,7 +94,7 @@ def cluster_view(places: Places, view: Bounds, zoom: float) -> list[Cluster]:
 
 
 def _cells(places: Places, width: float, height: float) -> list[_Cell]:
-    """Those that hold a photo, of a grid that stays put on panning."""
+    """The grid's cells that hold a photo. The grid does not move when the map is panned."""
     if not len(places.ids):
         return []
     rows = ((places.latitudes + 90) / height).astype(np.int64)

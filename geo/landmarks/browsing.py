@@ -66,13 +66,13 @@ def find_landmarks(
 
 
 def landmarks_in(photo_ids: Iterable[int], *, public_only: bool) -> list[Named]:
-    """Those that hold any of these photos."""
+    """The landmarks that hold any of these photos."""
     holding = Landmark.photos.through.objects.filter(photo_id__in=photo_ids).values("landmark_id")
     return with_labels(Landmark.objects.visible(public_only).filter(pk__in=holding), public_only=public_only)
 
 
 def with_labels(landmarks: Iterable[Landmark], *, public_only: bool) -> list[Named]:
-    """For landmarks from `Landmark.objects.visible(public_only)`."""
+    """Adds each landmark's name. The landmarks must come from `Landmark.objects.visible(public_only)`."""
     landmarks = list(landmarks)
     labels = labels_of(landmarks, public_only=public_only)
     return [
@@ -84,7 +84,7 @@ def with_labels(landmarks: Iterable[Landmark], *, public_only: bool) -> list[Nam
 
 
 def portray(landmark: Landmark, *, public_only: bool) -> Portrait:
-    """Everything on its page. The landmark is from `Landmark.objects.visible(public_only)`."""
+    """All that a landmark's page shows. The landmark must come from `Landmark.objects.visible(public_only)`."""
     (named,) = with_labels([landmark], public_only=public_only)
     views = ViewCluster.objects.visible(public_only, most_members=MOST_ALIGNED).filter(landmark=landmark)[:MOST_VIEWS]
     return Portrait(

@@ -54,14 +54,14 @@ def as_edited(naming: Naming, edit: LandmarkEdit | None, position: Position | No
 
 
 def describe_landmark(landmark: Landmark, *, public_only: bool) -> Naming:
-    """Its names, tags, articles and neighbours, as they are now."""
+    """The landmark's names, tags, articles and neighbours, worked out afresh."""
     captions = landmark.visible_photos(public_only).order_by("pk").values_list("title", "tags", "author")
     edit = _edits().filter(pk=landmark.pk).first()
     return _name(landmark, [_witness(*caption) for caption in captions], edit)
 
 
 def labels_of(landmarks: Iterable[Landmark], *, public_only: bool) -> dict[int, LandmarkLabel]:
-    """By id, for landmarks from `Landmark.objects.visible(public_only)`. A label's name may be empty."""
+    """The stored labels, by id, of landmarks from `Landmark.objects.visible(public_only)`. A name may be empty."""
     counts = {landmark.pk: landmark.photo_count for landmark in landmarks}
     labels = LandmarkLabel.objects.filter(landmark__in=counts, public_only=public_only)
     # Fewer photos than it was named from: one that gave the name may have turned private since.

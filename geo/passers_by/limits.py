@@ -1,4 +1,4 @@
-"""Apart from the rest, so that pages and the schema can state them without loading OpenCV."""
+"""The limits on a mask and a download. They are here so that the API can state them without loading OpenCV."""
 
 DOWNLOAD_SIDE = 4096  # a 12-megapixel photo keeps its size
 MAX_MASK_BYTES = 10_000_000

@@ -169,7 +169,7 @@ def remove_passers_by(
 def _most_promising(
     photo: bytes | Query, decoded: Decoded, public_only: bool, exclude: int | None
 ) -> tuple[list[int], Turn | None]:
-    """Once the scene is recognised, unverified photos are tried as well: richer features may align them."""
+    """The photos to fill from, and the turn. Once one is verified the rest are tried too, with richer features."""
     if isinstance(photo, Query):
         answer = queries.current_answer(photo, public_only=public_only)
         turn, merits = answer.turned, {each.photo.pk: (each.verified, each.inliers) for each in answer.similar}

@@ -137,9 +137,7 @@ def _open(draft: Draft, pk: int, *, members: Collection[int] = ()) -> tuple[Land
     return landmark, edit
 
 
-def _apply(
-    landmark: Landmark, edit: LandmarkEdit, preferred_cover: int | None = None, *, keep_edit: bool = True
-) -> None:
+def _apply(landmark: Landmark, edit: LandmarkEdit, iconic: int | None = None, *, keep_edit: bool = True) -> None:
     from geo.landmarks.clusters.graph import unlinked_graph
     from geo.landmarks.clusters.groups import edited_group, save_landmark
 
@@ -148,7 +146,7 @@ def _apply(
     else:
         LandmarkEdit.objects.filter(pk=edit.pk).delete()
     graph = unlinked_graph(Photo.objects.filter(pk__in=edit.pinned))
-    covers = [preferred_cover, landmark.iconic_id, *landmark.views.values_list("centre", flat=True)]
+    covers = [iconic, landmark.iconic_id, *landmark.views.values_list("centre", flat=True)]
     group = edited_group(edit, graph, views=[], covers=covers)
     save_landmark(landmark, group, set(landmark.photos.values_list("pk", flat=True)))
     name_landmarks(only=[landmark.pk])

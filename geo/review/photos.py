@@ -60,7 +60,7 @@ def filtered_photos(
 def move(
     draft: Draft, photo_ids: Sequence[int], position: Position | None, origin: str = PositionSource.CURATOR
 ) -> str:
-    """With no position, the photos lose theirs. Like every action here, it gives its own summary."""
+    """Gives the photos a position, or with None takes theirs away. Like every action, it returns its summary."""
     moved: Corrections = {
         "position": list(position) if position else None,
         "position_source": origin if position else "",
@@ -91,7 +91,7 @@ def remove(draft: Draft, photo_ids: Sequence[int]) -> str:
 
 
 def put_back(befores: Mapping[int, Any]) -> None:
-    """Each is a photo's earlier corrections, or None for a photo that was not in the collection."""
+    """Undoes a decision. `befores` has each photo's earlier corrections, or None if it was not in the collection."""
     newcomers = [pk for pk, before in befores.items() if before is None]
     bin_photos(newcomers, for_good=True)
     transaction.on_commit(lambda: erase_binned(BinnedPhoto.objects.filter(pk__in=newcomers)))

@@ -59,7 +59,7 @@ def propose(wanted: Sequence[Proposal], *, replacing: QuerySet[Proposal]) -> boo
 
 
 def close(draft: Draft, proposals: QuerySet[Proposal]) -> None:
-    """They are answered, one way or another, and are not asked again."""
+    """Takes the proposals off the queue, and notes their questions so that they are not asked again."""
     rows = list(proposals)
     befores = {
         row.pk: model_to_dict(row) | {"contribution": row.contribution_id and str(row.contribution_id)} for row in rows

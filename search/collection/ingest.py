@@ -251,7 +251,7 @@ def _is_saved_again(picture: Picture, previous: PhotoFile) -> bool:
 
 
 def _is_only_path(file: PhotoFile) -> bool:
-    """Otherwise its photo cannot take new pixels: they might be a private file's, and be shown for a public one."""
+    """Whether its photo has no other path. If it has, new pixels might be private yet be shown for a public file."""
     holder = file.photo or file.binned
     return holder is None or not holder.files.exclude(path=file.path).exists()
 

@@ -44,7 +44,7 @@ def look_the_same(one: Picture, other: Picture) -> bool:
 
 
 def copies_of(picture: Picture) -> list[Picture]:
-    """Itself, if it is stored, and then the most alike. Frames that only the camera's clock tells apart are none."""
+    """The stored copies of a picture: itself first, then the most alike. One taken at another second is no copy."""
     itself = list(Picture.objects.filter(pk=picture.pk))
     if not (sketch := bytes(picture.sketch)):
         return itself
@@ -56,7 +56,7 @@ def copies_of(picture: Picture) -> list[Picture]:
 
 
 def remember_removal(files: QuerySet[PhotoFile]) -> None:
-    """Their pictures stay out, even once these rows have gone. The sample and contributions can be added afresh."""
+    """Marks these files' pictures to be left out of later imports, unless they are samples or contributions."""
     lasting = files.exclude(source__kind__in=[Source.Kind.SAMPLE, Source.Kind.CONTRIBUTED])
     for digest, public in lasting.order_by("source__public").values_list("pixels_digest", "source__public").distinct():
         picture = stored_picture(digest)
@@ -68,12 +68,12 @@ def remember_removal(files: QuerySet[PhotoFile]) -> None:
 
 
 def remember_departure(photo: Photo, digest: str, when: datetime) -> None:
-    """Its last file has gone, and may yet turn up in another source."""
+    """Keeps the corrections of a photo whose last file has gone, since it may turn up in another source."""
     Picture.objects.filter(pk=digest).update(former_photo_id=photo.pk, corrections=photo.corrections, left_at=when)
 
 
 def forget_pictures(left_before: datetime) -> None:
-    """Those that no file holds and no decision is about."""
+    """Deletes the pictures that no file holds and no decision is about."""
     held = PhotoFile.objects.filter(pixels_digest=OuterRef("pk"))
     Picture.objects.filter(~Exists(held), removed=False, corrections={}).exclude(left_at__gt=left_before).delete()
 

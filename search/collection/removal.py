@@ -54,7 +54,7 @@ _COLUMNS = {
 
 @changing_collection()
 def bin_photos(photo_ids: Iterable[int], *, for_good: bool = False) -> None:
-    """`for_good` leaves them to the next `empty_old_bin`."""
+    """Moves photos to the bin. With `for_good` they cannot be restored, and the next `empty_old_bin` erases them."""
     undescribed = {"features": b"", "model": "", "quality": ""}
     for chunk in in_chunks(photo_ids):
         photos = Photo.objects.filter(pk__in=chunk)
@@ -70,7 +70,7 @@ def bin_photos(photo_ids: Iterable[int], *, for_good: bool = False) -> None:
 
 @changing_collection()
 def restore_photos(photo_ids: Iterable[int]) -> None:
-    """Those in the bin come back, and the next refresh indexes them."""
+    """Brings these photos back from the bin. The next refresh indexes them."""
     for chunk in in_chunks(photo_ids):
         files: dict[Any, list[PhotoFile]] = defaultdict(list)
         for file in PhotoFile.objects.filter(binned__in=chunk).select_related("source"):
@@ -120,7 +120,7 @@ def _photo(row: BinnedPhoto, files: list[PhotoFile]) -> Photo:
 
 
 def remove_photos(photo_ids: Iterable[int]) -> Job:
-    """For good. Their pictures are remembered, so that imports leave them out. Gives the refresh that purges them."""
+    """Removes photos for good, and has later imports leave them out. Gives the refresh that purges the index."""
     for chunk in in_chunks(photo_ids):
         with changing_collection():
             bin_photos(chunk, for_good=True)

@@ -73,7 +73,7 @@ def set_public(source: Source, public: bool) -> None:
 
 
 def set_encoding(source: Source, encoding: str | None) -> None:
-    """For this scan of a CSV and later ones. None changes nothing, and "" goes back to guessing."""
+    """Remembers a CSV's encoding for every scan. None changes nothing, and "" goes back to guessing."""
     if encoding is not None and source.kind == Source.Kind.MANIFEST:
         source.encoding = checked_encoding(encoding)
         source.save(update_fields=["encoding"])
@@ -105,7 +105,7 @@ def default_name(kind: str, path: Path) -> str:
 
 
 def moving_advice(source: Source | None = None) -> str:
-    """For every message that says that a folder or CSV is missing."""
+    """The sentence that ends every message about a missing folder or CSV."""
     command = f"visearch sources --move {source.pk if source else 'ID'} NEW_PATH"
     return f"If the folder or CSV has moved, press “Change location” on the Collection page, or run `{command}`."
 

@@ -27,7 +27,7 @@ class Store:
     expired: Callable[[], Q] = lambda: Q(expires__lte=timezone.now())
 
     def path(self, owner: object = "", suffix: str = "") -> Path:
-        """With no suffix, the owner's own folder."""
+        """The owner's file with this suffix, or with no suffix the owner's folder."""
         return Path(settings.VISEARCH_HOME, self.folder, f"{owner}{suffix}")
 
     def write(self, path: Path, chunks: Iterable[bytes], *, durable: bool = False) -> None:

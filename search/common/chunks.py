@@ -13,7 +13,7 @@ def id_list(ids: Iterable[int]) -> RawSQL:
 
 
 def in_chunks(ids: Iterable[int | None], size: int = CHUNK) -> Iterator[list[int]]:
-    """Ascending, each once."""
+    """The distinct ids in ascending order, as lists of at most `size`."""
     ordered = sorted(set(filter(None, ids)))
     return (ordered[start : start + size] for start in range(0, len(ordered), size))
 

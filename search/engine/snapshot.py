@@ -50,7 +50,7 @@ class Snapshot:
 
 
 def current_snapshot() -> Snapshot | None:
-    """None while no photo is searchable."""
+    """The index as it is now, or None while no photo is searchable."""
     revision, altered = Revision.objects.values_list("number", "altered").first() or (0, 0)
     with _loading:
         return _load(settings.VISEARCH_HOME, revision, altered)

@@ -68,7 +68,7 @@ def send(jobs: Iterable[Job], task_of: Callable[[Job], str] = lambda job: job.ki
 
 
 def send_on_commit(jobs: Iterable[Job], task_of: Callable[[Job], str] = lambda job: job.kind) -> None:
-    """A query is not run until then."""
+    """Sends once the transaction has been committed. If `jobs` is a query set, it is read only then."""
 
     def attempt() -> None:
         try:
@@ -82,7 +82,7 @@ def send_on_commit(jobs: Iterable[Job], task_of: Callable[[Job], str] = lambda j
 
 @contextmanager
 def without_messages() -> Iterator[None]:
-    """For a caller that sees its jobs through itself."""
+    """Jobs that are queued in this block wake no worker. The caller must see that they are run."""
     before = _silent.set(True)
     try:
         yield

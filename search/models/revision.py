@@ -41,7 +41,7 @@ def collection_lock() -> Iterator[None]:
 
 @contextmanager
 def changing_collection(*, only_added: bool = False) -> Iterator[None]:
-    """As `collection_lock`, and outdates every cache, the mask of private photos included.
+    """Takes `collection_lock` and outdates every cache, the mask of private photos included.
 
     `only_added` spares every process reading again the photos that it knows. A change within a change is part of it.
     """

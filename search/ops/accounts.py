@@ -66,7 +66,7 @@ def curators() -> QuerySet[User]:
 
 
 def remove_curator(user: User) -> None:
-    """With their sessions, tokens and invitations. Their decisions stay, under their name."""
+    """Deletes the account with its sessions, tokens and invitations. Their decisions stay, under their name."""
     with collection_lock():  # or the last two could remove each other
         if not curators().exclude(pk=user.pk).exists():
             raise UnreadableInput(f"{user.username} is the last curator. Invite another before removing this one.")
@@ -83,7 +83,7 @@ def _enrol(user: User, password: str) -> User:
 
 
 def set_password(user: User, password: str) -> None:
-    """Also ends the user's sessions. Raises ValidationError for a weak password."""
+    """Sets the password, which ends the user's sessions. Raises ValidationError for a weak password."""
     validate_password(password, user)
     user.set_password(password)
     user.save(force_update=user.pk is not None)  # a plain save would bring back one who was removed meanwhile

@@ -74,7 +74,7 @@ class Canvas:
         cv2.line(self.pixels, first, last, colour.tolist(), max(_px(width), 1), cv2.LINE_AA)
 
     def text(self, words: str, x: float, y: float, width: float, height: float, colour: Colour) -> None:
-        """As large as fits, centred in the box, in lettering of its own: like letters would match like walls."""
+        """Writes the words as large as fits the box. Lettering varies, or two buildings' signs would match."""
         words = self.rng.choice([words, words.upper()])
         across, write = _lettering(words, self.rng.choice(["sans", "italic"]), int(self.rng.integers(400, 900)))
         size = int(min(_px(width) * 0.9 / across, _px(height) * self.rng.uniform(0.7, 0.9)))
@@ -94,7 +94,7 @@ class Canvas:
         self.pixels = shade(self.pixels, gain)
 
     def weathered(self) -> Pixels:
-        """With damp patches, rain streaks, and shadow at the top and the foot."""
+        """The pixels with damp patches, rain streaks, and shadow at the top and the foot."""
         size = self.pixels.shape[1] // 4 + 1, self.pixels.shape[0] // 4 + 1
         down = np.linspace(0, self.height, size[1], dtype=np.float32)[:, None]
         gain = 1 + 0.035 * noise(self.rng, (3, 3), size, 4) + 0.02 * noise(self.rng, (size[0] // 3 + 1, 2), size, 1)

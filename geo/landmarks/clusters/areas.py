@@ -35,7 +35,7 @@ def choose_centres(positions: NDArray[np.float64], kept: NDArray[np.float64]) ->
 
 
 def memberships(positions: NDArray[np.float64], centres: NDArray[np.float64]) -> list[Membership]:
-    """One for each of the (K, 2) centres, over (N, 2) positions."""
+    """Which of the (N, 2) positions lie in the circle round each of the (K, 2) centres."""
     points, middles = _in_metres(positions), _in_metres(centres)
     home = np.asarray(KDTree(middles).query(points)[1])
     circles = KDTree(points).query_ball_point(middles, RADIUS_M, return_sorted=True)

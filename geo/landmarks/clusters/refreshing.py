@@ -122,7 +122,7 @@ def _centres(circles: list[GeoCluster]) -> NDArray[np.float64]:
 
 
 def _fingerprint(area: Graph, at_home: Mask) -> str:
-    """Of the photos that match another. An area with none has the fingerprint that it was created with."""
+    """A digest of the area's linked photos and their links. It is empty if there are none, as for a new area."""
     linked = np.diff(area.links.indptr) > 0
     parts = area.ids[linked], area.public[linked], at_home[linked], area.ids[area.links.indices], area.links.data
     return blake2b(b"".join(part.tobytes() for part in parts), digest_size=16).hexdigest() if linked.any() else ""

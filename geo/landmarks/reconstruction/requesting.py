@@ -37,7 +37,7 @@ def barred_from(landmark: Landmark) -> QuerySet[Photo]:
 
 
 def photos_around(landmark: Landmark, public_only: bool) -> set[int]:
-    """Enough to make up a walk, found by following matches outwards from its own photos, strongest first."""
+    """Other photos to build a small landmark with, found by following matches from its own, strongest first."""
     allowed = Photo.objects.visible(public_only).exclude(pk__in=barred_from(landmark))
     own = set(landmark.visible_photos(public_only).values_list("pk", flat=True))
     reached, newest = set(own), own

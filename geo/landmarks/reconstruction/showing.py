@@ -26,7 +26,7 @@ class Georeference:
     fit: GroundFit
 
     def position(self, point: Floats) -> Position:
-        """Of a point in metres east and north of the origin."""
+        """The latitude and longitude of a point given in metres east and north of the origin."""
         east, north, up = _ground_axes(self.origin)
         exact = to_position(EARTH_RADIUS_M * up + point[0] * east + point[1] * north)
         return Position(round(exact.latitude, 7), round(exact.longitude, 7))
@@ -105,7 +105,7 @@ class Viewpoint:
 
 
 def standing_of(landmark_id: int, photo_count: int, *, public_only: bool) -> Standing:
-    """Of a landmark that this audience may see, with as many photos as it sees."""
+    """The landmark's model, or why it has none. `photo_count` is how many of its photos this audience sees."""
     placed, cause = model_of(landmark_id, public_only=public_only), obstacle(photo_count)
     last = None if public_only else jobs_of(landmark_id).last()
     if placed:

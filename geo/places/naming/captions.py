@@ -125,7 +125,7 @@ class Mention(NamedTuple):
 
 
 def mention(name: Name, caption: Caption, towns: Set[str], *, near: bool) -> Mention | None:
-    """Only a `near` thing can be mentioned by less than its whole name."""
+    """How the caption mentions the name, if it does. Part of a name counts only for a thing that is `near`."""
     places = [caption.places.get(word.key) or (_alike(word, caption) if near else []) for word in name.words]
     if all(places) and (found := _whole(places, caption)):
         return found

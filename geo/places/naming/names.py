@@ -35,7 +35,7 @@ class Naming:
 
 
 def name_place(witnesses: Sequence[Witness], position: Position | None) -> Naming:
-    """With no position, or no entry there, names come from the captions alone."""
+    """Names what the photos show. With no position, or no gazetteer entry there, it goes by the captions alone."""
     phrases = {phrase.text for witness in witnesses for phrase in witness.caption.phrases}
     entries = entries_around(position, titles=phrases) if position else []
     subjects = gather(entries, language=settings.VISEARCH_LANGUAGE)
@@ -65,7 +65,7 @@ def name_place(witnesses: Sequence[Witness], position: Position | None) -> Namin
 
 
 def frequent_tags(witnesses: Sequence[Witness]) -> list[str]:
-    """By how many photographers use each, in its commonest spelling."""
+    """The tags that most photographers use, each in its commonest spelling."""
     users: dict[str, set[object]] = defaultdict(set)
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for witness in witnesses:

@@ -48,7 +48,7 @@ class Name(NamedTuple):
 
     @property
     def is_rare(self) -> bool:
-        """Unlike "Town Hall", "St Mary's Church" or a name that needs a qualifier."""
+        """Whether few places have this name, unlike "Town Hall", "St Mary's Church" or one with a qualifier."""
         return not self.qualifier and "saint" not in self.keys and any(word.part is Part.PROPER for word in self.words)
 
 
@@ -67,7 +67,7 @@ class Subject:
 
     @property
     def is_surely_a_sight(self) -> bool:
-        """Many towns have no type, so a bare name may be one."""
+        """Whether its name or its entries' type rules out a town. Many towns' entries have no type."""
         return self.name.has_kind or any(entry.kind and not _is_area(entry) for entry in self.entries)
 
 
@@ -103,7 +103,7 @@ def _nature(title: str, text: str, every: list[Word]) -> Nature:
 
 
 def gather(entries: Iterable[Entry], *, language: str) -> list[Subject]:
-    """Both are nearest first. An article in `language` names a subject, else an English one, else any."""
+    """Groups entries into subjects, nearest first. An article in `language` names each, else an English one."""
     subjects: list[Subject] = []
     by_words: dict[frozenset[str], list[Subject]] = defaultdict(list)
     # A town's entry comes early, to claim its untyped article before a station of the same name can.

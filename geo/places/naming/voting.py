@@ -46,12 +46,12 @@ class Witness:
 
     @property
     def photographer(self) -> object:
-        """With no author, photos that were captioned in one batch count as one person's."""
+        """A key for who took it. With no author, photos captioned in one batch count as one person's."""
         return self.author.casefold() or (self.title.rstrip("0123456789 ()-_"), self.tags)
 
 
 def panel(witnesses: Sequence[Witness], size: int) -> list[Witness]:
-    """Those with something to say, photographers taking turns so that a prolific one cannot crowd out the rest."""
+    """Up to `size` witnesses that have a caption. Photographers take turns, so that none crowds out the rest."""
     turns: dict[object, Iterator[int]] = defaultdict(count)
     speaking = (witness for witness in witnesses if witness.title or witness.tags)
     return sorted(speaking, key=lambda witness: next(turns[witness.photographer]))[:size]

@@ -55,7 +55,7 @@ def spans(text: str) -> list[tuple[int, int]]:
 
 
 def run_together(text: str) -> str:
-    """As a tag is often typed: "Sacré-Cœur" gives "sacrecoeur"."""
+    """The text without spaces or accents, as a tag is often typed: "Sacré-Cœur" gives "sacrecoeur"."""
     return "".join(word.plain for word in words(text))
 
 

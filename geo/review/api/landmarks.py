@@ -11,14 +11,7 @@ from geo.landmarks.labels import current_name
 from geo.locate.serializers import LandmarkNameSerializer
 from geo.models import Landmark, LandmarkEdit
 from geo.review import landmarks
-from geo.review.api.base import (
-    Desk,
-    IdField,
-    NamingSerializer,
-    SeenSerializer,
-    SelectionSerializer,
-    decision_endpoint,
-)
+from geo.review.api.base import Desk, IdField, NamingSerializer, SeenSerializer, SelectionSerializer, decision_endpoint
 from geo.review.decisions import latest_decision
 
 

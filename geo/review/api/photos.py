@@ -16,14 +16,7 @@ from geo.explore.api import (
 )
 from geo.explore.maps import Places, places_of
 from geo.review import photos
-from geo.review.api.base import (
-    Desk,
-    IdField,
-    LineField,
-    PointSerializer,
-    SelectionSerializer,
-    decision_endpoint,
-)
+from geo.review.api.base import Desk, IdField, LineField, PointSerializer, SelectionSerializer, decision_endpoint
 from geo.review.decisions import latest_decision
 from geo.review.photos import MOST_SELECTED, NO_POSITION, State, filtered_photos
 from search.models import PositionSource

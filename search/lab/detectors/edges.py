@@ -31,7 +31,7 @@ class EdgeParams:
 
 
 def find_edge_regions(grey: NDArray[np.uint8], params: EdgeParams) -> Ellipses:
-    """First the large ones whose outer edges are much stronger than their inner ones."""
+    """The regions, best first: large ones whose outer edges are much stronger than their inner ones."""
     dx, dy = gradient(grey, params.blur_px)
     magnitudes = np.asarray(cv2.magnitude(dx, dy), np.float32)
     unit = strong(magnitudes)

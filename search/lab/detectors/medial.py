@@ -26,7 +26,7 @@ class MedialParams:
 
 
 def find_medial(grey: NDArray[np.uint8], params: MedialParams) -> Ellipses:
-    """Best enclosed first."""
+    """The regions that boundaries enclose, the best enclosed first."""
     magnitudes = np.zeros(grey.shape, np.float32)
     for blur in params.blurs_px:
         magnitudes += blur * cv2.magnitude(*gradient(grey, blur))

@@ -39,7 +39,7 @@ def carried_into(centre: Bag, other: Bag, from_centre: NDArray[np.float64], *, m
 
 
 def union(bags: Sequence[Bag]) -> Bag:
-    """Of at least one bag, all in the first one's frame."""
+    """One bag with the entries of all. There is at least one, and all are in the first one's frame."""
     firsts = np.cumsum([0, *(bag.features.max(initial=0) + 1 for bag in bags[:-1])], dtype=np.int32)
     return Bag(
         photo=bags[0].photo,

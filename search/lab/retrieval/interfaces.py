@@ -38,7 +38,7 @@ class Bag:
 
     @property
     def nbytes(self) -> int:
-        """Of what verifying against it reads."""
+        """The size of what is read to verify a query against this bag."""
         return self.frames.nbytes + self.features.nbytes + self.words.nbytes
 
 
@@ -56,7 +56,7 @@ class Retrieved:
 
     @property
     def rows(self) -> NDArray[np.intp]:
-        """Of the photos found, best first."""
+        """The rows of the photos found, best first."""
         found = np.flatnonzero(self.scores)
         return found[np.argsort(-self.scores[found], kind="stable")]
 
@@ -66,7 +66,7 @@ class Index(Protocol):
 
     @property
     def nbytes(self) -> int:
-        """Of what grows with the photos, which leaves out the vocabulary."""
+        """The size of the part that grows with the photos, so without the vocabulary."""
 
 
 class Reranker(Protocol):
@@ -74,4 +74,4 @@ class Reranker(Protocol):
 
     @property
     def nbytes(self) -> int:
-        """Of what it reads beyond the index."""
+        """The size of what it reads besides the index."""

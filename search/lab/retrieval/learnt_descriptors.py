@@ -102,7 +102,7 @@ def margin_loss(network: Network, pairs: Floats, margins: Floats, signs: Floats)
 
 
 def learn_network(examples: Examples) -> Embedding:
-    """By Adam, at a rate that falls to nothing. There are at least two examples of each kind."""
+    """Trains it by Adam, at a rate that falls to nothing. There are at least two examples of each kind."""
     generator = np.random.default_rng(0)
     mean, network = examples.positives.mean(axis=(0, 1)), _untrained(examples, generator)
     means, squares = ([np.zeros_like(weights) for weights in network] for _ in range(2))

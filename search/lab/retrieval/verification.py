@@ -39,7 +39,7 @@ def shared_words(a: NDArray[np.int32], b: NDArray[np.int32]) -> tuple[NDArray[np
 
 
 def sure_matches(ranking: Retrieved) -> dict[int, Alignment]:
-    """By row, most inliers first."""
+    """The alignments with enough inliers to be trusted, by row, most inliers first."""
     ordered = sorted(ranking.alignments.items(), key=lambda item: -item[1].inliers)
     return {row: alignment for row, alignment in ordered if alignment.inliers >= SURE_INLIERS}
 

@@ -71,7 +71,7 @@ class Contents:
 
 
 def back_up(target: Path, progress: Progress = no_progress) -> tuple[Path, Contents]:
-    """Into a new folder. If `target` exists, that is made inside it and named after the time."""
+    """Backs up into the new folder `target`. If that exists, a folder named after the time is made inside it."""
     target = target.expanduser().resolve()
     if target.is_relative_to(settings.VISEARCH_HOME):
         raise UnreadableInput("A backup inside the data folder would be lost with it. Choose another place.")
@@ -193,7 +193,7 @@ def _unless_deleted(error: OSError) -> None:
 
 
 def listed_files(backup: Path) -> dict[str, Path]:
-    """By a name that JSON can hold, as a file's own need not be UTF-8."""
+    """The backup's files, by percent-encoded names, since a file's own need not be UTF-8."""
     paths = (path for part in (FILES, TABLES) for path in (backup / part).rglob("*") if path.is_file())
     return {quote_from_bytes(bytes(path.relative_to(backup)), safe="/ "): path for path in paths}
 

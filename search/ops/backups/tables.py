@@ -73,7 +73,7 @@ def dump_tables(apps: Apps, folder: Path, progress: Progress) -> dict[str, Table
 
 
 def load_tables(migrations: list[Migration], tables: dict[str, TableDump], folder: Path, progress: Progress) -> None:
-    """Into a database with no tables. It is one transaction, so a failure leaves it without any."""
+    """Fills a database that has no tables. It is one transaction, so a failure leaves it empty."""
     executor = MigrationExecutor(connection)
     latest = executor.loader.graph.leaf_nodes()
     plan = [step for step in executor.migration_plan(latest) if (step[0].app_label, step[0].name) in migrations]

@@ -50,7 +50,7 @@ def sweep_orphans(job: Job) -> None:
 
 
 def orphaned_previews() -> Iterator[Path]:
-    """With their thumbnails, and drafts of either."""
+    """Previews and thumbnails of photos that have gone, and old drafts of either."""
     known = {pk for model in (Photo, BinnedPhoto) for pk in model.objects.values_list("pk", flat=True)}
     for kind in _PREVIEW_FOLDERS:
         for folder in Path(settings.VISEARCH_HOME, kind).glob("*/"):

@@ -110,7 +110,7 @@ class Line:
 
     @contextmanager
     def place(self, client: str) -> Iterator[None]:
-        """Never waits: raises Refusal if there is none."""
+        """Holds a place in the line. It never waits: it raises Refusal if there is none."""
         with self._counting:
             if self._clients.total() >= self._places:
                 raise Refusal("A lot of people are searching just now.", wait_s=RETRY_S, status=503)
@@ -182,7 +182,7 @@ class Admission:
     def _guess(
         self, request: HttpRequest, clients: dict[Allowance, str], is_right: Callable[[int], bool]
     ) -> HttpResponse:
-        """Paid for first and refunded if right, so that guesses made side by side all count."""
+        """Tries a password or link. It is charged first and refunded if right, so that parallel guesses all count."""
         with ExitStack() as refunds:
             for allowance, client in clients.items():
                 allowance.spend(client)

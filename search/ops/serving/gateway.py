@@ -139,7 +139,7 @@ class Gateway:
 
     @asynccontextmanager
     async def _thread(self, client: str) -> AsyncIterator[Run]:
-        """One client never has them all."""
+        """Lends a thread. One client never has them all."""
         async with self._shares.setdefault(client, asyncio.Semaphore(settings.VISEARCH_QUEUE // 2 + PAGE_THREADS)):
             thread = await self._threads.get()
             try:

@@ -58,7 +58,7 @@ def observe_requests(get_response: Handler) -> Handler:
 
 
 def exposition() -> bytes:
-    """Of all the web processes that one `serve` started."""
+    """The metrics as Prometheus reads them, of all the web processes that one `serve` started."""
     registry = CollectorRegistry()
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]

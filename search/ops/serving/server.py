@@ -40,14 +40,14 @@ class Listener:
 
     @property
     def own_address(self) -> Address:
-        """For a browser on this machine."""
+        """The address for a browser on this machine."""
         if not self.address.is_unspecified:
             return self.address
         return ip_address("127.0.0.1" if self.address.version == 4 else "::1")
 
     @property
     def network_addresses(self) -> list[Address]:
-        """For other devices, the likeliest first."""
+        """The addresses for other devices, the likeliest first."""
         if not self.address.is_unspecified:
             return [] if self.address.is_loopback else [self.address]
         interfaces = sorted(psutil.net_if_addrs().items(), key=lambda item: item[0].startswith(_VIRTUAL_INTERFACES))

@@ -53,7 +53,7 @@ def fill_holes(
 
 
 def candidates(fillings: list[Filling]) -> list[Placed]:
-    """Best first. The nth has each hole's nth patch, or its best if it has too few."""
+    """Ways to fill the whole photo, best first. The nth has each hole's nth patch, or its best if it has too few."""
     filled = [each for each in fillings if each.patches]
     return [
         [(each.hole, each.patches[rank if rank < len(each.patches) else 0]) for each in filled]

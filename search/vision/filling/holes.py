@@ -59,7 +59,7 @@ def hole_windows(painted: Mask) -> tuple[NDArray[np.int32], list[tuple[slice, sl
 
 
 def find_holes(painted: Mask) -> list[Hole]:
-    """From left to right."""
+    """The separate painted parts, from left to right."""
     labels, windows = hole_windows(painted)
     unknown, holes = grow(painted, BLEED_PX), []
     for label, window in enumerate(windows, start=1):

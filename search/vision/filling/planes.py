@@ -78,7 +78,7 @@ def describe_around(pixels: NDArray[np.uint8], painted: Mask, turn: Turn | None)
 
 
 def relate(photo: Description, places: Floats, source: int, pixels: NDArray[np.uint8]) -> SourceView | None:
-    """None if too few matches agree with two views of one rigid scene."""
+    """Matches another photo to the one being mended. None if too few matches fit one rigid scene."""
     other = describe_by_sift(pixels, RICH_SIFT)
     match = match_keypoints(photo, other)
     strong = match.strengths >= MIN_STRENGTH
@@ -161,7 +161,7 @@ class Ring:
         return np.linalg.svd((homographies[:, :2, :2] - moved) / w[:, None, None], compute_uv=False)
 
     def plausible(self, homographies: Matrices) -> Matrices:
-        """Those that neither fold the window nor smear it."""
+        """The homographies that neither fold the window nor smear it."""
         depths = homographies[:, 2] @ self.corners.T
         homographies = homographies[(depths * depths[:, :1] > 0).all(axis=1)]
         most, least = self.stretches(homographies).T

@@ -20,7 +20,7 @@ def blur(values: Floats, sigma_px: float) -> Floats:
 
 
 def local_mean(values: Floats, weights: Floats, sigma_px: float) -> Floats:
-    """Of (H, W, C) values under (H, W, 1) weights. It is 0 far from any weight."""
+    """The blurred mean of (H, W, C) values under (H, W, 1) weights. It is 0 far from any weight."""
     return blur(values * weights, sigma_px) / (blur(weights, sigma_px) + np.float32(TINY))
 
 

@@ -73,7 +73,7 @@ def heading_deg(axes: Floats) -> float:
 
 
 def field_of_view_deg(axes: Floats, focal: float, extent: Floats) -> float:
-    """From left to right in the scene, which is from top to bottom in a photo that lies on its side."""
+    """The angle from left to right in the scene, which is top to bottom in a photo that lies on its side."""
     across = extent[int(abs(axes[0, 2]) > abs(axes[1, 2]))]
     return float(2 * np.degrees(np.arctan(across / 2 / focal)))
 
@@ -91,13 +91,13 @@ class GroundFit:
     heading_error_deg: float  # in radians, also the relative error of the scale
 
     def error_at_m(self, point: Floats) -> float:
-        """Of a point on the ground. Geotags made on one walk err together, so more of them do not lessen it."""
+        """How far out a point may be. Geotags made on one walk err together, so more of them do not lessen it."""
         lever_m = np.linalg.norm(point[:2] - self.middle)
         return float(np.hypot(self.error_m, lever_m * np.radians(self.heading_error_deg)))
 
 
 def levelled(model: SceneModel) -> SceneModel:
-    """With z up, y where the first camera looks, and the cameras' middle as the origin."""
+    """The model moved to have z up, y where the first camera looks, and the cameras' middle as the origin."""
     up = _up(model)
     right = np.cross(model.axes[0, 2], up)
     right /= np.linalg.norm(right)
