@@ -7,6 +7,7 @@ from geo.landmarks.api import LandmarksView, LandmarkView
 from geo.landmarks.reconstruction.api import PlyView, ReconstructionView
 from geo.locate.api import EvidenceView, LocateView, SearchWithView
 from geo.passers_by.api import RemovalDownloadView, RemovalView
+from geo.world.api import FindPlacesView
 
 urlpatterns = [
     path("locate/", LocateView.as_view(), name="api-locate"),
@@ -24,6 +25,7 @@ urlpatterns = [
     path("landmarks/<int:pk>/3d/", ReconstructionView.as_view(), name="api-reconstruction"),
     path("landmarks/<int:pk>/3d/ply/", PlyView.as_view(), name="api-reconstruction-ply"),
     path("albums/", include("geo.albums.api.urls")),
+    path("places/", FindPlacesView.as_view(), name="api-places"),
     path("commons/places/", PlacesView.as_view(), name="api-commons-places"),
     path("commons/count/", CountView.as_view(), name="api-commons-count"),
     path("commons/import/", ImportView.as_view(), name="api-commons-import"),

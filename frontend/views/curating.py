@@ -12,7 +12,8 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from geo.commons.places import DEFAULT_CAP, MAX_CAP, MAX_QUERY
+from geo.common.names import MAX_QUERY
+from geo.commons.places import DEFAULT_CAP, MAX_CAP
 from geo.places.web.contact import MAX_CONTACT, contact
 from search.collection.caching import photo_totals, photos_by_source
 from search.formats.decode import MAX_BYTES

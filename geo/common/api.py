@@ -16,6 +16,7 @@ from rest_framework.permissions import AllowAny
 from rest_framework.views import APIView
 
 from geo.common.bounds import parse_bounds
+from geo.common.names import MAX_QUERY
 from search.collection.api.photos import PositionSourceField
 from search.common.errors import UnreadableInput
 from search.common.geometry import Position
@@ -93,6 +94,10 @@ class PhotoLinkField(serializers.CharField):
         if self.for_curators and self.context.get("public_only"):
             return None
         return reverse(self.view_name, args=[value])
+
+
+class PlaceQuerySerializer(serializers.Serializer[Any]):
+    q = serializers.CharField(max_length=MAX_QUERY, help_text="A name, or latitude,longitude.")
 
 
 class PositionSerializer(serializers.Serializer[Position]):

@@ -8,8 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from geo.common.api import PositionSerializer, ViewField
-from geo.commons.places import DEFAULT_CAP, MAX_CAP, MAX_QUERY, Count, FoundPlace, count_photos, search_places
+from geo.common.api import PlaceQuerySerializer, PositionSerializer, ViewField
+from geo.common.names import MAX_QUERY
+from geo.commons.places import DEFAULT_CAP, MAX_CAP, Count, FoundPlace, count_photos, search_places
 from geo.commons.tasks import start_import
 from geo.places.web.client import ServiceBusy, ServiceError
 from geo.places.web.contact import MAX_CONTACT
@@ -21,10 +22,6 @@ PATIENCE_S = 3
 
 class ServiceUnavailable(exceptions.APIException):
     status_code = status.HTTP_503_SERVICE_UNAVAILABLE
-
-
-class PlaceQuerySerializer(serializers.Serializer[Any]):
-    q = serializers.CharField(max_length=MAX_QUERY, help_text="A name, or latitude,longitude.")
 
 
 class FoundPlaceSerializer(serializers.Serializer[FoundPlace]):

@@ -1,22 +1,20 @@
 """Finding a place by name, and seeing how many photos Commons has there."""
 
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass
 
 from geo.common.bounds import Bounds
+from geo.common.names import read_place_query
 from geo.places.web import mediawiki
 from geo.places.web.client import Lane, Service, ServiceBusy
 from search.common.errors import UnreadableInput
 from search.common.geometry import Area, Position
-from search.formats.coordinates import parse_position, split_pair
 from search.formats.text import tidy
 
 DEFAULT_RADIUS_M = 1000
 DEFAULT_CAP = 500
 MAX_CAP = 50_000
 MAX_AREA_KM2 = 5000
-MAX_QUERY = 200
 MOST_PLACES = 8
 COUNT_REQUESTS = 5  # half of a minute's allowance for an installation that gives no contact
 
@@ -42,12 +40,9 @@ class Count:
 
 def search_places(text: str, *, patience_s: float = 0) -> list[FoundPlace]:
     """Wikipedia's articles with a position, the one of that very title first. Coordinates stand for themselves."""
-    text = tidy(text)
-    if not 0 < len(text) <= MAX_QUERY:
-        raise UnreadableInput(f"Give the name of a place, in at most {MAX_QUERY} characters.")
-    with suppress(UnreadableInput):
-        if position := parse_position(*split_pair(text)):
-            return [FoundPlace(name=text, description="", position=position)]
+    text, position = read_place_query(text)
+    if position:
+        return [FoundPlace(name=text, description="", position=position)]
     service = mediawiki.wikipedia(Lane.PERSON, patience_s=patience_s)
     asked: mediawiki.Params = {"prop": "coordinates|description", "colimit": "max", "redirects": 1}
     titled = mediawiki.pages(service, {**asked, "titles": text.replace("|", " ")})

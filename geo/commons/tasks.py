@@ -6,8 +6,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from geo.common.bounds import Bounds
+from geo.common.names import MAX_QUERY
 from geo.commons.fetching import LONGEST_WAIT_S, TAKEN, Fetcher, State, stored_path
-from geo.commons.places import DEFAULT_CAP, MAX_CAP, MAX_QUERY, search_boxes
+from geo.commons.places import DEFAULT_CAP, MAX_CAP, search_boxes
 from geo.models import CommonsArea, CommonsFile
 from geo.places.web.client import ServiceBusy, ServiceDown, ServiceError, require_online
 from geo.places.web.contact import ADVICE, contact, save_contact

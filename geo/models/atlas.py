@@ -7,6 +7,11 @@ from django.db import models
 from search.common.geometry import Area, Position
 
 
+def label_of(name: str, town: str, country: str) -> str:
+    """Such as "Belém Tower, Lisbon, Portugal"."""
+    return ", ".join(dict.fromkeys(part for part in (name, town, country) if part))
+
+
 class AtlasPlace(models.Model):
     """A row is updated but never deleted, so its id can be kept elsewhere."""
 
@@ -39,8 +44,7 @@ class AtlasPlace(models.Model):
 
     @property
     def label(self) -> str:
-        """Such as "Belém Tower, Lisbon, Portugal"."""
-        return ", ".join(dict.fromkeys(part for part in (self.name, self.town, self.country) if part))
+        return label_of(self.name, self.town, self.country)
 
     @property
     def position(self) -> Position:

@@ -48,6 +48,7 @@ def calls(things, town):
         table.update({operation: Call(audience, arguments or {}, body) for operation in operations.split(", ")})
 
     add(OPEN, "GET status, GET photos, GET sources, GET landmarks, GET explore/extent, POST albums")
+    add(OPEN, "GET places", q="Lisbon")
     add(OPEN, "GET explore/clusters, GET explore/photos", **WORLD)
     add(OPEN, "POST locate, POST contributions", **picture, consent=True)
     spoilt, passer_by, encoded = Image.open(town / "queries/query-2.jpg"), (300, 250, 330, 330), BytesIO()

@@ -8,7 +8,7 @@ const searchForm = find("#find-place");
 const order = find("#import");
 const countButton = find("#count");
 const available = find("#available");
-const map = createMap(find(".map-frame"));
+const map = createMap(find(".map-frame"), { search: false }); // the page has a larger one, which also knows villages
 const showArea = editRectangle(map, { button: find("#draw"), help: find("#draw-help"), onChange: setArea });
 let bbox = null;
 

@@ -4,6 +4,7 @@ import { area, createMap, fit, pointAsHint, showExtent, viewAsHint } from "./map
 
 const NAMES = ["hint_latitude", "hint_longitude", "hint_radius_m"];
 const TAP_RADIUS_PX = 50; // a tap is only as exact as the map’s scale
+const TOWN_AND_AROUND = 2; // people name a town for its outskirts too
 
 /** The "Choose an area" panel. Its map is made on first opening, so a plain query asks for no tiles. */
 export function editHint(panel, fields) {
@@ -32,6 +33,7 @@ export function editHint(panel, fields) {
       const reach = latlng.distanceTo(map.containerPointToLatLng(containerPoint.add([TAP_RADIUS_PX, 0])));
       set({ ...pointAsHint(latlng), hint_radius_m: typedRadius || Math.ceil(reach.toPrecision(2)) });
     });
+    map.on("place", ({ place }) => set({ hint_latitude: place.latitude, hint_longitude: place.longitude, hint_radius_m: place.radius_m * (place.kind === "town" ? TOWN_AND_AROUND : 1) }));
     draw();
     if (circle) fit(map, circle.getBounds());
     else showExtent(map, (await (await get(panel.dataset.extent)).json()).extent);

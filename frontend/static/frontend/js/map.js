@@ -1,13 +1,15 @@
 import { element } from "./dom.js";
+import { addPlaceSearch } from "./places.js";
 
 const MAX_ZOOM = 19;
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
 /** A map in a `parts/map.html` frame. With no tiles it still has a grid and a scale. */
-export function createMap(frame, options = {}) {
+export function createMap(frame, { search = true, ...options } = {}) {
   const map = L.map(frame.querySelector(".map"), { minZoom: 1, maxZoom: 21, worldCopyJump: true, ...options });
   map.attributionControl.setPrefix(false);
   L.control.scale({ imperial: false }).addTo(map);
+  if (search) addPlaceSearch(map, frame.dataset);
   const Graticule = L.GridLayer.extend({ createTile: () => element("div", { className: "graticule" }) });
   new Graticule().addTo(map);
   const resizing = new ResizeObserver(() => map.invalidateSize());

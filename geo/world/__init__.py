@@ -1,0 +1,1 @@
+"""Installing the world, and finding its places by name."""
