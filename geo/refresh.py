@@ -9,6 +9,7 @@ from geo.albums import tasks as album_job
 from geo.albums.files import ALBUMS
 from geo.albums.keeping import JOB_KIND, purge_albums
 from geo.checking import check_visitors_photos, mend_visitors_photos
+from geo.commons import sights
 from geo.commons import tasks as commons
 from geo.landmarks.clusters.refreshing import refresh_clusters
 from geo.landmarks.labels import name_landmarks
@@ -55,6 +56,7 @@ JOBS: dict[str, Sequence[Step | Batches]] = {
     IMPORT: [FETCH_WEIGHTS, *IMPORT_STEPS],
     REMOVAL: REMOVAL_STEPS,
     commons.KIND: commons.STEPS,
+    sights.KIND: [FETCH_WEIGHTS, *sights.STEPS],
     JOB_KIND: album_job.STEPS,
     requesting.KIND: [Step("Building the 3D model", build_models, task="reconstruct")],
 }

@@ -16,7 +16,7 @@ atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 closed_port = socket.socket()
 closed_port.bind(("127.0.0.1", 0))
 atexit.register(closed_port.close)
-for name in ("WIKIPEDIA_URL", "COMMONS_URL", "COMMONS_MEDIA", "GEONAMES_URL"):
+for name in ("WIKIPEDIA_URL", "COMMONS_URL", "COMMONS_MEDIA", "GEONAMES_URL", "WIKIDATA_URL"):
     os.environ[f"VISEARCH_{name}"] = f"http://127.0.0.1:{closed_port.getsockname()[1]}"
 
 from visearch_site.settings import *  # noqa: E402, F403

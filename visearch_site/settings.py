@@ -44,6 +44,8 @@ VISEARCH_AUTO_GAZETTEER = environment.flag("VISEARCH_AUTO_GAZETTEER", default=Tr
 VISEARCH_GEONAMES_USER = environment.matching("VISEARCH_GEONAMES_USER", r"(?!demo$)\S+", "your own GeoNames account")
 VISEARCH_GEONAMES_URL = environment.text("VISEARCH_GEONAMES_URL", "https://secure.geonames.org/findNearbyJSON")
 VISEARCH_WIKIPEDIA_URL = environment.text("VISEARCH_WIKIPEDIA_URL", "https://{language}.wikipedia.org/w/api.php")
+VISEARCH_WIKIDATA_URL = environment.text("VISEARCH_WIKIDATA_URL", "https://query.wikidata.org/sparql")
+VISEARCH_VISITOR_CHECKS = environment.whole_number("VISEARCH_VISITOR_CHECKS", 0, minimum=0)
 VISEARCH_COMMONS_URL = environment.text("VISEARCH_COMMONS_URL", "https://commons.wikimedia.org/w/api.php")
 VISEARCH_COMMONS_MEDIA = environment.words("VISEARCH_COMMONS_MEDIA") or [
     "https://upload.wikimedia.org",

@@ -17,7 +17,7 @@ from geo.common.bounds import DEGREE_M, Bounds
 from geo.commons.details import FILES_PER_REQUEST, describe_files, file_name, read_details
 from geo.commons.media import FileRefused, download, media_server
 from geo.commons.places import list_photos
-from geo.models import CommonsArea, CommonsFile
+from geo.models import AtlasPlace, CommonsArea, CommonsFile
 from geo.places.gazetteer.entries import wiki_title
 from geo.places.web import mediawiki
 from geo.places.web.allowance import line
@@ -117,11 +117,17 @@ class Fetcher:
         area = self.area
         self.progress("Listing photos", area.files.count(), 0)
         hits, finer = list_photos(mediawiki.commons(Lane.IMPORT), Bounds(*area.boxes[0]))
-        files = [CommonsFile(area=area, page_id=hit.page_id, title=hit.title, **hit.position._asdict()) for hit in hits]
         area.boxes, area.finer_boxes = area.boxes[1:], area.finer_boxes + finer
         with transaction.atomic():
-            CommonsFile.objects.bulk_create(files, ignore_conflicts=True)
+            self.add_files(hits)
             area.save(update_fields=["boxes", "finer_boxes"])
+
+    def add_files(self, hits: list[mediawiki.Hit], sight: AtlasPlace | None = None) -> None:
+        files = [
+            CommonsFile(area=self.area, sight=sight, page_id=hit.page_id, title=hit.title, **hit.position._asdict())
+            for hit in hits
+        ]
+        CommonsFile.objects.bulk_create(files, ignore_conflicts=True)
 
     def _unknown(self, files: list[CommonsFile]) -> list[CommonsFile]:
         """Sets aside those that another area has taken, or that a photo from any source gives as its page."""

@@ -70,7 +70,11 @@ def list_photos(service: Service, box: Bounds) -> tuple[list[mediawiki.Hit], lis
     """Photos taken in the box or of something in it, and the boxes to search for the rest."""
     # By distance, a full reply would be a clump at the box's centre.
     hits, full = mediawiki.geosearch(service, box, gsnamespace=6, gsprimary="all", gssort="relevance")
-    return [hit for hit in hits if hit.title.lower().endswith(_PHOTO_SUFFIXES)], box.quarters() if full else []
+    return [hit for hit in hits if is_photo(hit.title)], box.quarters() if full else []
+
+
+def is_photo(title: str) -> bool:
+    return title.lower().endswith(_PHOTO_SUFFIXES)
 
 
 def count_photos(bounds: Bounds, *, patience_s: float = 0) -> Count:

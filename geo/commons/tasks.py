@@ -1,5 +1,6 @@
 """The job that imports an area from Wikimedia Commons."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
@@ -48,7 +49,7 @@ def give_contact(address: str) -> None:
     save_contact(address)
     if contact() != before:
         CommonsFile.objects.exclude(refused_until=None).update(refused_until=None)
-        Job.objects.unfinished().filter(kind=KIND).update(due_at=timezone.now())
+        Job.objects.unfinished().filter(source__kind=Source.Kind.COMMONS).update(due_at=timezone.now())
 
 
 def _prepare(job: Job, progress: Progress) -> None:
@@ -60,7 +61,11 @@ def _prepare(job: Job, progress: Progress) -> None:
         area.save(update_fields=["boxes"])
 
 
-def _fetch(job: Job, progress: Progress) -> None:
+def fetch(
+    job: Job, progress: Progress, fetcher: Callable[..., Fetcher] = Fetcher, longest_wait_s: float = LONGEST_WAIT_S
+) -> None:
+    """Waits for Commons where that is worthwhile. Why it gave up is left in the job's `stopped`."""
+
     def on_failure(file: str, cause: str) -> None:
         note(job, JobNote.Level.FAILED, file, cause)
         count(job, "failed", 1)
@@ -76,11 +81,11 @@ def _fetch(job: Job, progress: Progress) -> None:
     area = CommonsArea.objects.get(source=job.source)
     before = _gains(area)
     try:
-        Fetcher(area, job.params["cap"], progress, on_failure, on_arrival).run()
+        fetcher(area, job.params["cap"], progress, on_failure, on_arrival).run()
     except ServiceError as error:
         if _gains(area) != before:
             job.params |= {"waits": 0, "retries": 0, "under_way": True}
-        wait_s = _wait_after(error, job.params)
+        wait_s = _wait_after(error, job.params, longest_wait_s)
         if wait_s is None:
             job.params["stopped"] = str(error)  # reported last, so that what has arrived is still imported
         job.save(update_fields=["params"])
@@ -96,11 +101,11 @@ def _gains(area: CommonsArea) -> tuple[int, int]:
     return len(area.boxes), area.files.filter(state__in=TAKEN).count() + area.files.count()
 
 
-def _wait_after(error: ServiceError, tries: dict[str, Any]) -> float | None:
+def _wait_after(error: ServiceError, tries: dict[str, Any], longest_wait_s: float) -> float | None:
     """Counts the attempt in `tries`. None means give up."""
     if isinstance(error, ServiceBusy):
         tries["waits"] = tries.get("waits", 0) + 1
-        return error.seconds if error.seconds <= LONGEST_WAIT_S and tries["waits"] <= MOST_WAITS else None
+        return error.seconds if error.seconds <= longest_wait_s and tries["waits"] <= MOST_WAITS else None
     if isinstance(error, ServiceDown) and tries.get("under_way") and tries["retries"] < len(RETRIES_S):
         tries["retries"] += 1
         return float(RETRIES_S[tries["retries"] - 1])
@@ -133,9 +138,13 @@ def _index() -> None:
     index_new_photos()
 
 
-def _finish(job: Job, progress: Progress) -> None:
+def make_searchable() -> None:
     _index()
     request_refresh()
+
+
+def _finish(job: Job, progress: Progress) -> None:
+    make_searchable()
     files = CommonsFile.objects.filter(area__source=job.source)
     if known := files.filter(state=State.KNOWN).count():
         count(job, "duplicate", known)
@@ -147,9 +156,10 @@ def _finish(job: Job, progress: Progress) -> None:
         note(job, JobNote.Level.WARNING, "", "Wikimedia Commons has no geotagged photos in this area.")
 
 
+READ_LEFT_OVER = Batches("Reading photos", _downloaded, _ingest, after_batch=_index)  # those that a dead worker left
 STEPS: list[Step | Batches] = [
     Step("Listing photos", _prepare),
-    Step("Listing photos", _fetch),
-    Batches("Reading photos", _downloaded, _ingest, after_batch=_index),  # those that a dead worker left
+    Step("Listing photos", fetch),
+    READ_LEFT_OVER,
     Step("Indexing", _finish),
 ]

@@ -7,7 +7,7 @@ from search.models import Source
 
 class CommonsArea(models.Model):
     source = models.OneToOneField(Source, models.CASCADE, primary_key=True, related_name="commons_area")
-    bounds = models.CharField(max_length=80, unique=True)  # "west,south,east,north"
+    bounds = models.CharField(max_length=80, unique=True)  # "west,south,east,north", or "sights" for the check
     boxes = models.JSONField(default=list)  # still to be listed in this round
     finer_boxes = models.JSONField(default=list)  # the quarters of this round's full boxes
 
@@ -24,6 +24,7 @@ class CommonsFile(models.Model):
         PASSED = "passed"  # it could not be had or used; the next import of the area tries again
 
     area = models.ForeignKey(CommonsArea, models.CASCADE, related_name="files")
+    sight = models.ForeignKey("geo.AtlasPlace", models.SET_NULL, null=True, related_name="+")  # that it was listed for
     page_id = models.BigIntegerField(db_index=True)
     title = models.TextField()
     latitude = models.FloatField()

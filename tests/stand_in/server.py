@@ -1,4 +1,4 @@
-"""Wikipedia, Wikimedia Commons, their media host and GeoNames, on loopback.
+"""Wikipedia, Wikimedia Commons, their media host, Wikidata and GeoNames, on loopback.
 
 Whatever a real service would refuse, or its policy forbids, is refused and listed in `breaches`.
 """
@@ -14,10 +14,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 from search.common.geometry import distance_m
 from tests.stand_in.wiki import Refusal, Wiki
+from tests.stand_in.wikidata import Wikidata
 
 
 class Asked(NamedTuple):
-    service: str  # wikipedia, commons, media or geonames
+    service: str  # wikipedia, commons, media, wikidata or geonames
     params: dict
     path: str
     agent: str
@@ -34,9 +35,9 @@ class StandIn:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.stand_in = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        self.wikipedia, self.commons = Wiki(self.url), Wiki(self.url)
+        self.wikipedia, self.commons, self.wikidata = Wiki(self.url), Wiki(self.url), Wikidata()
         self.geonames = []  # places, as the service gives them
-        self.asked, self.breaches = [], []
+        self.asked, self.breaches, self._failures = [], [], []
         self.scripted = defaultdict(deque)  # by service: replies to give first; None lets a request through
         self._lock, self._in_flight, self._sent, self._closed_until = threading.Lock(), Counter(), [], Counter()
 
@@ -55,6 +56,7 @@ class StandIn:
             "VISEARCH_COMMONS_URL": f"{self.url}/commons",
             "VISEARCH_COMMONS_MEDIA": f"{self.url}/media",
             "VISEARCH_GEONAMES_URL": f"{self.url}/geonames",
+            "VISEARCH_WIKIDATA_URL": f"{self.url}/wikidata",
             "VISEARCH_CONTACT": "curator@example.org",
         }
 
@@ -70,6 +72,8 @@ class StandIn:
             scripted = self.scripted[asked.service].popleft() if self.scripted[asked.service] else None
         try:
             reply = refusal or scripted or self._serve(asked)
+            if group == "wikidata" and reply.status != 200:
+                self._failures.append(time.time())
             if "Retry-After" in reply.headers:
                 self._closed_until[_refused_part(asked, group)] = time.time() + int(reply.headers["Retry-After"])
             return reply
@@ -80,10 +84,12 @@ class StandIn:
     def _police(self, asked, group):
         if not re.fullmatch(r"visearch/\S+ \(.+\)", asked.agent):
             return self._breach("the User-Agent does not name the program", Reply(403))
-        if self._in_flight[group] > (2 if group == "media" else 3):
+        if self._in_flight[group] > {"media": 2, "wikidata": 1}.get(group, 3):
             return self._breach("too many requests in flight", Reply(429))
         if time.time() < self._closed_until[_refused_part(asked, group)]:
             return self._breach("Retry-After was ignored", Reply(429))
+        if group == "wikidata" and sum(moment > time.time() - 60 for moment in self._failures) >= 30:
+            return self._breach("too many failed queries", Reply(429, b"Too many requests", {"Retry-After": "60"}))
         if group == "wikimedia":
             self._sent = [*(moment for moment in self._sent if moment > time.time() - 60), time.time()]
             if len(self._sent) > (200 if _has_contact(asked) else 10):

@@ -16,8 +16,8 @@ class Refusal(Exception):
 class Page:
     id: int
     title: str
-    latitude: float
-    longitude: float
+    latitude: float | None
+    longitude: float | None
     type: str | None = None
     extract: str = ""
     primary: bool = True  # for a file: the position is the camera's, not the subject's
@@ -26,6 +26,7 @@ class Page:
     scalable: bool = True
     deleted: bool = False  # but still in the search index
     thumburl: str | None = None
+    category: str = ""
     extmetadata: dict = field(default_factory=dict)
 
     @property
@@ -71,7 +72,8 @@ class Wiki:
         inside = [
             page
             for page in self.pages
-            if bottom <= page.latitude <= top
+            if page.latitude is not None
+            and bottom <= page.latitude <= top
             and left <= page.longitude <= right
             and page.namespace == int(params.get("gsnamespace", 0))
             and (page.primary or params.get("gsprimary") == "all")
@@ -98,6 +100,11 @@ class Wiki:
         if params.get("generator") == "search":
             found = [page for page in self.pages if params["gsrsearch"].casefold() in page.title.casefold()]
             return found[: int(params.get("gsrlimit", 10))], {}
+        if params.get("generator") == "categorymembers":
+            if int(params.get("gcmlimit", 10)) > 500:
+                raise Refusal("limit-too-high")
+            found = [page for page in self.pages if f"Category:{page.category}" == params["gcmtitle"]]
+            return found[: int(params.get("gcmlimit", 10))], {}
         wanted = (params.get("pageids") or params["titles"]).split("|")
         if len(wanted) > 50:
             raise Refusal("toomanyvalues")
@@ -127,7 +134,7 @@ class Wiki:
 
     def _coordinates(self, page, params):
         point = {"lat": page.latitude, "lon": page.longitude, "primary": True, "globe": "earth"}
-        return {"coordinates": [point]} if page.primary else {}
+        return {"coordinates": [point]} if page.primary and page.latitude is not None else {}
 
     def _extracts(self, page, params):
         if not params.keys() >= {"exintro", "explaintext"} or int(params.get("exchars", 0)) > 1200:

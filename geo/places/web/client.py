@@ -57,6 +57,7 @@ class Service:
     per_minute: int | None
     lane: Lane
     patience_s: float = 0  # a longer wait raises ServiceBusy
+    timeout_s: float = 30  # of silence
     wants_contact: bool = False
     refuses_single_files: bool = False  # so a 429 closes nothing: it is the caller's to judge
 
@@ -81,6 +82,8 @@ def get_json(service: Service, params: Mapping[str, str | int | float]) -> tuple
         body = None
     if not isinstance(body, dict):
         check_status(service, reply)
+        if reply.body.lstrip().startswith(b"{"):
+            raise ServiceDown(f"{service.name} broke off its answer.")
         raise ServiceDown(f"{service.name} did not answer in JSON. Is a proxy or a sign-in page in the way?")
     return body, reply
 
@@ -92,7 +95,7 @@ def get(service: Service, url: str, params: Mapping[str, str | int | float] | No
     give_up_at = time.monotonic() + service.patience_s
     while True:
         if not (wait_s := take_turn(service.allowance, per_minute)):
-            reply = _send(service.name, url, params)
+            reply = _send(service, url, params)
             too_many = reply.status == 429 and not service.refuses_single_files
             if not too_many and not (reply.status == 503 and "retry-after" in reply.headers):
                 return reply
@@ -125,14 +128,15 @@ def back_off(service: Service, seconds: float) -> NoReturn:
     raise ServiceBusy(service.name, seconds, service.advice)
 
 
-def _send(name: str, url: str, params: Mapping[str, str | int | float] | None) -> Reply:
+def _send(service: Service, url: str, params: Mapping[str, str | int | float] | None) -> Reply:
     import httpx
 
+    name, timeout = service.name, httpx.Timeout(service.timeout_s, connect=5)
     agent = f"visearch/{settings.VISEARCH_VERSION} ({contact() or 'self-hosted photo locator'})"
     headers = {b"User-Agent": agent.encode()}
     give_up_at = time.monotonic() + MAX_REPLY_S
     try:
-        with _client().stream("GET", url, params=params, headers=headers) as response:
+        with _client().stream("GET", url, params=params, headers=headers, timeout=timeout) as response:
             body = bytearray()
             for chunk in response.iter_bytes():
                 body += chunk
@@ -150,4 +154,4 @@ def _send(name: str, url: str, params: Mapping[str, str | int | float] | None) -
 def _client() -> "httpx.Client":
     import httpx
 
-    return httpx.Client(timeout=httpx.Timeout(30, connect=5), mounts={"all://127.0.0.1": None})  # no proxy to here
+    return httpx.Client(mounts={"all://127.0.0.1": None})  # no proxy to here
