@@ -94,6 +94,19 @@ def collection(imported_town, home, db):
     return Source.objects.get()
 
 
+@pytest.fixture(scope="session")
+def built_world_model():
+    from search.engine.meanings import fetch_world_model
+
+    if not (state := fetch_world_model()).ready:
+        pytest.skip(state.message)
+
+
+@pytest.fixture
+def world_model(built_world_model, db):
+    """The real model. It is built once, and then stays in the machine's cache."""
+
+
 @pytest.fixture
 def curator_user(django_user_model):
     return django_user_model.objects.create_user("curator", password="a long pass phrase")

@@ -20,6 +20,7 @@ VISEARCH_MODEL_CACHE = environment.folder("VISEARCH_MODEL_CACHE") or platformdir
 VISEARCH_WEIGHTS = environment.folder("VISEARCH_WEIGHTS")
 VISEARCH_OFFLINE = environment.flag("VISEARCH_OFFLINE")
 VISEARCH_QUALITY = environment.choice("VISEARCH_QUALITY", ["fast", "fine", "best"], "fast")
+VISEARCH_WORLD_MODEL = environment.choice("VISEARCH_WORLD_MODEL", ["base", "large"], "base")
 VISEARCH_THREADS = environment.whole_number("VISEARCH_THREADS", min(VISEARCH_CORES, 4), minimum=1)
 VISEARCH_WORKERS = environment.whole_number("VISEARCH_WORKERS", VISEARCH_CORES, minimum=0)
 VISEARCH_ALBUM_DAYS = environment.whole_number("VISEARCH_ALBUM_DAYS", 7, minimum=1)

@@ -5,8 +5,8 @@ import os
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from django.db import connection
@@ -17,14 +17,19 @@ DRAFT_LIFE_S = 3600
 
 
 def write_atomically(path: Path, chunks: Iterable[bytes], *, durable: bool = False) -> None:
-    """Readers see the old file or the whole new one. `durable` is for what cannot be made again."""
+    with draft_of(path, durable=durable) as draft, draft.open("wb") as file:
+        file.writelines(chunks)
+
+
+@contextmanager
+def draft_of(path: Path, *, durable: bool = False) -> Iterator[Path]:
+    """Where to write, so that readers see the old file or the whole new one. `durable` outlasts a power cut."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with draft.open("wb") as file:
-            file.writelines(chunks)
-            if durable:
-                file.flush()
+        yield draft
+        if durable:
+            with draft.open("r+b") as file:
                 os.fsync(file.fileno())
         os.replace(draft, path)
     finally:

@@ -15,7 +15,8 @@ from django.db.models import Q
 from numpy.typing import NDArray
 
 from search.common.chunks import id_list
-from search.engine.weights import current_quality, fetch_weights, graph_path, weights_state
+from search.engine.building import graph_path
+from search.engine.weights import current_quality, fetch_weights, weights_state
 from search.models import Edge, Features, IndexEntry, changing_collection
 from search.vision.features.description import Description, Regions
 from search.vision.features.dino import Dino

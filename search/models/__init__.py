@@ -1,5 +1,6 @@
 from search.models.index import Edge, Features, IndexEntry, IndexPart
 from search.models.jobs import Job, JobItem, JobNote
+from search.models.meanings import PhotoMeaning, TextMeaning
 from search.models.photos import BinnedPhoto, Photo, PhotoFile, Picture, PositionSource, Source
 from search.models.revision import Revision, changing_collection, collection_lock
 from search.models.site import ApiToken, Identity, Invitation, Spending

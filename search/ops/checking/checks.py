@@ -14,9 +14,10 @@ from search.common.chunks import in_chunks
 from search.common.errors import UnreadableInput
 from search.common.progress import Progress, no_progress
 from search.common.storage import is_intact
+from search.engine.building import graph_path
 from search.engine.parts import damaged_files, unlisted_parts
 from search.engine.previews import preview_path, stored_pixels, stored_thumbnail_path
-from search.engine.weights import current_quality, graph_path, weights_state
+from search.engine.weights import current_quality, weights_state
 from search.formats.decode import decode, read_photo_bytes
 from search.formats.files import printable_path
 from search.jobs.kinds import listed

@@ -8,8 +8,9 @@ from huggingface_hub import constants, hf_hub_download
 from geo.locate.answer import Status
 from geo.locate.locating import locate
 from search.collection import add_paths
+from search.engine.building import graph_path
 from search.engine.describing import load_descriptions
-from search.engine.weights import SMALL, fetch_weights, graph_path, outdated_photos, weights_state
+from search.engine.weights import SMALL, fetch_weights, outdated_photos, weights_state
 from search.jobs import request_refresh
 from search.models import Photo
 from search.ops.checking.checks import MODEL, find_problems
