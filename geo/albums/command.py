@@ -36,7 +36,7 @@ def run_album(
     if strangers := [path for path in options["replace"] or () if os.path.abspath(path) not in by_place]:
         raise CommandError(f"--replace: {printable_path(strangers[0])} is not one of the photos.")
     replacing = {by_place[os.path.abspath(path)] for path in options["replace"] or ()}
-    track = join_tracks([_read_track(path) for path in options["track"]]) if options["track"] else None
+    track = join_tracks([_read_track(path, warn) for path in options["track"]]) if options["track"] else None
     offset_s = parse_offset(options["clock_offset"]) if options["clock_offset"] else None
     copies = folder.copy_paths(files, options["copies"]) if options["copies"] else None
 
@@ -64,9 +64,11 @@ def run_album(
     return len(failures) + sum(bool(photo.shot.error) for photo in trip.photos)
 
 
-def _read_track(path: Path) -> Track:
+def _read_track(path: Path, warn: Callable[[str], None]) -> Track:
     try:
-        return read_track(BytesIO(read_limited(path, MAX_TRACK_BYTES)))
+        return read_track(
+            BytesIO(read_limited(path, MAX_TRACK_BYTES)), lambda text: warn(f"{printable_path(path)}: {text}")
+        )
     except UnreadableInput as error:
         raise CommandError(f"{printable_path(path)}: {error}") from error
 

@@ -18,7 +18,7 @@ from search.common.progress import Progress
 from search.common.storage import write_atomically
 from search.formats.cells import path_to_cell
 from search.formats.decode import decode, read_photo_bytes
-from search.formats.files import PHOTO_SUFFIXES, RAW_SUFFIXES, failure, printable_path
+from search.formats.files import PHOTO_SUFFIXES, failure, printable_path
 from search.formats.folders import sidecars_beside
 from search.formats.sidecars import read_sidecars
 from search.formats.tracks import Track
@@ -126,7 +126,7 @@ def write_copies(trip: Trip, files: Sequence[Path], copies: Sequence[Path], warn
 
 def _may_own_a_sidecar(path: Path) -> bool:
     """A RAW file beside a JPEG has the better claim to `a.xmp`, even when only the JPEG was asked for."""
-    return path.suffix.lower() in PHOTO_SUFFIXES | RAW_SUFFIXES and path.is_file()
+    return path.suffix.lower() in PHOTO_SUFFIXES and path.is_file()
 
 
 def _for_each(photos: list[Placed], write: Callable[[Placed], bool], fail: Warn) -> int:

@@ -1,14 +1,8 @@
 """Sidecars and copies that carry a photo's accepted position. The original is only ever read."""
 
-import atexit
-import multiprocessing
 import os
-import signal
-import threading
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
-from multiprocessing.pool import Pool
 from pathlib import Path
 
 from geo.albums.shots import Method, Placed, Placement
@@ -16,13 +10,14 @@ from search.common.errors import UnreadableInput
 from search.formats.decode import read_photo_bytes
 from search.formats.files import read_limited
 from search.formats.folders import sidecars_beside
+from search.formats.isolation import run_apart
 from search.formats.metadata import mark
+from search.formats.raw import exiv2_bytes, is_raw
 from search.formats.sidecars import MAX_SIDECAR_BYTES
 from search.formats.text import tidy
 from search.formats.xmp import XmpPacket
 
 EMBEDDING_S = 20.0
-_one_at_a_time = threading.Lock()
 
 
 def existing_sidecar(original: Path) -> Path | None:
@@ -97,26 +92,16 @@ def _sidecar_bytes(original: Path) -> bytes | None:
 
 
 def _embed_apart(data: bytes, place: Placement, landmark: str) -> bytes:
-    """In a process of its own, since some metadata keeps Exiv2 busy for hours, and a crash must not end the site."""
-    with _one_at_a_time:
-        try:
-            return _helper().apply_async(_embed, (data, place, landmark)).get(EMBEDDING_S)
-        except multiprocessing.TimeoutError:
-            _helper().terminate()
-            _helper.cache_clear()
-            raise UnreadableInput("Its metadata takes too long to rewrite.") from None
-
-
-@cache
-def _helper() -> Pool:
-    pool = multiprocessing.get_context("spawn").Pool(1, signal.signal, (signal.SIGINT, signal.SIG_IGN))
-    atexit.register(pool.terminate)
-    return pool
+    return run_apart(
+        _embed, data, place, landmark, seconds=EMBEDDING_S, too_slow="Its metadata takes too long to rewrite."
+    )
 
 
 def _embed(data: bytes, place: Placement, landmark: str) -> bytes:
     import exiv2
 
+    if is_raw(data):
+        raise UnreadableInput("A RAW file is never rewritten.")
     exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
     try:
         image = exiv2.ImageFactory.open(data)
@@ -140,7 +125,7 @@ def _embed(data: bytes, place: Placement, landmark: str) -> bytes:
         image.setXmpPacket(update_xmp(packet.encode(errors="surrogateescape"), place, landmark).decode())
         image.writeXmpFromPacket(True)
         image.writeMetadata()
-        return bytes(image.data() if hasattr(image, "data") else image.io())  # older Macs get an older Exiv2
+        return exiv2_bytes(image)
     except exiv2.Exiv2Error as error:
         raise UnreadableInput(f"Its metadata cannot be rewritten ({tidy(str(error))}).") from error
 

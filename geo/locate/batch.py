@@ -39,8 +39,6 @@ def gather(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Path]:
         files += [photo.path for photo in scan.photos]
         for problem in scan.problems:
             warn(f"{printable_path(problem.path)}: {problem.cause}")
-        if scan.raw_count:
-            warn(f"{printable_path(path)}: RAW files are not read ({scan.raw_count:,} passed over).")
         if not scan.photos:
             warn(f"{printable_path(path)}: There are no photos in this folder.")
     return files

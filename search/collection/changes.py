@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -18,26 +18,25 @@ from xxhash import xxh3_128_hexdigest
 from search.collection.sources import moving_advice, source_folder
 from search.common.errors import UnreadableInput
 from search.engine.weights import outdated_photos, weights_state
-from search.formats.files import RAW_SUFFIXES, printable_name, printable_path
+from search.formats.files import printable_name, printable_path
 from search.formats.folders import FoundPhoto, found_photo, scan_folder
 from search.formats.manifest import read_manifest
 from search.formats.metadata import Metadata
+from search.formats.raw import raw_pairs
 from search.models import Job, JobNote, Source
 from search.models.fields import location_from_text, path_from_text
+
+Listed = tuple[FoundPhoto, Metadata | None]  # with its CSV row
 
 
 @dataclass
 class Listing:
     is_gone: Callable[[Path], bool]  # of a known file that is not listed; false if it may only be out of reach
-    photos: list[tuple[FoundPhoto, Metadata | None]] = field(default_factory=list)  # each with its CSV row
+    photos: list[Listed] = field(default_factory=list)
     notes: list[JobNote] = field(default_factory=list)
-    raw_count: int = 0
     other_count: int = 0
 
     def add(self, path: Path, row: Metadata | None = None) -> None:
-        if path.suffix.lower() in RAW_SUFFIXES:
-            self.raw_count += 1
-            return
         try:
             self.photos.append((found_photo(path), row))
         except UnreadableInput as error:
@@ -87,7 +86,6 @@ def _list_folder(root: Path) -> Listing:
     listing = Listing(
         is_gone=lambda path: path not in unseen and within_reach(path.parent),
         photos=[(photo, None) for photo in scan.photos],
-        raw_count=scan.raw_count,
         other_count=scan.other_count,
     )
     for problem in scan.problems:
@@ -121,7 +119,7 @@ def _list_sample(folder: Path) -> Listing:
 @dataclass(frozen=True, kw_only=True)
 class Changes:
     listing: Listing
-    to_read: list[tuple[FoundPhoto, Metadata | None]]
+    to_read: list[Listed]
     gone: set[int]  # files, by id
     unreachable: list[int]  # not listed, but perhaps only because a disk is not mounted
     counts: dict[str, int]
@@ -132,9 +130,10 @@ def find_changes(job: Job) -> Changes:
     known = _known_files(source)
     named = job.params.get("files")
     listing = list_files(map(path_from_text, named)) if named else list_source(source, known)
-    counts = {"unchanged": 0, "removed": 0, "raw": listing.raw_count, "other": listing.other_count}
+    shots = _one_file_a_shot(listing.photos, known)
+    counts = {"unchanged": 0, "removed": 0, "raw": len(listing.photos) - len(shots), "other": listing.other_count}
     to_read = []
-    for found, row in listing.photos:
+    for found, row in shots:
         file = known.pop(found.location, None)
         if file and file[3:] == (found.size, found.mtime_ns, notes_digest(found.sidecars, row)):
             counts["unchanged" if file[2] else "removed"] += 1
@@ -152,6 +151,23 @@ def find_changes(job: Job) -> Changes:
         unreachable=[pk for pk in unlisted.values() if pk not in gone],
         counts={name: number for name, number in counts.items() if number},
     )
+
+
+def _one_file_a_shot(photos: list[Listed], known: Container[str]) -> list[Listed]:
+    """Of a RAW file and its JPEG the JPEG is read, with the sidecars and rows of both.
+
+    A RAW file that came first stays, since curators' decisions are about it.
+    """
+    if not (pairs := raw_pairs(found.location for found, _ in photos)):
+        return photos
+    shots = {found.location: (found, row) for found, row in photos}
+    for raw, jpeg in pairs.items():
+        kept, other = (raw, jpeg) if raw in known else (jpeg, raw)
+        if other not in known and kept in shots and other in shots:
+            (found, row), (twin, twins_row) = shots[kept], shots.pop(other)
+            sidecars = tuple(dict.fromkeys(found.sidecars + twin.sidecars))
+            shots[kept] = found._replace(sidecars=sidecars), row and row.over(twins_row or row)
+    return list(shots.values())
 
 
 def finish_unchanged(jobs: list[Job]) -> None:

@@ -18,6 +18,14 @@ MAX_TREE_SIGNS = 100_000  # of tags and attributes
 MAX_NAMESPACE = 1000
 
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
+_ENDS_TOO_SOON = (
+    *(expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN),
+    *(expat.errors.XML_ERROR_PARTIAL_CHAR, expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION),
+)
+
+
+class CutOff(UnreadableInput):
+    """All that came before the end was sound."""
 
 
 def load_json(data: bytes, **options: Any) -> Any:
@@ -48,6 +56,7 @@ def scan_xml(
     *,
     on_start: Callable[[list[str], dict[str, str]], None] = lambda path, attributes: None,
     on_text: Callable[[list[str], str], None] = lambda path, text: None,
+    on_end: Callable[[list[str]], None] = lambda path: None,
 ) -> None:
     """Goes through a document without keeping it. Raises ValueError, with a cause that can end a sentence.
 
@@ -68,12 +77,16 @@ def scan_xml(
                 raise UnreadableInput("a namespace is too long")
         on_start(path, attributes)
 
+    def end(name: str) -> None:
+        on_end(path)
+        path.pop()
+
     def doctype(name: str, system: str | None, public: str | None, has_declarations: int) -> None:
         if has_declarations:
             raise UnreadableInput("it declares XML entities or rules of its own")
 
     parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, lambda name: path.pop()
+    parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = lambda text: on_text(path, text), doctype
     tags = signs = 0
     try:
@@ -87,4 +100,4 @@ def scan_xml(
             parser.Parse(piece)
         parser.Parse(b"", True)
     except (expat.ExpatError, LookupError) as error:
-        raise UnreadableInput(str(error)) from error
+        raise (CutOff if str(error).startswith(_ENDS_TOO_SOON) else UnreadableInput)(str(error)) from error

@@ -40,12 +40,15 @@ def parse_degrees(text: str, *, hemispheres: str, reference: str = "") -> float:
     return signed(-value if match["sign"] == "-" else value, letter or reference)
 
 
-def parse_position(latitude: str, longitude: str) -> Position | None:
-    """Two cells as a person types them, decimal commas included. 0, 0 is no position."""
+def parse_position(latitude: str, longitude: str, *, references: tuple[str, str] = ("", "")) -> Position | None:
+    """Two cells as a person types them, decimal commas included, and their hemispheres. 0, 0 is no position."""
+    for reference, words in zip(references, (("north", "south"), ("east", "west")), strict=True):
+        if not any(word.startswith(reference.casefold()) for word in words):
+            raise UnreadableInput(f"the hemisphere “{reference}” is neither {' nor '.join(words)}")
     if not latitude or not longitude:
         raise UnreadableInput(f"there is no {'longitude' if latitude else 'latitude'}")
-    north = parse_degrees(_with_decimal_point(latitude), hemispheres="NS")
-    east = parse_degrees(_with_decimal_point(longitude), hemispheres="EW")
+    north = parse_degrees(_with_decimal_point(latitude), hemispheres="NS", reference=references[0])
+    east = parse_degrees(_with_decimal_point(longitude), hemispheres="EW", reference=references[1])
     if abs(north) > 90:
         raise UnreadableInput(f"the latitude “{latitude}” is beyond 90°; latitude and longitude may be swapped")
     if abs(east) > 360:

@@ -3,27 +3,32 @@
 import math
 import threading
 import warnings
-from contextlib import nullcontext
-from dataclasses import dataclass
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageCms, UnidentifiedImageError
+from PIL.ExifTags import Base
 
 from search.common.errors import UnreadableInput
 from search.common.geometry import Box
 from search.formats.boxes import clip_box
 from search.formats.embedded import DAMAGE, read_embedded, read_focal, read_orientation
-from search.formats.files import FORMAT_NAMES, PILLOW_FORMATS, RAW_SUFFIXES, check_size, read_limited
+from search.formats.files import FORMAT_NAMES, PILLOW_FORMATS, check_size, read_limited
 from search.formats.metadata import Metadata
+from search.formats.raw import is_raw, raw_as_jpeg
+from search.formats.scans import TIFF_STARTS, eight_bit_samples, read_scan
 from search.formats.text import tidy
 
 # Converting costs more than decoding, and these differ from sRGB too little to see in a preview.
 _NEARLY_SRGB = ("srgb", "p3")
+_LINEAR = ("linear", "g10")  # their namesakes with a gamma of 1.0, which differ a great deal
 MAX_BYTES = 250_000_000
 MAX_PIXELS = 300_000_000  # JPEG, which can be decoded at reduced size
 MAX_HEIC_PIXELS = 210_000_000  # phones reach 200 million
@@ -50,11 +55,8 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # rema
 
 def to_eight_bits(image: Image.Image) -> Image.Image:
     """A mode that can be resized smoothly: L, RGB, RGBA or CMYK."""
-    if image.mode.startswith("I;16"):
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.mode in ("I", "F"):  # no agreed white point, so viewers stretch them
-        values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0).clip(min=0)
-        return Image.fromarray((values / max(float(values.max()), 1) * 255).astype(np.uint8))
+    if image.mode.startswith(("I", "F")):
+        return Image.fromarray(eight_bit_samples(np.asarray(image)))
     if image.has_transparency_data:
         return image if image.mode == "RGBA" else image.convert("RGBA")
     if image.mode in ("L", "RGB", "CMYK"):
@@ -85,7 +87,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     try:
         source = ImageCms.ImageCmsProfile(BytesIO(profile))
         name = (source.profile.profile_description or "").casefold()
-        if mode == "L" or any(near in name for near in _NEARLY_SRGB):
+        if any(near in name for near in _NEARLY_SRGB) and not any(word in name for word in _LINEAR):
             return None
         return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
     except (OSError, ValueError, ImageCms.PyCMSError):  # viewers ignore a damaged profile too
@@ -104,17 +106,19 @@ class Decoded:
 
 
 def read_photo_bytes(path: Path) -> bytes:
-    if path.suffix.lower() in RAW_SUFFIXES:
-        raise UnreadableInput("RAW files are not read. Export the photo as a JPEG.")
     return read_limited(path, MAX_BYTES)
 
 
 def decode(data: bytes, *, max_side: int = PREVIEW_SIDE, box: Box | None = None) -> Decoded:
     """The photo, or only the part inside `box`, no longer than `max_side` and never enlarged."""
     check_size(len(data), MAX_BYTES)
+    if is_raw(data):
+        data = raw_as_jpeg(data)
     if data.startswith(_JPEG_START) and not data.endswith(_JPEG_END):
         data += bytes(16)  # the decoder reads ahead, and would refuse a whole picture that lacks only its end mark
     try:
+        if data.startswith(TIFF_STARTS) and (scan := _decode_scan(data, max_side, box)):
+            return scan
         image = Image.open(BytesIO(data), formats=PILLOW_FORMATS)
         _check_pixels(image)
         with _one_large_photo if image.width * image.height > _LARGE_PIXELS else nullcontext(), image:
@@ -142,6 +146,18 @@ def _check_pixels(image: Image.Image) -> None:
         raise UnreadableInput(
             f"The photo is {image.width} × {image.height} pixels; the limit for {kind} is {limit // 10**6} megapixels."
         )
+
+
+def _decode_scan(data: bytes, max_side: int, box: Box | None) -> Decoded | None:
+    """None for an ordinary TIFF, which is left to Pillow."""
+    header: Any = None
+    with suppress(*DAMAGE):
+        header = Image.open(BytesIO(data), formats=["TIFF"])
+        if max(header.tag_v2.get(Base.BitsPerSample, (1,))) <= 8:
+            return None
+    with _one_large_photo:
+        scan = _decode(read_scan(data, MAX_FULL_PIXELS), max_side, box)
+    return replace(scan, metadata=read_embedded(header)) if header else scan  # only Pillow reads the IPTC
 
 
 def _decode(image: Image.Image, max_side: int, box: Box | None) -> Decoded:

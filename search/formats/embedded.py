@@ -27,6 +27,8 @@ T = TypeVar("T")
 DAMAGE = (OSError, ValueError, SyntaxError, TypeError, LookupError, ArithmeticError, EOFError, struct.error)
 _IPTC_TITLE, _IPTC_KEYWORDS, _IPTC_DATE, _IPTC_TIME, _IPTC_AUTHOR = 5, 25, 55, 60, 80
 _IPTC_HEADLINE, _IPTC_COPYRIGHT, _IPTC_CAPTION = 105, 116, 120
+_ORIGINAL = (Base.DateTimeOriginal, Base.OffsetTimeOriginal, Base.SubsecTimeOriginal)
+_DIGITISED = (Base.DateTimeDigitized, Base.OffsetTimeDigitized, Base.SubsecTimeDigitized)
 _NAME_LETTERS = 64
 FILM_DIAGONAL_MM = math.hypot(36, 24)
 PLAUSIBLE_MM = range(10, 1001)
@@ -53,8 +55,11 @@ def read_embedded(image: Image.Image) -> Metadata:
     words = _unless_damaged(lambda: _from_exif_words(tags, camera), nothing)
     device = _unless_damaged(lambda: _from_device(tags), Timing())
     gps_time = _unless_damaged(lambda: _gps_time(tags.get_ifd(IFD.GPSInfo)), None)
-    reading = clock.timing.reading or xmp.timing.reading or iptc.timing.reading
-    merged = replace(gps, taken=clock.taken).over(xmp).over(iptc).over(words)
+    # Some cameras write no other time than when the file was made. For a scan it is the wrong one, so it comes last.
+    made = _unless_damaged(lambda: _from_clock(tags.get_ifd(IFD.Exif), _DIGITISED), nothing)
+    made = made if made.taken else _unless_damaged(lambda: _made_by_xmp(image), nothing)
+    reading = clock.timing.reading or xmp.timing.reading or iptc.timing.reading or made.timing.reading
+    merged = replace(gps, taken=clock.taken).over(xmp).over(iptc).over(words).over(made).with_geo_tags_read()
     return replace(merged, timing=replace(device, reading=reading, gps_time=gps_time))
 
 
@@ -103,13 +108,14 @@ def _degrees(value: object) -> float:
     parts = [number_or_nan(part) for part in (value if isinstance(value, tuple) and value else (value,))]
     if len(parts) == 3 and math.isnan(parts[2]):  # with decimal minutes, some devices leave seconds as 0/0
         parts.pop()
+    if any(abs(part) >= 61 for part in parts[1:]):  # a lost denominator, and no telling which; 60 is only rounding
+        return math.nan
     total = sum(abs(part) / 60**place for place, part in enumerate(parts[:3]))
     return -total if any(part < 0 for part in parts) else total
 
 
-def _from_clock(exif: Mapping[int, Any]) -> Metadata:
-    time, offset = _text(exif.get(Base.DateTimeOriginal)), _text(exif.get(Base.OffsetTimeOriginal))
-    fraction = _text(exif.get(Base.SubsecTimeOriginal))
+def _from_clock(exif: Mapping[int, Any], tags: tuple[int, ...] = _ORIGINAL) -> Metadata:
+    time, offset, fraction = (_text(exif.get(tag)) for tag in tags)
     spellings = (f"{time}.{fraction}{offset}" if fraction.isdigit() else "", time + offset, time)
     return Metadata(
         taken=standard_time(time + offset) or standard_time(time),
@@ -136,6 +142,12 @@ def _from_exif_words(tags: Mapping[int, Any], camera: str) -> Metadata:
 def _from_xmp(image: Image.Image, camera: str) -> Metadata:
     packet = image.info.get("xmp")
     return XmpPacket(packet).metadata(camera=camera) if isinstance(packet, bytes) else Metadata()
+
+
+def _made_by_xmp(image: Image.Image) -> Metadata:
+    packet = image.info.get("xmp")
+    text = XmpPacket(packet).first("xmp:CreateDate") if isinstance(packet, bytes) and b"CreateDate" in packet else ""
+    return Metadata(taken=standard_time(text), timing=Timing(reading=stated_time(text) if "T" in text else None))
 
 
 def _from_iptc(image: Any, camera: str) -> Metadata:

@@ -8,17 +8,21 @@ from pathlib import Path
 from search.common.errors import UnreadableInput
 from search.formats.text import visible
 
-FORMAT_NAMES = "JPEG, HEIC, PNG, WebP, AVIF or TIFF"
-PHOTO_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".png", ".webp", ".avif", ".tif", ".tiff"}
-)
+FORMAT_NAMES = "JPEG, HEIC, PNG, WebP, AVIF, TIFF or RAW"
 RAW_SUFFIXES = frozenset(
     {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".gpr", ".iiq", ".kdc", ".mef", ".mos", ".mrw"}
     | {".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"}
 )
+PHOTO_SUFFIXES = RAW_SUFFIXES.union(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".png", ".webp", ".avif", ".tif", ".tiff"}
+)
 SIDECAR_SUFFIXES = frozenset({".xmp", ".json"})
 ACCEPT = ",".join(["image/*", *sorted(PHOTO_SUFFIXES)])  # for a file input
 PILLOW_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF")
+
+
+def is_raw_name(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in RAW_SUFFIXES
 
 
 def printable_name(path: Path | str) -> str:

@@ -12,7 +12,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from search.formats.files import PHOTO_SUFFIXES, RAW_SUFFIXES, SIDECAR_SUFFIXES, failure, file_status
+from search.formats.files import PHOTO_SUFFIXES, SIDECAR_SUFFIXES, failure, file_status
 from search.formats.sidecars import takeout_photo_name
 
 _TAKEOUT_LONGEST_STEM = 46
@@ -49,7 +49,7 @@ def _takeout_sidecar(stem: str, suffix: str, find: Find) -> Path | None:
     if number := _COPY_NUMBER.search(stem):  # a(1).jpg is described by a.jpg(1).json
         spellings.insert(0, (stem[: number.start()], number[0]))
     for base, copy in spellings:
-        names = (base + suffix, f"{base}{suffix}.supplemental-metadata", base)
+        names = (base + suffix, f"{base}{suffix}.supplemental-metadata", base, f"{base}.supplemental-metadata")
         for name in dict.fromkeys(name[:length] for name in names for length in (None, _TAKEOUT_LONGEST_STEM)):
             if sidecar := find(f"{name}{copy}.json"):
                 return sidecar
@@ -100,8 +100,7 @@ class ScanProblem:
 @dataclass
 class FolderScan:
     photos: list[FoundPhoto] = field(default_factory=list)
-    raw_count: int = 0
-    other_count: int = 0  # neither photos, RAW files nor sidecars
+    other_count: int = 0  # neither photos nor sidecars
     problems: list[ScanProblem] = field(default_factory=list)
 
 
@@ -174,8 +173,6 @@ class _Walk:
                     sidecars[_sidecar_key(name)] = name
                     if number := flickr_id_of_sidecar(name):
                         self._flickr[number] = folder / name
-                elif suffix in RAW_SUFFIXES:
-                    self._scan.raw_count += 1
                 else:
                     self._scan.other_count += 1
             except OSError as error:

@@ -1,16 +1,19 @@
 """What a file, a sidecar or a CSV row says about a photo."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
 from search.common.geometry import Position, distance_m
+from search.formats.coordinates import number_or_nan, position_or_none
+from search.formats.dates import Dating
 from search.formats.timing import Timing
 
 # EXIF GPS; XMP, a sidecar or a CSV; three that only a CSV's own column can name; no position
 Origin = Literal["camera", "file", "track", "curator", "estimate", ""]
 _MARK = re.compile(r"visearch (?P<origin>\w+) at (?P<latitude>-?\d+\.\d+) (?P<longitude>-?\d+\.\d+)")
+_GEO_TAG = re.compile(r"geo:(\w+) ?= ?(.*)|geotagged", re.IGNORECASE)
 _SAME_M = 3.0
 
 
@@ -22,6 +25,7 @@ class Metadata:
     position_void: bool = False  # the receiver says that it had no fix, though some say so of good ones
     heading: float | None = None  # degrees clockwise from north, from 0 up to 360
     taken: datetime | None = None  # always aware; a time without a zone is taken as UTC
+    date: Dating | None = None  # as a catalogue gives it, when that is no exact time
     timing: Timing = field(default_factory=Timing)
     title: str = ""
     tags: tuple[str, ...] = ()
@@ -34,13 +38,17 @@ class Metadata:
         """These values, with the gaps filled from `other`."""
         # A sidecar often repeats the camera's values, less exactly. The original then says more.
         placed = self if self.position and not _same_place(self.position, other) else other
+        taken = self.taken if self.taken and not _same_clock(self.taken, other.taken) else other.taken
+        if self.date and not self.taken and taken and self.date.rules_out(taken.date()):  # the day it was scanned
+            taken = None
         return Metadata(
             position=placed.position,
             position_source=placed.position_source,
             position_error_m=placed.position_error_m,
             position_void=placed.position_void,
             heading=self.heading if self.heading is not None else other.heading,
-            taken=self.taken if self.taken and not _same_clock(self.taken, other.taken) else other.taken,
+            taken=taken,
+            date=self.date or (None if self.taken else other.date),
             timing=self.timing.over(other.timing),
             title=self.title or other.title,
             tags=self.tags or other.tags,
@@ -50,11 +58,21 @@ class Metadata:
             extra=other.extra | self.extra,
         )
 
+    def with_geo_tags_read(self) -> "Metadata":
+        """Flickr and older geotaggers put a position among the keywords: geotagged, geo:lat=48.67, geo:lon=-3.84."""
+        found = {tag: _GEO_TAG.fullmatch(tag) for tag in self.tags}
+        if not (values := {match[1].lower()[:3]: match[2] for match in found.values() if match and match[1]}):
+            return self
+        position = position_or_none(*(number_or_nan(values.get(name, "").replace(",", ".")) for name in ("lat", "lon")))
+        words = replace(self, tags=tuple(tag for tag in self.tags if not found[tag]))
+        return words if self.position or not position else replace(words, position=position, position_source="file")
+
     def to_json(self) -> dict[str, Any]:
         """The values that are set, as plain JSON types."""
         values = asdict(self) | {
             "position": list(self.position) if self.position else None,
             "taken": self.taken.isoformat() if self.taken else None,
+            "date": self.date and self.date.to_json(),
             "timing": self.timing.to_json(),
             "position_void": self.position_void or None,
             "tags": list(self.tags),
@@ -66,6 +84,7 @@ class Metadata:
         restored: dict[str, Any] = {
             "position": Position(*values["position"]) if "position" in values else None,
             "taken": datetime.fromisoformat(values["taken"]) if "taken" in values else None,
+            "date": Dating.from_json(values["date"]) if "date" in values else None,
             "timing": Timing.from_json(values.get("timing", {})),
             "tags": tuple(values.get("tags", ())),
         }

@@ -27,7 +27,7 @@ def read_sidecars(paths: Iterable[Path], *, on_problem: Callable[[str], None] = 
     metadata = Metadata()
     for path in paths:
         try:
-            metadata = metadata.over(_read_sidecar(path))
+            metadata = metadata.over(_read_sidecar(path).with_geo_tags_read())
         except UnreadableInput as error:
             on_problem(f"The sidecar {printable_name(path)} was passed over. {error}")
     return metadata

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
@@ -18,7 +19,17 @@ _NAMES: Names = {
     "latitude": ("latitude", "lat", "gpslatitude", "gpslat", "decimallatitude"),
     "longitude": ("longitude", "lon", "lng", "long", "gpslongitude", "gpslon", "decimallongitude"),
     "heading": ("heading", "bearing", "compassangle", "gpsimgdirection"),
-    "taken": ("taken", "datetaken", "takenat", "datetimeoriginal", "capturedat", "datetime", "timestamp", "date"),
+    "taken": (
+        "taken",
+        "datetaken",
+        "takenat",
+        "datetimeoriginal",
+        "capturedat",
+        "datetime",
+        "timestamp",
+        "date",
+        "createdate",
+    ),
     "title": ("title", "caption"),
     "tags": ("tags", "keywords"),
     "author": ("author", "photographer", "artist", "creator"),
@@ -27,8 +38,9 @@ _NAMES: Names = {
     "position_source": ("positionsource",),
 }
 COLUMNS = tuple(_NAMES)
-_PAIR_NAMES = ("coordinates", "coords", "latlon", "latlng", "latlong")
-_UNITS = re.compile(r"[(\[]\s*(°|deg\w*|decimal.*|dd|wgs ?84|utc)\s*[)\]]")
+_PAIR_NAMES = ("coordinates", "coords", "latlon", "latlng", "latlong", "gpsposition")
+# ExifTool's name for a group of tags, or a unit
+_DECORATION = re.compile(r"^(exif|exififd|gps|xmp|iptc|composite):|[(\[]\s*(°|deg\w*|decimal.*|dd|wgs ?84|utc)\s*[)\]]")
 _SEPARATORS = ",;\t|"
 _HEAD_LINES = 50
 
@@ -110,8 +122,9 @@ def _cleaned(cells: list[str]) -> list[str]:
     return [unguard(cell.strip()) for cell in cells]
 
 
+@lru_cache(maxsize=1024)
 def plain_heading(heading: str) -> str:
-    return re.sub(r"[\W_]", "", _UNITS.sub("", heading.casefold()))
+    return re.sub(r"[\W_]", "", _DECORATION.sub("", heading.casefold()))
 
 
 def known_columns(header: list[str], names: Names = _NAMES) -> dict[str, int]:

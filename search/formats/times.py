@@ -2,18 +2,25 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta, timezone
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta, timezone
+from functools import partial
 
 from dateutil import parser
 
 from search.common.errors import UnreadableInput
+from search.formats.dates import Dating, partial_date
 
 _EXIF_DATE = re.compile(r"^(\d{4})[:/.](\d\d)[:/.](\d\d)")
 _YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d)?")
 _PHOTOGRAPHY_YEARS = range(1800, 3000)  # an unset clock gives year 0 or 1
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
-_SPREADSHEET_DAYS = re.compile(r"\d{5}([.,]\d+)?")
+_SPREADSHEET_DAYS = re.compile(r"\d{4,5}([.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_FULL_YEAR = re.compile(r"(?<![\d:.+])(?:18|19|20)\d\d(?!\d)")
+_SHORT_MONTH = re.compile(r"([a-z]{3,9})[-/](\d\d)", re.IGNORECASE)  # what Excel makes of "June 1923"
+_SHORT_YEAR = re.compile(r"\d\d?([-/. ]) ?(?:\d\d?|[a-z]{3,9})\1 ?(\d\d)", re.IGNORECASE)
+_NEAR_YEARS = 30
 _UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{13}")
 
 
@@ -36,6 +43,46 @@ def stated_time(text: str) -> datetime | None:
 
 def unix_time(seconds: float) -> datetime | None:
     return datetime.fromtimestamp(seconds, UTC) if 0 < seconds < 1e10 else None
+
+
+@dataclass(frozen=True)
+class DateColumn:
+    """Reads each cell by what the whole column shows: whether the day comes first, and in which century."""
+
+    day_first: bool | None
+    years: frozenset[int]  # those that are written in full
+
+    @classmethod
+    def of(cls, cells: Iterable[str]) -> "DateColumn":
+        cells = set(cells)
+        return cls(is_day_first(cells), frozenset(int(year) for cell in cells for year in _FULL_YEAR.findall(cell)))
+
+    def read(self, text: str) -> tuple[datetime | None, Dating | None]:
+        """A time, a catalogue's date, or for a whole day both."""
+        spelt = text
+        if short := _SHORT_MONTH.fullmatch(text) or _SHORT_YEAR.fullmatch(text):
+            spelt = text[:-2] + str(self._year(text, int(short[2])))
+        if dating := partial_date(spelt):
+            return None, replace(dating, text=text)
+        if text.isdigit() and len(text) <= 4 and int(text) < _PHOTOGRAPHY_YEARS.start:
+            raise UnreadableInput(f"“{text}” could be a year or a spreadsheet’s day number; write it like 1904-06-15")
+        moment = typed_time(spelt, day_first=self.day_first)
+        if ":" in text or moment != moment.replace(hour=0, minute=0, second=0):
+            return moment, None
+        return moment, Dating(text, moment.date().isoformat(), moment.date(), moment.date())
+
+    def guesses_century(self, text: str) -> bool:
+        return not self.years and bool(_SHORT_MONTH.fullmatch(text) or _SHORT_YEAR.fullmatch(text))
+
+    def _year(self, text: str, digits: int) -> int:
+        past = [year for year in (1800 + digits, 1900 + digits, 2000 + digits) if year <= date.today().year]
+        if not self.years:
+            return past[-1]
+        apart = {year: min(abs(year - known) for known in self.years) for year in past}
+        best, second = sorted(past, key=apart.__getitem__)[:2]
+        if apart[second] <= _NEAR_YEARS:
+            raise UnreadableInput(f"“{text}” could be in {best} or {second}; write the year in full")
+        return best
 
 
 def is_day_first(column: Iterable[str]) -> bool | None:
@@ -69,8 +116,9 @@ def _spelt_time(text: str, day_first: bool | None) -> datetime | None:
         if day_first is None and int(match[1]) != int(match[3]):
             raise UnreadableInput(f"“{text}” could have the day or the month first; write it like 2024-01-31")
     text = re.sub(r"(GMT|UTC)(?=[-+])", "", text)  # dateutil reads GMT+2 as two hours behind
-    # The default year is refused below, so that a date without a year is not given this one.
-    moment = parser.parse(text, dayfirst=bool(match and day_first), default=datetime(4, 1, 1), tzinfos=_zone)
+    parse = partial(parser.parse, text, dayfirst=bool(match and day_first), tzinfos=_zone)
+    if (moment := parse(default=datetime(4, 1, 1))) != parse(default=datetime(8, 3, 2)):
+        return None  # it lacks a year, a month or a day
     if moment.year > datetime.now(UTC).year and str(moment.year) not in text:  # 31/12/68 is not in the future
         moment = moment.replace(year=moment.year - 100)
     return _aware(moment)

@@ -1,13 +1,14 @@
-"""GPX tracks, and the clock offsets that go with them."""
+"""Tracks, and the clock offsets that go with them."""
 
 import codecs
+import gzip
 import json
 import os
 import re
-from array import array
-from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO
 
@@ -15,43 +16,45 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.common.errors import UnreadableInput
-from search.common.geometry import Position
-from search.formats.bounded import scan_xml
-from search.formats.coordinates import PLAIN_SIGNS, position_or_none
+from search.formats.bounded import CutOff
+from search.formats.coordinates import PLAIN_SIGNS
 from search.formats.files import check_size
+from search.formats.fixes import Fixes, read_fit, read_xml
 from search.formats.text import tidy
 
 Track = NDArray[np.float64]  # (N, 3): Unix time, latitude and longitude, in order of time
 
+TRACK_SUFFIXES = tuple(kind + packed for kind in (".gpx", ".fit", ".tcx", ".kml") for packed in ("", ".gz"))
 MAX_TRACK_BYTES = 30_000_000
 MAX_OFFSET_HOURS = 1_000_000  # a camera whose battery ran flat is decades out
 _PIECE_BYTES = 2**20
 _PADDING = "\0\x1a \t\r\n"
-_POINT = ["trk", "trkseg", "trkpt"]
-_TIME = [*_POINT, "time"]
-_LONE_DIGIT = re.compile(r"(?<![\d.])\d(?!\d)")
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([-+]?)\s*(\d{1,7})(?:[.,](\d+)|:([0-5]\d)(?::([0-5]\d))?)?\s*h?", re.IGNORECASE)
 
 
-def read_track(file: IO[bytes]) -> Track:
-    """Every point of every track that has a time and a fix. GPX times are UTC unless they say otherwise."""
+def read_track(file: IO[bytes], warn: Callable[[str], object] = str) -> Track:
+    """Every point that has a time and a fix, from GPX, TCX, KML or FIT, which may be gzipped."""
     check_size(file.seek(0, os.SEEK_END), MAX_TRACK_BYTES)
-    file.seek(0)
-    points = _Points()
-    try:
-        scan_xml(_unpadded_text(file), on_start=points.start, on_text=points.add_text)
-        points.keep_last()
-    except ValueError as error:
-        raise UnreadableInput(f"The track is not valid GPX ({tidy(str(error)[:200])}).") from error
-    if not points.any:
-        raise UnreadableInput(
-            "The file holds no GPX track. Waypoints and planned routes do not say when you were where."
-        )
-    track = join_tracks([np.array(points.fixes).reshape(-1, 3)])
+    fixes, cut_off = Fixes(), False
+    with _unpacked(file) as plain:
+        if (head := _head(plain)).startswith(b"PK\3\4"):
+            raise UnreadableInput("It is a zip or KMZ archive. Unpack it, and add the track that is inside.")
+        is_fit = head[8:12] == b".FIT"
+        try:
+            read_fit(plain, fixes) if is_fit else read_xml(_unpadded_text(plain), fixes)
+        except ValueError as error:
+            if not (cut_off := isinstance(error, CutOff) and len(fixes.values) > 3):
+                kinds = "FIT" if is_fit else "GPX, TCX or KML"
+                raise UnreadableInput(f"The track is not valid {kinds} ({tidy(str(error)[:200])}).") from error
+    if not fixes.any:
+        raise UnreadableInput("The file holds no track. Waypoints and planned routes do not say when you were where.")
+    track = join_tracks([np.array(fixes.values).reshape(-1, 3)])
     if len(track) < 2 or track[-1, 0] - track[0, 0] < 1:
         raise UnreadableInput(
             "The track's points have no times, or all the same one, so no photo can be matched to it."
         )
+    if cut_off:
+        warn(f"The track is cut off. The {len(track):,} points before the cut are used.")
     return track
 
 
@@ -77,36 +80,33 @@ def format_offset(offset_s: int) -> str:
     return f"{'-' if offset_s < 0 else '+'}{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
 
 
-class _Points:
-    def __init__(self) -> None:
-        self.any = False
-        self.fixes = array("d")  # time, latitude, longitude, time, ...
-        self._position: Position | None = None
-        self._time = ""
+def _head(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    head = file.read(12)
+    file.seek(0)
+    return head
 
-    def start(self, path: list[str], attributes: dict[str, str]) -> None:
-        if path[1:] == _POINT:
-            self.keep_last()
-            if not attributes.keys() >= {"lat", "lon"}:
-                raise UnreadableInput("a point has no lat or no lon")
-            self.any, self._time = True, ""
-            self._position = position_or_none(float(attributes["lat"]), float(attributes["lon"]))
 
-    def add_text(self, path: list[str], text: str) -> None:
-        if path[1:] == _TIME:
-            self._time = (self._time + text).lstrip()[:64]
-
-    def keep_last(self) -> None:
-        if self._position and ":" in self._time:
-            with suppress(ValueError, OverflowError):  # like a point with no time
-                moment = datetime.fromisoformat(_LONE_DIGIT.sub(r"0\g<0>", self._time.strip().replace("−", "-")))
-                self.fixes.extend((moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), *self._position))
+@contextmanager
+def _unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """Unpacked first, so that a file past the limit is refused before any of it is parsed."""
+    if not _head(file).startswith(b"\x1f\x8b"):
+        yield file
+        return
+    with tempfile.TemporaryFile() as plain:
+        try:
+            with suppress(EOFError), gzip.GzipFile(fileobj=file, mode="rb") as packed:  # a cut shows in the contents
+                while plain.write(packed.read1(_PIECE_BYTES)):
+                    if plain.tell() > MAX_TRACK_BYTES:
+                        raise UnreadableInput(f"Unpacked, it is over the limit of {MAX_TRACK_BYTES // 10**6} MB.")
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise UnreadableInput(f"The gzip file is damaged ({error}).") from error
+        yield plain
 
 
 def _unpadded_text(file: IO[bytes]) -> Iterator[str]:
     """Only numbers and times are read, which are the same in every code page, so other letters may be lost."""
-    unicode_form = json.detect_encoding(file.read(4))
-    file.seek(0)
+    unicode_form = json.detect_encoding(_head(file))
     padding = None
     for text in codecs.iterdecode(iter(partial(file.read, _PIECE_BYTES), b""), unicode_form, "ignore"):
         if body := text.rstrip(_PADDING):

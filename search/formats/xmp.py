@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from xml.dom import minidom
 from xml.dom.minidom import Attr, Element, Text
@@ -26,6 +26,11 @@ _NAMESPACES = {
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
     "cc": "http://creativecommons.org/ns#",
     "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+    "GPano": "http://ns.google.com/photos/1.0/panorama/",
+    "drone-dji": "http://www.dji.com/drone-dji/1.0/",
+    "drone-parrot": "http://www.parrot.com/drone-parrot/1.0/",
     "visearch": "urn:visearch:album:1.0/",
 }
 _RDF = _NAMESPACES["rdf"]
@@ -34,6 +39,11 @@ _EMPTY = (
     f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}"/></x:xmpmeta><?xpacket end="w"?>'
 ).encode()
 _BY_LANGUAGE = ("dc:title", "dc:description", "dc:rights")
+# A drone's camera turns by itself, so the way that the drone faces comes last.
+_HEADINGS = (
+    *("exif:GPSImgDirection", "GPano:PoseHeadingDegrees"),
+    *("drone-dji:GimbalYawDegree", "drone-parrot:CameraYawDegree", "drone-dji:FlightYawDegree"),
+)
 _RATIONAL = re.compile(r"(-?\d{1,20})/(\d{1,20})")
 
 
@@ -56,7 +66,7 @@ class XmpPacket:
 
     def metadata(self, *, camera: str = "") -> Metadata:
         camera = " ".join([camera, *self._all("tiff:Make", "tiff:Model")])
-        position = self._position()
+        position = self._position(self.first) or self._position(self._where_created)
         times = self._all("exif:DateTimeOriginal", "photoshop:DateCreated")
         error = self.first("exif:GPSHPositioningError")
         source = source_of(position, self.first("exif:GPSProcessingMethod"), unmarked="file")
@@ -65,7 +75,7 @@ class XmpPacket:
             position_source=source,
             position_error_m=stated_error_m(number_or_nan(_without_rationals(error))) if source else None,
             position_void=bool(source) and self.first("exif:GPSStatus") == "V",
-            heading=heading_or_none(number_or_nan(_without_rationals(self.first("exif:GPSImgDirection")))),
+            heading=heading_or_none(number_or_nan(_without_rationals(self.first(*_HEADINGS)))),
             taken=next(filter(None, map(standard_time, times)), None),
             timing=Timing(reading=next(filter(None, map(stated_time, times)), None)),
             title=first_title(self._all("dc:title", "photoshop:Headline", "dc:description"), camera=camera),
@@ -111,15 +121,26 @@ class XmpPacket:
         found = (text for name in names for node in self._properties.get(_expand(name), []) for text in _texts(node))
         return [text for raw in found if (text := tidy(raw[:MAX_VALUE_LETTERS]))]
 
-    def _position(self) -> Position | None:
+    def _where_created(self, name: str) -> str:
+        """A field of IPTC's LocationCreated. Its LocationShown is where the subject is, not the camera."""
+        for place in self._properties.get(_expand("Iptc4xmpExt:LocationCreated"), []):
+            for element in (place, *place.getElementsByTagName("*")) if isinstance(place, Element) else ():
+                node = element.getAttributeNodeNS(*_expand(name)) or element
+                if (node.namespaceURI, node.localName) == _expand(name):
+                    return tidy("".join(_texts(node))[:MAX_VALUE_LETTERS])
+        return ""
+
+    @staticmethod
+    def _position(field: Callable[[str], str]) -> Position | None:
+        def degrees(name: str, hemispheres: str) -> float:
+            return parse_degrees(
+                _without_rationals(field(name)), hemispheres=hemispheres, reference=field(f"{name}Ref")
+            )
+
         try:
-            return position_or_none(self._degrees("GPSLatitude", "NS"), self._degrees("GPSLongitude", "EW"))
+            return position_or_none(degrees("exif:GPSLatitude", "NS"), degrees("exif:GPSLongitude", "EW"))
         except UnreadableInput:
             return None
-
-    def _degrees(self, name: str, hemispheres: str) -> float:
-        text, reference = self.first(f"exif:{name}"), self.first(f"exif:{name}Ref")
-        return parse_degrees(_without_rationals(text), hemispheres=hemispheres, reference=reference)
 
 
 def _expand(name: str) -> tuple[str, str]:

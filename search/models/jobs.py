@@ -19,7 +19,7 @@ _OUTCOMES = {
     "gone": "no longer there",
     "removed": "left out, having been removed",
     "failed": "failed",
-    "raw": "RAW (not read)",
+    "raw": "paired as RAW and JPEG",
     "other": "passed over (not photos)",
 }
 

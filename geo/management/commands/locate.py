@@ -40,7 +40,9 @@ class Command(VisearchCommand):
             action="store_true",
             help="keep the photos' own positions, and place the rest from the collection, one another and their times",
         )
-        album.add_argument("--track", type=Path, action="append", metavar="GPX", help="a track; may be repeated")
+        album.add_argument(
+            "--track", type=Path, action="append", metavar="FILE", help="a GPX, FIT, TCX or KML track; may be repeated"
+        )
         album.add_argument(
             "--clock-offset", metavar="+H:MM", help="how far the camera was ahead of UTC (default: worked out)"
         )

@@ -54,16 +54,14 @@ def test_every_format_gives_the_same_place(collection, query):
 def test_a_bad_file_gives_an_error_answer_and_the_rest_go_on(collection, query, tmp_path, capsys):
     (tmp_path / "a.jpg").write_bytes(query.path.read_bytes()[:2000])
     shutil.copy(query.path, tmp_path / "b.jpg")
-    (tmp_path / "c.NEF").touch()
     with pytest.raises(CommandError, match="2 of 3 gave an error") as raised:
         call_command("locate", tmp_path / "gone.jpg", tmp_path, "--format", "jsonl")
     assert raised.value.returncode == 3
-    out, err = capsys.readouterr()
+    out = capsys.readouterr().out
     gone, cut, whole = map(json.loads, out.splitlines())
     assert [gone["status"], cut["status"], whole["status"]] == ["error", "error", "located"]
     assert "No such file" in gone["error"]
     assert "cut off" in cut["error"]
-    assert "RAW files are not read (1 passed over)" in err
 
 
 @pytest.mark.django_db(transaction=True)

@@ -9,6 +9,7 @@ from search.common.errors import UnreadableInput
 from search.engine.previews import preview_path
 from search.models import Job, Photo, Revision, Source
 from tests.pictures import picture, write_picture
+from tests.raws import raw_file
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description xmlns:exif="http://ns.adobe.com/exif/1.0/" exif:GPSLatitude="{},0N" exif:GPSLongitude="7,0E"/>
@@ -56,13 +57,25 @@ def test_broken_photos_are_named_and_the_rest_import(add, tmp_path):
     Image.new("RGB", (64, 48), "white").save(tmp_path / "blank.png")
     (tmp_path / "cut.jpg").write_bytes(picture(2)[:900])
     (tmp_path / "empty.jpg").touch()
-    for other in ("film.mp4", "Thumbs.db", "._good.jpg", "shot.CR2"):
+    for other in ("film.mp4", "Thumbs.db", "._good.jpg", "good.CR2"):
         (tmp_path / other).write_bytes(b"something else")
     job = add(tmp_path)
     assert names() == ["blank.png", "good.jpg"]
     assert job.counts == {"added": 2, "no_position": 2, "failed": 2, "raw": 1, "other": 3}
     assert "cut off" in notes(job, "failed")["cut.jpg"]
     assert "empty" in notes(job, "failed")["empty.jpg"]
+
+
+def test_a_raw_file_is_a_photo_and_with_its_jpeg_one_shot(add, tmp_path):
+    (tmp_path / "alone.CR2").write_bytes(raw_file("cr2", picture(1, gps=(51, 2))))
+    (tmp_path / "pair.NEF").write_bytes(raw_file("nef", picture(2)))
+    (tmp_path / "pair.NEF.xmp").write_text(XMP.format(44))
+    write_picture(tmp_path / "pair.jpg", 2)
+    assert add(tmp_path).counts == {"added": 2, "raw": 1}
+    assert {each.name: each.position for each in Photo.objects.all()} == {"alone.CR2": (51, 2), "pair.jpg": (44, 7)}
+    before = ids()
+    write_picture(tmp_path / "alone.jpg", 3)  # developed later, and differently
+    assert (add(tmp_path).counts, ids()) == ({"unchanged": 2, "raw": 2}, before)
 
 
 def test_equal_names_are_two_photos_and_equal_bytes_are_one(add, tmp_path):

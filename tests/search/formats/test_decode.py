@@ -198,7 +198,7 @@ def test_an_oversize_file_is_refused(tmp_path):
         read_photo_bytes(tmp_path / "a.jpg")
 
 
-@pytest.mark.parametrize(("name", "cause"), [("gone.jpg", "No such file"), ("a.NEF", "RAW"), ("pipe.jpg", "ordinary")])
+@pytest.mark.parametrize(("name", "cause"), [("gone.jpg", "No such file"), ("pipe.jpg", "ordinary")])
 def test_a_path_that_is_no_photo_is_refused(tmp_path, name, cause):
     os.mkfifo(tmp_path / "pipe.jpg")
     with pytest.raises(UnreadableInput, match=cause):

@@ -27,9 +27,9 @@ def test_photos_are_found_in_order_and_the_rest_is_counted(tmp_path):
     make(tmp_path, ".thumbnails/x.png", "@eaDir/c.heic/thumb.jpg", "previews/1.jpg")
     os.mkfifo(tmp_path / "pipe.jpg")
     scan = scan_folder(tmp_path, skip=[tmp_path / "previews"])
-    assert names(scan, tmp_path) == ["c.heic", "a/DSC_0001.JPG", "b/DSC_0001.JPG"]
-    assert (scan.raw_count, scan.other_count, scan.problems) == (1, 4, [])
-    assert (scan.photos[0].size, scan.photos[0].mtime_ns) == (1, (tmp_path / "c.heic").stat().st_mtime_ns)
+    assert names(scan, tmp_path) == ["c.NEF", "c.heic", "a/DSC_0001.JPG", "b/DSC_0001.JPG"]
+    assert (scan.other_count, scan.problems) == (4, [])
+    assert (scan.photos[0].size, scan.photos[0].mtime_ns) == (1, (tmp_path / "c.NEF").stat().st_mtime_ns)
 
 
 def test_links_are_followed_once_and_never_upwards(tmp_path):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from search.common.errors import UnreadableInput
 from search.common.geometry import Position
+from search.formats.dates import Dating
 from search.formats.manifest import read_manifest
 from search.formats.metadata import Metadata
 
@@ -106,7 +107,9 @@ def test_the_column_settles_whether_the_day_comes_first(folder, other, month):
 def test_a_bad_value_is_named_and_its_photo_kept(folder, cells, cause):
     manifest = read(folder, f"file,title,latitude,longitude,heading,taken\n\na.jpg,Kept,{cells}")
     [problem] = manifest.problems
-    assert (problem.line, problem.file, manifest.rows[0].metadata) == (3, "a.jpg", Metadata(title="Kept"))
+    text = cells.rpartition(",")[2]
+    kept = Metadata(title="Kept", date=Dating(text), extra={"date": text}) if text else Metadata(title="Kept")
+    assert (problem.line, problem.file, manifest.rows[0].metadata) == (3, "a.jpg", kept)
     assert cause in problem.cause
 
 
