@@ -33,6 +33,8 @@ class AlbumPhoto(models.Model):
     album = models.ForeignKey(Album, models.CASCADE, related_name="photos")
     name = models.TextField()
     folder = models.CharField(max_length=64)  # photos and sidecars are paired by name within one
+    directory = models.TextField(default="")  # its folder on the owner's computer, which downloads keep
+    twins = models.JSONField(default=list)  # other files of the same shot, as geo.albums.files.AlbumFile
     digest = models.CharField(max_length=64)
     size_bytes = models.BigIntegerField()
     public_only = models.BooleanField(default=True)
