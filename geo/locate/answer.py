@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from geo.guess.guesses import Guess
 from geo.places.naming.references import LandmarkName, Reference
 from search.common.geometry import Position
 from search.models import Photo
@@ -102,6 +103,9 @@ class Answer:
     location: Location | None = None
     camera: Camera | None = None
     best_guess: Position | None = None
+    guesses: list[Guess] = field(default_factory=list)  # from the atlas, the headline first; none if located
+    candidates: list[Guess] = field(default_factory=list)  # the sights that are most worth checking
+    heat: list[list[float]] = field(default_factory=list)  # where the guess lies: latitude, longitude, probability
     exif_location: Position | None = None
     runners_up: list[Location] = field(default_factory=list)
     reason: Reason | None = None

@@ -11,6 +11,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.db import connections
 
+from geo.guess.guessing import is_ready
 from geo.locate.answer import Answer, Status
 from geo.locate.locating import locate
 from search.common.errors import UnreadableInput
@@ -47,7 +48,8 @@ def gather(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Path]:
 def prepare_weights(progress: Progress, warn: Callable[[str], None], *, album: bool = False) -> None:
     """Fetch the weights if there is anything to search, and say if the search will be weaker than it could be."""
     if not album and not Photo.objects.exists():
-        warn("The collection is empty. Add photos with `visearch add`.")
+        if not is_ready():
+            warn("The collection is empty. Add photos with `visearch add`, or guess with `visearch world install`.")
     elif not (weights_state().ready or (state := fetch_weights(progress)).ready):
         warn(state.message)
     elif outdated := outdated_photos().count():

@@ -5,16 +5,19 @@ from typing import NotRequired, TypedDict, Unpack
 
 import numpy as np
 
+from geo.guess.guessing import is_ready
 from geo.locate.answer import Answer, Location, Role, Similar, Status
 from geo.locate.camera import find_camera
 from geo.locate.crops import with_boxes
 from geo.locate.doubts import with_doubts
 from geo.locate.estimate import Estimate, estimate_places
+from geo.locate.guessing import with_guesses
 from geo.locate.naming import with_names
 from geo.locate.outlines import outline_landmarks
 from geo.locate.verdict import in_order, runners_up, why_unknown
 from search.common.geometry import Area, Box, distance_m
 from search.common.timing import stage
+from search.engine.meanings import photo_meaning
 from search.engine.previews import preview_path
 from search.engine.searching import Found, Ranked, search
 from search.formats.boxes import clip_box
@@ -64,6 +67,10 @@ def locate_decoded(
     """`exclude` is a photo of the collection to leave out."""
     found = search(decoded.pixels, top=max(top, WITNESSES), public_only=public_only, hint=hint, exclude=exclude)
     answer = answer_from(found, decoded, name=name, public_only=public_only, top=top, outlines=outlines)
+    if answer.status != Status.LOCATED and is_ready():
+        with stage("guess"):
+            if (meaning := photo_meaning(decoded.pixels)) is not None:
+                answer = with_guesses(answer, meaning, hint)
     return replace(answer, camera=find_camera(found, decoded, answer.location, public_only=public_only))
 
 

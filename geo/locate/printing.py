@@ -7,6 +7,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from geo.common.output import csv_lines, geojson_lines, padded, table_line, to_json
+from geo.guess.guesses import WORTH_SAYING, headline
 from geo.locate.answer import EXPLANATIONS, TURNS, Answer, Camera, Location, Similar
 from geo.locate.serializers import AnswerSerializer
 from search.common.geometry import Position
@@ -20,6 +21,7 @@ _COLUMNS = (
     *("file", "path", "status", "recognised", "latitude", "longitude", "radius_m", "confidence"),
     *("landmark", "wikipedia", "title", "tags", "best_guess_latitude", "best_guess_longitude"),
     *("exif_latitude", "exif_longitude", "reason", "error", "similar"),
+    *("guess", "guess_kind", "guess_radius_m", "guess_confidence"),
 )
 _WIDEST_NAME = 48
 
@@ -56,6 +58,7 @@ def as_table(answers: Answers, files: Sequence[Path], *, similar: int) -> Iterat
 
 def _cells(path: Path, answer: Answer) -> list[Any]:
     place, landmark = answer.location, next(iter(answer.landmarks), None)
+    guess = next(iter(answer.guesses), None)
     return [
         *(answer.file, printable_path(path), answer.status, answer.recognised),
         *((place.latitude, place.longitude, place.radius_m, place.confidence) if place else (None,) * 4),
@@ -64,6 +67,7 @@ def _cells(path: Path, answer: Answer) -> list[Any]:
         *(answer.best_guess or (None, None)),
         *(answer.exif_location or (None, None)),
         *(answer.reason, answer.error, join_tags([similar.photo.name for similar in answer.similar])),
+        *((guess.name, guess.kind, guess.radius_m, guess.confidence) if guess else (None,) * 4),
     ]
 
 
@@ -82,7 +86,14 @@ def _summary(answer: Answer) -> str:
     name = answer.landmarks[0].name if answer.landmarks else answer.title
     remarks = (answer.error, answer.reason and EXPLANATIONS[answer.reason], answer.turned and TURNS[answer.turned])
     camera = _camera_words(answer.camera) if answer.camera else None
-    return " — ".join(filter(None, (name, *remarks, camera)))
+    return " — ".join(filter(None, (name, *remarks, camera, _guess_words(answer))))
+
+
+def _guess_words(answer: Answer) -> str | None:
+    if answer.location or not answer.guesses:
+        return None
+    confidence = answer.guesses[0].confidence
+    return headline(answer.guesses) + (f" (a guess, {confidence:.0%})" if confidence >= WORTH_SAYING else "")
 
 
 def _camera_words(camera: Camera) -> str:

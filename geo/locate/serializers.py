@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from geo.common.api import PhotoCardSerializer, PositionSerializer, WebLinkField, rows_field
+from geo.guess.guesses import Guess
 from geo.landmarks.api import ReferenceSerializer
 from geo.locate.answer import (
     ADVICE,
@@ -19,6 +20,7 @@ from geo.locate.answer import (
     Similar,
     Status,
 )
+from geo.models import AtlasPlace
 from geo.places.naming.references import LandmarkName
 
 
@@ -27,6 +29,16 @@ class LocationSerializer(serializers.Serializer[Location]):
     longitude = serializers.FloatField()
     radius_m = serializers.FloatField()
     confidence = serializers.FloatField(help_text="From 0 to 1.")
+
+
+class GuessSerializer(serializers.Serializer[Guess]):
+    name = serializers.CharField()
+    kind = serializers.ChoiceField(AtlasPlace.Kind.values)
+    latitude = serializers.FloatField()
+    longitude = serializers.FloatField()
+    radius_m = serializers.FloatField()
+    confidence = serializers.FloatField(help_text="The chance that the photo was taken within the radius.")
+    wikipedia = WebLinkField()
 
 
 class CameraSerializer(serializers.Serializer[Camera]):
@@ -78,7 +90,8 @@ class AnswerSerializer(serializers.Serializer[Answer]):
     recognised = serializers.BooleanField(help_text="Geometry verified a match, whether or not it has a place.")
     location = LocationSerializer(allow_null=True)
     camera = CameraSerializer(allow_null=True, help_text="Null unless the photo fits a landmark's 3D model.")
-    best_guess = PositionSerializer(allow_null=True, help_text="The top candidate, whatever the status.")
+    best_guess = PositionSerializer(allow_null=True, help_text="The likeliest point, whatever the status.")
+    guesses = GuessSerializer(many=True, help_text="From the photo's looks alone, best first. Empty if it is located.")
     exif_location = PositionSerializer(allow_null=True, help_text="The file's own GPS. It is never used.")
     runners_up = LocationSerializer(many=True)
     reason = serializers.ChoiceField([reason.value for reason in Reason], allow_null=True)

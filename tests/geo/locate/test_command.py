@@ -108,7 +108,10 @@ def test_it_says_when_it_works_on_sift_alone(collection, query, settings, tmp_pa
 
 def test_an_empty_collection_says_so_and_fetches_nothing(db, query, capsys):
     assert answers(query.path)[0]["reason"] == "empty_collection"
-    assert capsys.readouterr().err == "The collection is empty. Add photos with `visearch add`.\n"
+    assert (
+        capsys.readouterr().err
+        == "The collection is empty. Add photos with `visearch add`, or guess with `visearch world install`.\n"
+    )
 
 
 @pytest.mark.parametrize(

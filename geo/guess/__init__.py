@@ -1,0 +1,1 @@
+"""Guessing where a photo was taken from how it looks, with an atlas of the world and no collection."""
