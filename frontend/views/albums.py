@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from geo.albums.uploads import limits_for
 from search.formats.files import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
+from search.formats.tracks import TRACK_SUFFIXES
 
 
 def albums_page(request: HttpRequest) -> HttpResponse:
@@ -29,6 +30,7 @@ def _page(request: HttpRequest, album_id: UUID | None) -> HttpResponse:
         "limits": vars(limits),
         "photoSuffixes": sorted(PHOTO_SUFFIXES),
         "sidecarSuffixes": sorted(SIDECAR_SUFFIXES),
+        "trackSuffixes": TRACK_SUFFIXES,
     }
     context = {"album_id": album_id, "limits": limits, "script_data": script_data}
     megabytes = {"album_mb": limits.album_bytes // 10**6, "photo_mb": limits.photo_bytes // 10**6}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,14 @@ from rich.cells import cell_len
 
 from geo.albums import folder, tables
 from geo.albums.placing import Trip
+from geo.albums.tagging import Program
+from geo.albums.twins import pairs_among
 from geo.common.output import padded, table_line, to_json, write_out
 from geo.locate.batch import prepare_weights
 from search.common.errors import UnreadableInput
 from search.common.geometry import Area
 from search.common.progress import progress_bar
-from search.formats.files import printable_path, read_limited
+from search.formats.files import is_raw_name, printable_path, read_limited
 from search.formats.tracks import MAX_TRACK_BYTES, Track, format_offset, join_tracks, parse_offset, read_track
 
 
@@ -39,19 +42,34 @@ def run_album(
     track = join_tracks([_read_track(path, warn) for path in options["track"]]) if options["track"] else None
     offset_s = parse_offset(options["clock_offset"]) if options["clock_offset"] else None
     copies = folder.copy_paths(files, options["copies"]) if options["copies"] else None
+    program = Program(options["program"]) if options["program"] else None
+    pairs = pairs_among(files)
+    jpegs = {pair.raw: pair.jpeg for pair in pairs}
+    files, replacing = [path for path in files if path not in jpegs], {jpegs.get(path, path) for path in replacing}
 
     with progress_bar() as progress:
         prepare_weights(progress, warn, album=True)
         trip = folder.place_files(
-            files, track=track, offset_s=offset_s, hint=hint, replacing=replacing, progress=progress, warn=warn
+            files,
+            track=track,
+            offset_s=offset_s,
+            hint=hint,
+            replacing=replacing,
+            pairs=pairs,
+            progress=progress,
+            warn=warn,
         )
     if track is not None:
         warn(trip.track_problem or f"Clock offset: {format_offset(trip.clock.offset_s)} ({trip.clock.basis}).")
+    placed = folder.every_file(trip, files, pairs)
+    trip = replace(trip, photos=[file.photo for file in placed])
     failures: list[str] = []
     if copies:
-        warn(f"Copies written: {folder.write_copies(trip, files, copies, warn, failures.append):,}.")
+        warn(f"Copies written: {folder.write_copies(placed, copies, program, warn, failures.append):,}.")
     if options["sidecars"]:
-        warn(f"Sidecars written: {folder.write_sidecars(trip, files, failures.append):,}.")
+        warn(f"Sidecars written: {folder.write_sidecars(placed, program, failures.append):,}.")
+        if program == Program.LIGHTROOM and not all(is_raw_name(file.original.name) for file in placed):
+            warn("Lightroom reads sidecars only for RAW files. For the other photos, use --copies.")
     for cause in failures:
         warn(cause)
 

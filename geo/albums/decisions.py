@@ -39,7 +39,13 @@ def accept_confident(album_id: UUID) -> None:
 
 
 def decide(
-    album_id: UUID, photo_id: int, action: Action, *, position: Position | None = None, replace_own: bool = False
+    album_id: UUID,
+    photo_id: int,
+    action: Action,
+    *,
+    position: Position | None = None,
+    radius_m: float = 0,
+    replace_own: bool = False,
 ) -> None:
     with changing(album_id) as album:
         photo = next((each for each in trip_of(album, album.photos.all()).photos if each.id == photo_id), None)
@@ -47,7 +53,7 @@ def decide(
             raise Http404("The album has no such photo, or it has not been read.")
         if photo.shot.own and action in (Action.ACCEPT, Action.PLACE) and not replace_own:
             raise UnreadableInput("This photo has a position of its own. Set replace_own to replace it.")
-        _decide(album, {photo_id: _decision(photo, action, position)}, f"{_WORDS[action]} {photo.shot.name}")
+        _decide(album, {photo_id: _decision(photo, action, position, radius_m)}, f"{_WORDS[action]} {photo.shot.name}")
 
 
 def undo(album_id: UUID) -> None:
@@ -74,7 +80,7 @@ def forget_track_decisions(album: Album) -> None:
     _decide(album, dict.fromkeys(stale), "reopening what was placed by time")
 
 
-def _decision(photo: Placed, action: Action, position: Position | None) -> Decision:
+def _decision(photo: Placed, action: Action, position: Position | None, radius_m: float) -> Decision:
     if action == Action.RESET:
         return None
     if action == Action.REJECT:
@@ -84,7 +90,7 @@ def _decision(photo: Placed, action: Action, position: Position | None) -> Decis
     if action == Action.PLACE:
         if position is None:
             raise UnreadableInput("Placing a photo needs a latitude and a longitude.")
-        return placed_at(position, FIX_RADIUS_M, Method.HAND).to_json()
+        return placed_at(position, max(radius_m, FIX_RADIUS_M), Method.HAND).to_json()
     if (offer := photo.shot.chosen or (photo.alternative if photo.shot.own else photo.placement)) is None:
         raise UnreadableInput("This photo has no result to accept.")
     return offer.to_json()

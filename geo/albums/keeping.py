@@ -13,7 +13,7 @@ from django.db.models import F
 from django.http import Http404
 from django.utils import timezone
 
-from geo.albums.files import ALBUMS, DERIVED, derived_path, original_path
+from geo.albums.files import ALBUMS, DERIVED, derived_path, files_of
 from geo.models import Album, AlbumPhoto
 from search.common.storage import erase_deleted_rows
 from search.formats.folders import sidecars_beside
@@ -79,18 +79,28 @@ def revoke(album_id: UUID) -> None:
 
 def remove_photo(photo: AlbumPhoto) -> None:
     with changing(photo.album_id) as album:
-        original = original_path(photo)
-        if not AlbumPhoto.objects.filter(pk=photo.pk).delete()[0]:
+        if (current := album.photos.filter(pk=photo.pk).first()) is None:
             return
-        album.size_bytes -= photo.size_bytes
-        for change in album.history:
-            change["before"].pop(str(photo.pk), None)
-        # Its sidecar goes too, unless a namesake in another format may need it.
-        namesakes = album.photos.filter(folder=photo.folder, name__startswith=f"{original.stem}.")
-        sidecars = () if namesakes.exists() else sidecars_beside(original)
-        for path in (original, *sidecars, *(derived_path(photo, kind) for kind in DERIVED)):
-            path.unlink(missing_ok=True)
+        files = files_of(current)
+        forget_photo(album, current)
+        for file in files:
+            album.size_bytes -= file.size_bytes
+            original = file.path(album.pk)
+            original.unlink(missing_ok=True)
+            # Its sidecar goes too, unless a namesake in another format may need it.
+            if not album.photos.filter(folder=file.folder, name__startswith=f"{original.stem}.").exists():
+                for path in sidecars_beside(original):
+                    path.unlink(missing_ok=True)
     erase_deleted_rows()
+
+
+def forget_photo(album: Album, photo: AlbumPhoto) -> None:
+    """Its row and all that was made from it, but not its files. Inside `changing`."""
+    AlbumPhoto.objects.filter(pk=photo.pk).delete()
+    for change in album.history:
+        change["before"].pop(str(photo.pk), None)
+    for kind in DERIVED:
+        derived_path(photo, kind).unlink(missing_ok=True)
 
 
 def delete_album(album_id: UUID) -> None:

@@ -27,7 +27,7 @@ WORDS = {
     Method.CAMERA: "From the camera",
     Method.FILE: "From the file",
     Method.HAND: "Placed by hand",
-    Method.TRACK: "From the GPX track",
+    Method.TRACK: "From the track",
     Method.RECOGNISED: "Estimate: recognised in the collection",
     Method.MATCH: "Estimate: matches other photos of the album",
     Method.TIME: "Estimate: from neighbours in time",

@@ -2,70 +2,126 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from enum import StrEnum
 from pathlib import Path
 
 from geo.albums.shots import Method, Placed, Placement
+from geo.albums.twins import embedded_in
 from search.common.errors import UnreadableInput
 from search.formats.decode import read_photo_bytes
-from search.formats.files import read_limited
+from search.formats.files import is_raw_name, read_limited
 from search.formats.folders import sidecars_beside
 from search.formats.isolation import run_apart
-from search.formats.metadata import mark
+from search.formats.metadata import Metadata, mark
 from search.formats.raw import exiv2_bytes, is_raw
-from search.formats.sidecars import MAX_SIDECAR_BYTES
+from search.formats.sidecars import MAX_SIDECAR_BYTES, read_sidecars
 from search.formats.text import tidy
 from search.formats.xmp import XmpPacket
 
 EMBEDDING_S = 20.0
+_TIME = "exif:DateTimeOriginal"
+
+Notes = Mapping[str, str | list[str]]  # XMP properties
+
+
+class Program(StrEnum):
+    """Whom sidecars are for."""
+
+    DIGIKAM = "digikam"  # a.jpg.xmp, as darktable and Immich also read
+    LIGHTROOM = "lightroom"  # a.xmp, and only for a RAW file
 
 
 def existing_sidecar(original: Path) -> Path | None:
     return next((path for path in sidecars_beside(original) if path.suffix.lower() == ".xmp"), None)
 
 
-def sidecar_for(photo: Placed, original: Path) -> bytes | None:
-    """The photo's sidecar with the news added. None if there is no news: no accepted position, and no name."""
+def has_news(photo: Placed, *, behind: bool = False) -> bool:
+    """An accepted position that the file lacks, or a name."""
     place = photo.placement
-    if not place or not photo.accepted or (place.own and not photo.shot.landmark):
+    return bool(place and photo.accepted and (behind or not place.own or photo.shot.landmark))
+
+
+def sidecar_for(photo: Placed, original: Path, *, name: str = "", behind: bool = False) -> bytes | None:
+    """The photo's sidecar with the news added, if there is any. It builds on the sidecar `name`, if that exists."""
+    if not photo.placement or not has_news(photo, behind=behind):
         return None
-    return update_xmp(_sidecar_bytes(original), place, photo.shot.landmark)
+    return update_xmp(_sidecar_bytes(original, name), photo.placement, photo.shot.landmark)
 
 
-def sidecar_paths(photos: Iterable[tuple[Path, Path | None]]) -> dict[Path, Path]:
-    """From each photo's path and existing sidecar, where its sidecar goes.
+def sidecar_paths(
+    originals: Mapping[Path, Path], program: Program | None, *, new_for: Program = Program.DIGIKAM
+) -> dict[Path, Path]:
+    """Where the sidecar of each key goes. The values are the originals. With no program, an old name is kept."""
 
-    `a.xmp` is what most programs read, but `a.jpg` and `a.heic` cannot share it.
-    """
-    wanted = {
-        path: path.with_name(existing.name) if existing else path.with_suffix(".xmp") for path, existing in photos
-    }
-    claims = Counter(str(sidecar).lower() for sidecar in wanted.values())
-    return {
-        path: sidecar if claims[str(sidecar).lower()] == 1 else path.with_name(f"{path.name}.xmp")
-        for path, sidecar in wanted.items()
-    }
+    def full(path: Path) -> Path:
+        return path.with_name(f"{path.name}.xmp")
+
+    def wish(path: Path) -> Path:
+        usual = path.with_suffix(".xmp") if (program or new_for) == Program.LIGHTROOM else full(path)
+        existing = existing_sidecar(originals[path])
+        return path.with_name(existing.name) if existing and (not program or _same(existing, usual)) else usual
+
+    # `a.jpg` and `a.NEF` cannot share `a.xmp`, and the RAW file has the better claim.
+    wanted = {path: wish(path) for path in originals}
+    claims = Counter((str(sidecar).lower(), is_raw_name(path.name)) for path, sidecar in wanted.items())
+
+    def wins(path: Path) -> bool:
+        raws, others = (claims[str(wanted[path]).lower(), raw] for raw in (True, False))
+        return (raws if is_raw_name(path.name) else raws + others) == 1
+
+    return {path: sidecar if wins(path) else full(path) for path, sidecar in wanted.items()}
 
 
-def copy_of(photo: Placed, original: Path) -> tuple[bytes, bytes | None, str]:
+def copy_of(photo: Placed, original: Path, *, behind: bool = False) -> tuple[bytes, bytes | None, str]:
     """The copy, the sidecar to put beside it if any, and why the position could not go inside, if it could not."""
-    data, place = read_photo_bytes(original), photo.placement
-    kept = _sidecar_bytes(original)
-    if not place or not photo.accepted:
-        return data, kept, ""
+    data, place, landmark = read_photo_bytes(original), photo.placement if photo.accepted else None, photo.shot.landmark
+    kept, notes = _sidecar_bytes(original), _left_in_json(original)
+    if place and behind and place.own:
+        place = replace(place, method=Method.FILE)
     # An old sidecar would overrule the copy, so it is brought up to date as well.
-    sidecar = kept and update_xmp(kept, place, photo.shot.landmark)
-    if place.method == Method.CAMERA and not photo.shot.landmark:
+    sidecar = update_xmp(kept, place, landmark) if kept and place else kept
+    if not notes and (not place or (place.method == Method.CAMERA and not landmark)):
         return data, sidecar, ""
     try:
-        return _embed_apart(data, place, photo.shot.landmark), sidecar, ""
+        if is_raw(data) or is_raw_name(original.name):
+            raise UnreadableInput("A RAW file is never rewritten.")
+        too_slow = "Its metadata takes too long to rewrite."
+        return run_apart(_embed, data, place, landmark, notes, seconds=EMBEDDING_S, too_slow=too_slow), sidecar, ""
     except UnreadableInput as error:
-        return data, sidecar or update_xmp(None, place, photo.shot.landmark), f"{error} A sidecar holds the position."
+        remark = f"{error} A sidecar holds {'the position' if place else 'its time and caption'}."
+        return data, update_xmp(kept, place, landmark, notes), remark
 
 
-def update_xmp(packet: bytes | None, place: Placement, landmark: str) -> bytes:
-    """A name that a person wrote stays. A photo's own position gets no mark, and loses one that is out of date."""
+def update_xmp(packet: bytes | None, place: Placement | None, landmark: str, notes: Notes | None = None) -> bytes:
+    """Notes only fill gaps."""
     xmp = XmpPacket(packet)
+    gaps = {name: value for name, value in (notes or {}).items() if not xmp.first(name)}
+    return xmp.updated(gaps | (_place_in_xmp(xmp, place, landmark) if place else {}))
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.name.lower() == other.name.lower()
+
+
+def _left_in_json(original: Path) -> Notes:
+    """Takeout and Flickr keep a photo's time and words in a JSON file, which a copy leaves behind."""
+    paths = [path for path in sidecars_beside(original) if path.suffix.lower() == ".json"]
+    if (said := read_sidecars(paths, on_problem=lambda cause: None)) == Metadata():
+        return {}
+    inside, time = embedded_in(original) or Metadata(), said.timing.reading or said.timing.utc
+    notes: Notes = {
+        _TIME: time.isoformat() if time and not inside.taken else "",
+        "dc:description": [said.title] if said.title not in ("", inside.title) else [],
+        "dc:subject": [] if inside.tags else list(said.tags),
+    }
+    return {name: value for name, value in notes.items() if value}
+
+
+def _place_in_xmp(xmp: XmpPacket, place: Placement, landmark: str) -> dict[str, str]:
+    """A name that a person wrote stays. A photo's own position gets no mark, and loses one that is out of date."""
     latitude, longitude = place.position
     wanted = {"exif:GPSLatitude": _angle(latitude, "NS"), "exif:GPSLongitude": _angle(longitude, "EW")}
     wanted |= dict.fromkeys(("exif:GPSLatitudeRef", "exif:GPSLongitudeRef"), "")  # not XMP, but some programs add them
@@ -83,25 +139,17 @@ def update_xmp(packet: bytes | None, place: Placement, landmark: str) -> bytes:
         if xmp.first("Iptc4xmpCore:Location") in ("", xmp.first("visearch:Landmark")):
             wanted["Iptc4xmpCore:Location"] = tidy(landmark)
         wanted["visearch:Landmark"] = tidy(landmark)
-    return xmp.updated(wanted)
+    return wanted
 
 
-def _sidecar_bytes(original: Path) -> bytes | None:
-    path = existing_sidecar(original)
+def _sidecar_bytes(original: Path, name: str = "") -> bytes | None:
+    path = original.with_name(name) if name and original.with_name(name).is_file() else existing_sidecar(original)
     return read_limited(path, MAX_SIDECAR_BYTES) if path and os.path.getsize(path) else None
 
 
-def _embed_apart(data: bytes, place: Placement, landmark: str) -> bytes:
-    return run_apart(
-        _embed, data, place, landmark, seconds=EMBEDDING_S, too_slow="Its metadata takes too long to rewrite."
-    )
-
-
-def _embed(data: bytes, place: Placement, landmark: str) -> bytes:
+def _embed(data: bytes, place: Placement | None, landmark: str, notes: Notes) -> bytes:
     import exiv2
 
-    if is_raw(data):
-        raise UnreadableInput("A RAW file is never rewritten.")
     exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
     try:
         image = exiv2.ImageFactory.open(data)
@@ -113,7 +161,12 @@ def _embed(data: bytes, place: Placement, landmark: str) -> bytes:
         exif = image.exifData()
         if not len(exif) and b"Raw profile type exif" in data:  # a PNG's, which an older Mac's Exiv2 may not decode
             raise UnreadableInput("Its EXIF cannot be read here, so rewriting it would lose that.")
-        if place.method != Method.CAMERA:
+        if _TIME in notes:
+            time = datetime.fromisoformat(str(notes[_TIME]))
+            exif["Exif.Photo.DateTimeOriginal"] = f"{time:%Y:%m:%d %H:%M:%S}"
+            if time.tzinfo:
+                exif["Exif.Photo.OffsetTimeOriginal"] = time.isoformat()[-6:]
+        if place and place.method != Method.CAMERA:
             for name, value in _gps_tags(place).items():
                 while (old := exif.findKey(exiv2.ExifKey(f"Exif.GPSInfo.{name}"))) != exif.end():
                     exif.erase(old)
@@ -122,7 +175,7 @@ def _embed(data: bytes, place: Placement, landmark: str) -> bytes:
         if not (packet := image.xmpPacket()):  # a TIFF gives its XMP only that way
             image.writeXmpFromPacket(False)
             packet = image.xmpPacket()
-        image.setXmpPacket(update_xmp(packet.encode(errors="surrogateescape"), place, landmark).decode())
+        image.setXmpPacket(update_xmp(packet.encode(errors="surrogateescape"), place, landmark, notes).decode())
         image.writeXmpFromPacket(True)
         image.writeMetadata()
         return exiv2_bytes(image)

@@ -1,21 +1,27 @@
 """The background work on a kept album: locate each new photo, then match it with the rest."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import reduce
+from itertools import permutations
 from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import Http404
 
-from geo.albums.files import ALBUMS, derived_path, original_path
-from geo.albums.keeping import changing, jobs_of
+from geo.albums.files import ALBUMS, derived_path, files_of, original_path
+from geo.albums.keeping import changing, forget_photo, jobs_of
 from geo.albums.studying import find_links, study
+from geo.albums.twins import Pair, pair_of
 from geo.models import AlbumPhoto
 from search.common.errors import UnreadableInput
 from search.common.progress import Progress
 from search.engine.previews import THUMBNAIL_SIDE, encode_preview
 from search.formats.decode import decode, encode_jpeg, read_photo_bytes
+from search.formats.files import is_raw_name
 from search.formats.folders import sidecars_beside
 from search.formats.metadata import Metadata
 from search.formats.sidecars import read_sidecars
@@ -25,6 +31,7 @@ from search.vision.features.description import Description
 
 State = AlbumPhoto.State
 
+_MOST_NAMESAKES = 8  # each two of them are opened and compared
 _GAVE_UP = "The server could not work on this photo. Remove it, and add it again."
 
 
@@ -34,9 +41,34 @@ def _photos(job: Job) -> QuerySet[AlbumPhoto]:
 
 def _plan(job: Job, progress: Progress) -> Iterator[tuple[str, int]]:
     """Curators can read about jobs, so items do not carry the photos' names."""
+    _pair_raw_files(job)
     _photos(job).filter(state=State.WAITING).update(state=State.LOCATING)
     for photo_id in _photos(job).filter(state=State.LOCATING).values_list("pk", flat=True):
         yield "A photo of an album", photo_id
+
+
+def _pair_raw_files(job: Job) -> None:
+    """Of a RAW file and its JPEG only one is located: the one that came first, or else the JPEG."""
+    namesakes = defaultdict(list)
+    for photo in _photos(job).defer("links"):
+        namesakes[photo.directory, original_path(photo).stem.lower()].append(photo)
+    for raw, jpeg in (two for group in namesakes.values() for two in permutations(group[:_MOST_NAMESAKES], 2)):
+        if not is_raw_name(raw.name) or is_raw_name(jpeg.name) or State.WAITING not in (raw.state, jpeg.state):
+            continue
+        if pair := pair_of(original_path(raw), original_path(jpeg)):
+            order = (jpeg.pk, raw.pk) if raw.state in (State.WAITING, State.FAILED) else (raw.pk, jpeg.pk)
+            with suppress(Http404, AlbumPhoto.DoesNotExist), changing(raw.album_id) as album:
+                kept, twin = (album.photos.get(pk=key) for key in order)
+                kept.twins += _as_twins(twin, pair)
+                kept.save(update_fields=["twins"])
+                forget_photo(album, twin)
+
+
+def _as_twins(photo: AlbumPhoto, pair: Pair) -> list[dict[str, Any]]:
+    said = {path: _where_and_when(metadata) for path, metadata in pair.embedded.items()}
+    return [
+        asdict(replace(file, embedded=said.get(file.path(photo.album_id), file.embedded))) for file in files_of(photo)
+    ]
 
 
 def _locate(job: Job, photo_id: int) -> Callable[[], None] | None:
@@ -78,8 +110,10 @@ def _saver(photo: AlbumPhoto, derived: dict[str, bytes], **fields: Any) -> Calla
 
 def _with_sidecars(photo: AlbumPhoto) -> dict[str, Any]:
     """A sidecar that cannot be read is passed over without a line in the log, which would name a visitor's file."""
-    notes = read_sidecars(sidecars_beside(original_path(photo)), on_problem=lambda cause: None)
-    return _where_and_when(notes.over(Metadata.from_json(photo.embedded)))
+    files = files_of(photo)
+    sidecars = [path for file in files for path in sidecars_beside(file.path(photo.album_id))]
+    notes = read_sidecars(sidecars, on_problem=lambda cause: None)
+    return _where_and_when(notes.over(reduce(Metadata.over, (Metadata.from_json(file.embedded) for file in files))))
 
 
 def _where_and_when(metadata: Metadata) -> dict[str, Any]:

@@ -42,6 +42,13 @@ def sidecars_of(photo_name: str, find: Find) -> tuple[Path, ...]:
     return tuple(filter(None, (xmp, takeout)))
 
 
+def is_sidecar_of(sidecar_name: str, photo_name: str) -> bool:
+    """Going by their names alone."""
+    wanted = _sidecar_key(sidecar_name)
+    found = sidecars_of(photo_name, lambda name: Path(os.devnull) if _sidecar_key(name) == wanted else None)
+    return bool(found) or flickr_id_of_sidecar(sidecar_name) in flickr_ids_of_photo(photo_name)
+
+
 def _takeout_sidecar(stem: str, suffix: str, find: Find) -> Path | None:
     if len(stem) > _TAKEOUT_LONGEST_STEM and (own := _among_namesakes(stem, find)):
         return own

@@ -8,15 +8,17 @@ from rest_framework import serializers
 
 from geo.albums.by_time import Basis
 from geo.albums.decisions import Action
+from geo.albums.downloads import on_offer
 from geo.albums.keeping import Role
 from geo.albums.shots import WORDS, Method, Placed
 from geo.albums.state import PENDING, trip_of
+from geo.albums.tagging import Program
 from geo.albums.timeline import route_of, stops_of
 from geo.albums.uploads import limits_for
 from geo.common.api import FiniteField, ParsedField, PositionSerializer, WebLinkField
 from geo.models import Album, AlbumPhoto
 from search.common.geometry import Position, wrap_longitude
-from search.formats.text import tidy
+from search.formats.text import tidy, visible
 from search.formats.tracks import format_offset, parse_offset
 
 
@@ -49,10 +51,14 @@ class AlbumPhotoSerializer(serializers.Serializer[Placed]):
         help_text="For the owner: where its pixels put a photo whose own position is elsewhere.",
     )
     error = serializers.CharField(source="shot.error")
+    twins = serializers.SerializerMethodField(help_text="The names of its RAW file or JPEG, and of its duplicates.")
 
     def get_fields(self) -> dict[str, Any]:
         hidden = ("own", "alternative") if self.context.get("role") == Role.VIEWER else ()
         return {name: field for name, field in super().get_fields().items() if name not in hidden}
+
+    def get_twins(self, photo: Placed) -> list[str]:
+        return [visible(twin["name"]) for twin in self.context["twins"][photo.id]]
 
     def get_taken(self, photo: Placed) -> str | None:
         return photo.shot.taken_text
@@ -75,12 +81,19 @@ class AlbumLimitsSerializer(serializers.Serializer[Any]):
     days = serializers.IntegerField()
 
 
+class AlbumDownloadsSerializer(serializers.Serializer[Any]):
+    copies = serializers.IntegerField(help_text="Files that could be read.")
+    sidecars = serializers.IntegerField(help_text="Files with a new, accepted position or a name.")
+    only_in_sidecars = serializers.IntegerField(help_text="Of those, the RAW, HEIC and AVIF files.")
+
+
 class AlbumControlsSerializer(serializers.Serializer[Any]):
     share_url = serializers.CharField(allow_null=True)
     undo = serializers.CharField(allow_null=True, help_text="What would be undone.")
     acceptable = serializers.IntegerField(help_text="Confident results that have not been accepted.")
     size_bytes = serializers.IntegerField()
     limits = AlbumLimitsSerializer()
+    downloads = AlbumDownloadsSerializer()
     tracks = serializers.ListField(child=serializers.CharField())
     track_problem = serializers.CharField()
     clock_offset = serializers.CharField(help_text="The one in use, like +2:00.")
@@ -99,6 +112,9 @@ class AlbumSerializer(serializers.Serializer[Any]):
     stops = AlbumStopSerializer(many=True)
     route = PositionSerializer(many=True)
     controls = AlbumControlsSerializer(allow_null=True, help_text="Null through a share link.")
+    warnings = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="About a track just sent."
+    )
 
 
 def album_url(album: Album, key: str) -> str:
@@ -116,6 +132,7 @@ def album_json(album: Album, role: Role) -> dict[str, Any]:
         "acceptable": sum(photo.acceptable for photo in trip.photos),
         "size_bytes": album.size_bytes,
         "limits": limits_for(curator=album.by_curator),
+        "downloads": on_offer(trip, photos),
         "tracks": album.track_names,
         "track_problem": trip.track_problem,
         "clock_offset": format_offset(trip.clock.offset_s),
@@ -130,7 +147,9 @@ def album_json(album: Album, role: Role) -> dict[str, Any]:
         "route": route_of(trip),
         "controls": controls if role == Role.OWNER else None,
     }
-    return dict(AlbumSerializer(values, context={"role": role}).data)
+    return dict(
+        AlbumSerializer(values, context={"role": role, "twins": {photo.pk: photo.twins for photo in photos}}).data
+    )
 
 
 class NewAlbumSerializer(serializers.Serializer[Any]):
@@ -161,7 +180,22 @@ class AlbumUploadSerializer(serializers.Serializer[Any]):
         default="",
         allow_blank=True,
         max_length=1000,
-        help_text="Any label. Sidecars pair with photos that have the same.",
+        help_text="Their folder, such as Trip/Day 1, which downloads keep. Sidecars pair with photos in the same.",
+    )
+    drop = serializers.CharField(
+        default="",
+        allow_blank=True,
+        max_length=64,
+        help_text="Any label for files that were chosen together. With it, send photos before their sidecars: "
+        "a sidecar then also finds a photo of an earlier drop, and is refused if it finds none.",
+    )
+
+
+class AlbumExportSerializer(serializers.Serializer[Any]):
+    program = serializers.ChoiceField(
+        [program.value for program in Program],
+        default=None,
+        help_text="digikam names sidecars a.jpg.xmp. lightroom names them a.xmp, and copies all but RAW files.",
     )
 
 
@@ -171,16 +205,19 @@ class AlbumRefusalSerializer(serializers.Serializer[Any]):
 
 
 class AlbumTrackSerializer(serializers.Serializer[Any]):
-    track = serializers.FileField(help_text="A GPX file.")
+    track = serializers.FileField(help_text="A GPX, FIT, TCX or KML file, which may be gzipped.")
 
 
 class AlbumDecisionSerializer(serializers.Serializer[Any]):
     decision = serializers.ChoiceField([action.value for action in Action])
     latitude = FiniteField(required=False, min_value=-90, max_value=90, help_text="For `place`.")
     longitude = FiniteField(required=False)
+    radius_m = FiniteField(default=0, min_value=0, max_value=2e7, help_text="For `place`, if it is only roughly known.")
     replace_own = serializers.BooleanField(default=False, help_text="Needed if the photo has a position of its own.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         given = "latitude" in attrs and "longitude" in attrs
         position = Position(attrs["latitude"], wrap_longitude(attrs["longitude"])) if given else None
-        return {"action": Action(attrs["decision"]), "position": position, "replace_own": attrs["replace_own"]}
+        return {"action": Action(attrs["decision"]), "position": position} | {
+            name: attrs[name] for name in ("radius_m", "replace_own")
+        }

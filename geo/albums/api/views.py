@@ -22,6 +22,7 @@ from geo.albums.api import serializers as forms
 from geo.albums.api.serializers import AlbumSerializer, album_json, album_url
 from geo.albums.files import derived_path
 from geo.albums.keeping import Role
+from geo.albums.tagging import Program
 from geo.models import Album
 from search.formats.tracks import MAX_TRACK_BYTES
 from search.web.errors import validated
@@ -33,7 +34,7 @@ _KEY = OpenApiParameter("X-Album-Key", location="header", required=True, descrip
 _COOKIES = {Role.OWNER: "album_owner", Role.VIEWER: "album_viewer"}
 
 
-def _about(summary: str, *parameters: OpenApiParameter, **options: Any) -> Callable[[Handler], Handler]:
+def _about(summary: str, *parameters: Any, **options: Any) -> Callable[[Handler], Handler]:
     options = {"request": None, "responses": AlbumSerializer} | options
     return extend_schema(summary=summary, tags=["albums"], parameters=[_KEY, *parameters], **options)
 
@@ -178,10 +179,10 @@ class PictureView(KeyedView):
 class TrackView(KeyedView):
     parser_classes = (MultiPartParser,)
 
-    @_about("Add a GPX track", request=forms.AlbumTrackSerializer, responses={200: AlbumSerializer})
+    @_about("Add a track", request=forms.AlbumTrackSerializer, responses={200: AlbumSerializer})
     def post(self, request: Request, pk: UUID) -> Response:
-        uploads.add_track(pk, validated(forms.AlbumTrackSerializer, request.data)["track"])
-        return self.changed()
+        warnings = uploads.add_track(pk, validated(forms.AlbumTrackSerializer, request.data)["track"])
+        return Response(self.changed().data | {"warnings": warnings})
 
     @_about("Remove every track", responses={200: AlbumSerializer})
     def delete(self, request: Request, pk: UUID) -> Response:
@@ -222,12 +223,17 @@ class ExportView(KeyedView):
     @_about(
         "Download an album",
         OpenApiParameter("kind", location="path", enum=list(downloads.MEDIA_TYPES)),
-        responses={(200, media_type): OpenApiTypes.BINARY for media_type in downloads.MEDIA_TYPES.values()},
+        forms.AlbumExportSerializer,
+        responses={(200, media_type): OpenApiTypes.BINARY for media_type in downloads.MEDIA_TYPES.values()}
+        | {409: None},
     )
     def get(self, request: Request, pk: UUID, kind: str) -> HttpResponseBase:
         if kind not in downloads.MEDIA_TYPES:
             raise Http404(f"The formats are {', '.join(downloads.MEDIA_TYPES)}.")
+        program = validated(forms.AlbumExportSerializer, request.query_params)["program"]
+        try:
+            content = downloads.download(self.album, kind, program and Program(program))
+        except downloads.NothingToDownload as error:
+            return Response({"detail": str(error)}, status=409)
         headers = {"Content-Disposition": f'attachment; filename="{downloads.file_name(kind)}"'}
-        return StreamingHttpResponse(
-            downloads.download(self.album, kind), content_type=downloads.MEDIA_TYPES[kind], headers=headers
-        )
+        return StreamingHttpResponse(content, content_type=downloads.MEDIA_TYPES[kind], headers=headers)

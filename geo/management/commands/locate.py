@@ -16,7 +16,7 @@ from search.formats.boxes import parse_box
 from search.formats.coordinates import parse_position, split_pair
 from search.management.base import VisearchCommand
 
-_ALBUM_OPTIONS = ("album", "track", "clock_offset", "sidecars", "copies", "replace")
+_ALBUM_OPTIONS = ("album", "track", "clock_offset", "sidecars", "program", "copies", "replace")
 _TOP = 20
 _TOP_IN_A_TABLE_OF_ONE = 5
 
@@ -48,6 +48,12 @@ class Command(VisearchCommand):
         )
         album.add_argument(
             "--sidecars", action="store_true", help="write confident results to XMP files beside the photos"
+        )
+        album.add_argument(
+            "--for",
+            dest="program",
+            choices=["digikam", "lightroom"],
+            help="name sidecars a.jpg.xmp for digiKam, or a.xmp for Lightroom (default: as they are, or a.jpg.xmp)",
         )
         album.add_argument("--copies", type=Path, metavar="DIR", help="write copies with GPS to this new folder")
         album.add_argument(

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from search.formats.decode import decode
 from tests.pictures import picture
+from tests.raws import raw_file
 from tests.trips import WALK, timed
 
 DROP = """count => {
@@ -95,7 +96,7 @@ def test_a_tourist_geotags_a_trip(server, open_page, axe, trip, tiles, phone):
     assert decode(copy).metadata.position == pytest.approx((51.4779, 0))
 
     page.get_by_text("Track and clock").click()
-    pick(page, "Add a GPX track", {"name": "walk.gpx", "mimeType": "application/gpx+xml", "buffer": WALK})
+    pick(page, "Add a track", {"name": "walk.gpx", "mimeType": "application/gpx+xml", "buffer": WALK})
     expect(page.locator("#tracks")).to_have_text("walk.gpx")
     page.get_by_label("Camera’s clock").fill("9")
     page.keyboard.press("Enter")
@@ -121,6 +122,43 @@ def test_a_tourist_geotags_a_trip(server, open_page, axe, trip, tiles, phone):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     key = own_link.split("#")[1]
     assert key not in f"{requested} {tiles.requests} {server.log.read_text()}"
+
+
+def test_a_raw_pair_takes_a_late_sidecar_and_a_place_by_name(server, open_page, axe):
+    def file(name, data):
+        return {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+
+    page = open_page(f"{server.url}albums/", phone=True)
+    page.add_init_script("Object.defineProperty(navigator, 'userAgent', {value: 'Android'})")
+    page.reload()
+    jpeg = timed(picture(1), 0)
+    pick(page, "Choose photos", [file("a.jpg", jpeg), file("a.NEF", raw_file("nef", jpeg)), file("b.jpg", picture(2))])
+    expect(page.get_by_text("0 of 2 photos placed.")).to_be_visible()
+    expect(page.get_by_text("your phone removed them")).to_be_visible()
+    page.get_by_text("Download", exact=True).click()
+    expect(page.get_by_text("There are none yet")).to_be_visible()
+    expect(page.get_by_role("link", name="Lightroom")).to_have_count(0)
+    axe(page)
+
+    page.reload()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Add", exact=True).click()
+    chooser.value.set_files(file("b.jpg.json", b'{"geoData": {"latitude": 3, "longitude": 4}}'))
+    expect(page.get_by_text("1 of 2 photos placed.")).to_be_visible()
+
+    button(page, "a.jpg").click()
+    expect(page.get_by_text("The same shot as a.NEF")).to_be_visible()
+    page.get_by_label("Put it at a town or sight").fill("Lisbon")
+    page.get_by_role("option", name="Lisbon").first.click()
+    expect(page.locator("#chosen-how")).to_contain_text("km")
+    page.get_by_text("Download", exact=True).click()
+    expect(page.get_by_text("carry the position only in an XMP file")).to_be_visible()
+    axe(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Lightroom").click()
+    archive = zipfile.ZipFile(download.value.path())
+    assert archive.namelist() == ["a.jpg", "a.xmp"]
+    assert decode(archive.read("a.jpg")).metadata.position == pytest.approx((38.7, -9.1), abs=0.1)
 
 
 def test_hundreds_of_files_arrive_in_batches_and_too_many_are_refused_unsent(server, program, open_page):

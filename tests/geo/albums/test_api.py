@@ -172,7 +172,7 @@ def test_a_corrected_clock_moves_what_was_accepted_from_the_track(empty, run_job
     assert empty("delete", "track/").json()["photos"][0]["placement"] is None
 
 
-def test_namesakes_are_both_kept_with_their_own_sidecars_and_a_repeat_is_not(empty, run_jobs):
+def test_namesakes_are_both_kept_with_their_own_sidecars_and_a_repeat_is_no_new_photo(empty, run_jobs):
     empty.add(("a.jpg", UNKNOWN), folder="one")
     empty.add(("a.jpg", picture(4)), ("again.jpg", UNKNOWN), folder="two")
     run_jobs()
@@ -181,8 +181,8 @@ def test_namesakes_are_both_kept_with_their_own_sidecars_and_a_repeat_is_not(emp
     first, second = empty("get").json()["photos"]
     assert (first["placement"], where(second)) == (None, (3, 4))
     archive = zipfile.ZipFile(io.BytesIO(empty.export("copies")))
-    assert archive.read("a.jpg") == UNKNOWN
-    assert decode(archive.read("2/a.jpg")).metadata.position == (3, 4)
+    assert archive.read("one/a.jpg") == archive.read("two/again.jpg") == UNKNOWN
+    assert decode(archive.read("two/a.jpg")).metadata.position == (3, 4)
 
 
 def test_files_that_are_not_photos_are_named_and_the_rest_taken(empty):
@@ -245,8 +245,8 @@ def test_an_exported_estimate_is_no_position_to_the_importer(owner, tmp_path):
     assert zipfile.ZipFile(io.BytesIO(owner.export("sidecars"))).namelist() == ["=next.xmp"]
 
 
-def test_an_album_with_no_photos_exports_in_every_format(empty):
-    assert all(empty.export(kind) for kind in ("csv", "geojson", "gpkg", "kml", "sidecars", "copies"))
+def test_an_album_with_no_photos_exports_as_every_table(empty):
+    assert all(empty.export(kind) for kind in ("csv", "geojson", "gpkg", "kml"))
 
 
 def changes(photo_id):

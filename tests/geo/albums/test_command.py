@@ -4,11 +4,16 @@ import shutil
 
 import pytest
 from django.core.management import CommandError, call_command
+from PIL import Image
 
 from search.common.geometry import distance_m
 from search.formats.decode import decode
+from search.formats.folders import sidecars_beside
+from search.formats.sidecars import read_sidecars
+from search.formats.xmp import XmpPacket
 from tests.pictures import picture, write_picture
-from tests.trips import WALK, exiftool, north, timed
+from tests.raws import raw_file
+from tests.trips import NOON, WALK, exiftool, north, timed
 
 
 @pytest.fixture(autouse=True)
@@ -63,21 +68,58 @@ def test_sidecars_are_written_for_confident_results_and_a_second_run_changes_not
     before = contents(folder)
     first = locate(folder, "--sidecars")
     after = contents(folder)
-    assert after == before | {"day/next.xmp": after["day/next.xmp"]}
-    assert exiftool(folder / "day/next.xmp")[0]["XMP-exif:GPSLatitude"] == 10
+    assert after == before | {"day/next.jpg.xmp": after["day/next.jpg.xmp"]}
+    assert exiftool(folder / "day/next.jpg.xmp")[0]["XMP-exif:GPSLatitude"] == 10
     assert (locate(folder, "--sidecars"), contents(folder)) == (first, after)
 
 
 def test_a_new_sidecar_can_be_read_by_whoever_can_read_its_photo(folder):
     (folder / "day/next.jpg").chmod(0o440)
     locate(folder, "--sidecars")
-    assert (folder / "day/next.xmp").stat().st_mode & 0o777 == 0o640
+    assert (folder / "day/next.jpg.xmp").stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(
+    ("options", "sidecars"),
+    [((), {"next.NEF.xmp", "next.jpg.xmp"}), (("--for", "lightroom"), {"next.xmp", "next.jpg.xmp"})],
+)
+def test_a_raw_file_and_its_jpeg_both_get_a_row_and_a_sidecar(folder, options, sidecars):
+    (folder / "day/next.NEF").write_bytes(raw_file("nef", (folder / "day/next.jpg").read_bytes()))
+    found = rows(folder, "--sidecars", *options)
+    assert found["next.NEF"] | {"file": ""} == found["next.jpg"] | {"file": ""}
+    assert {path.name for path in folder.rglob("*.xmp")} == sidecars
+    assert [tags["XMP-exif:GPSLatitude"] for tags in exiftool(*folder.rglob("*.xmp"))] == [10, 10]
 
 
 def test_a_raw_files_sidecar_is_left_to_it(folder):
     (folder / "day/next.NEF").write_bytes(b"raw")
-    locate(folder, "--sidecars")
+    locate(folder / "day/gps.jpg", folder / "day/next.jpg", "--sidecars", "--for", "lightroom")
     assert [path.name for path in folder.rglob("*.xmp")] == ["next.jpg.xmp"]
+
+
+@pytest.mark.parametrize("options", [(), ("--for", "lightroom")])
+def test_a_sidecar_is_updated_under_its_own_name_and_keeps_its_own_words(folder, options):
+    for name in ("next.xmp", "next.jpg.xmp")[: 1 + bool(options)]:
+        (folder / "day" / name).write_bytes(XmpPacket().updated({"dc:title": [f"In {name}"]}))
+    locate(folder, "--sidecars", *options)
+    (tags,) = exiftool(folder / "day/next.xmp")
+    assert (tags["XMP-exif:GPSLatitude"], tags["XMP-dc:Title"]) == (10, "In next.xmp")
+    assert (folder / "day/next.jpg.xmp").exists() == bool(options)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "heic"])
+def test_a_copy_keeps_takeouts_time_and_caption_and_is_as_readable_as_its_original(tmp_path, suffix):
+    (original := tmp_path / f"in/a.{suffix}").parent.mkdir()
+    Image.open(io.BytesIO(picture(1))).save(original)
+    original.chmod(0o644)
+    original.parent.chmod(0o755)
+    said = {"description": "At the pier", "photoTakenTime": {"timestamp": NOON.timestamp()}}
+    (tmp_path / f"in/a.{suffix}.json").write_text(json.dumps(said))
+    locate(original, "--copies", tmp_path / "out")
+    copy = tmp_path / "out" / original.name
+    kept = read_sidecars(sidecars_beside(copy)).over(decode(copy.read_bytes()).metadata)
+    assert (kept.timing.reading, kept.title) == (NOON, "At the pier")
+    assert [path.stat().st_mode & 0o777 for path in (copy, copy.parent)] == [0o644, 0o755]
 
 
 def test_a_broken_sidecar_is_kept_and_reported(folder):

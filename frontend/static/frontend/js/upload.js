@@ -4,7 +4,7 @@ const BATCH_FILES = 40;
 const BATCH_BYTES = 40e6;
 const TRIES = 3;
 
-/** Every file of a drop, as one { name, files } for each folder that it holds. */
+/** Every file of a drop, as one { name, path, files } for each folder that it holds. */
 export async function droppedFolders(transfer) {
   const items = [...transfer.items].filter((item) => item.kind === "file");
   const isFolder = (item) => item.webkitGetAsEntry()?.isDirectory;
@@ -21,7 +21,7 @@ async function foldersUnder(folder) {
   const shown = entries.filter((entry) => !entry.name.startsWith("."));
   const files = await Promise.all(shown.filter((entry) => entry.isFile).map((entry) => new Promise((...settle) => entry.file(...settle))));
   const nested = await Promise.all(shown.filter((entry) => entry.isDirectory).map(foldersUnder));
-  return [{ name: folder.name, files }, ...nested.flat()];
+  return [{ name: folder.name, path: folder.fullPath, files }, ...nested.flat()];
 }
 
 export function batchesOf(files, most = BATCH_FILES) {

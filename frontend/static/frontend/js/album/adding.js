@@ -1,14 +1,21 @@
 import { counted, element, find } from "../dom.js";
 import { batchesOf, endsWithAny, persistently, refusal, warnOnLeaving } from "../upload.js";
-import { call, change, refresh, rules, start, store } from "./store.js";
+import { call, change, onChange, refresh, rules, start, store } from "./store.js";
 
 const BATCH_FILES = 12; // small, so that the first results come early
-const { photoSuffixes, sidecarSuffixes } = rules;
+const { photoSuffixes, sidecarSuffixes, trackSuffixes } = rules;
 const isPhoto = (file) => endsWithAny(file, photoSuffixes);
-const isTrack = (file) => endsWithAny(file, [".gpx"]);
-let drop = Date.now();
+const isTrack = (file) => endsWithAny(file, trackSuffixes);
+const onPhone = /Android|iPhone|iPad/.test(navigator.userAgent);
+let earlier = null; // the ids of the photos that were there before the latest were added
 
-/** Adds every { name, files } folder of one drop, to a new album if there is none yet. */
+// A phone's browser removes positions without a word. It seems to have if not one of the photos has kept its own.
+onChange(({ photos, waiting }) => {
+  const added = earlier && !waiting ? photos.filter((photo) => !earlier.has(photo.id) && !photo.error) : [];
+  find("#stripped").hidden = !onPhone || !added.length || added.some((photo) => photo.own);
+});
+
+/** Adds every { name, path, files } folder of one drop, to a new album if there is none yet. */
 export async function addFolders(folders) {
   const limits = store.album?.controls.limits ?? rules.limits;
   const fault = (file) => (isTrack(file) ? null : refusal(file, [...photoSuffixes, ...sidecarSuffixes], limits.photo_bytes));
@@ -19,8 +26,9 @@ export async function addFolders(folders) {
   checkRoom(files, limits);
   if (!store.id && !files.some(isPhoto) && !tracks.length) throw new Error(unsent.length ? `${unsent[0].file}: ${unsent[0].cause}` : "There are no photos in that.");
   if (!store.id) await start(folders.find((folder) => folder.name)?.name ?? "");
-  // Sidecars pair with the photos of their own drop or, if they come alone, of the one before.
-  if (files.some(isPhoto)) drop++;
+  if (files.some(isPhoto)) earlier = new Set(store.album?.photos.map((photo) => photo.id));
+  const drop = Date.now();
+  const warnings = [];
 
   const [progress, status] = find("#sending").children;
   let sent = 0;
@@ -34,12 +42,15 @@ export async function addFolders(folders) {
   window.addEventListener("beforeunload", warnOnLeaving);
   try {
     for (const track of tracks) {
-      await change("POST", "track/", formOf([["track", track]])).catch((error) => unsent.push({ file: track.name, cause: error.message }));
+      await change("POST", "track/", formOf([["track", track]])).then(
+        (album) => warnings.push(...album.warnings.map((warning) => `${track.name}: ${warning}`)),
+        (error) => unsent.push({ file: track.name, cause: error.message }),
+      );
     }
-    for (const [number, folder] of folders.entries()) {
-      const sidecarsFirst = folder.files.filter((file) => files.includes(file)).sort((a, b) => isPhoto(a) - isPhoto(b));
-      for (const batch of batchesOf(sidecarsFirst, BATCH_FILES)) {
-        const body = formOf([["folder", `${drop}/${number}`], ...batch.map((file) => ["files", file])]);
+    for (const folder of folders) {
+      const photosFirst = folder.files.filter((file) => files.includes(file)).sort((a, b) => isPhoto(b) - isPhoto(a));
+      for (const batch of batchesOf(photosFirst, BATCH_FILES)) {
+        const body = formOf([["drop", drop], ["folder", folder.path ?? ""], ...batch.map((file) => ["files", file])]);
         try {
           if (full) throw full;
           unsent.push(...(await persistently(() => call("POST", "photos/", body, (share) => report(share * batch.length)))));
@@ -55,8 +66,9 @@ export async function addFolders(folders) {
   } finally {
     find("#sending").hidden = true;
     window.removeEventListener("beforeunload", warnOnLeaving);
-    find("#unsent").replaceChildren(...unsent.map(({ file, cause }) => element("li", {}, `${file} was not added. ${cause}`)));
-    find("#unsent").hidden = !unsent.length;
+    warnings.push(...unsent.map(({ file, cause }) => `${file} was not added. ${cause}`));
+    find("#unsent").replaceChildren(...warnings.map((warning) => element("li", {}, warning)));
+    find("#unsent").hidden = !warnings.length;
   }
 }
 

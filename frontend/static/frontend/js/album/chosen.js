@@ -1,5 +1,6 @@
 import { attempt } from "../actions.js";
 import { find, onSubmit } from "../dom.js";
+import { offerPlaces } from "../places.js";
 import { change, choose, chosenPhoto, onChange, pictureUrl, store } from "./store.js";
 import { account } from "./words.js";
 
@@ -27,11 +28,13 @@ function draw(album) {
   }
   find("#chosen-name").textContent = photo.name;
   find("#chosen-how").textContent = [photo.landmark, account(photo)].filter(Boolean).join(" · ");
+  find("#chosen-twins").textContent = photo.twins.length ? `The same shot as ${photo.twins.join(", ")}` : "";
   find("#chosen-doubt").textContent = photo.alternative ? "What it shows was recognised somewhere else: the dashed circle." : (photo.placement?.doubt ?? "");
   find("#accept").textContent = photo.alternative ? "Use the recognised place" : "Accept";
   const offered = {
     "#accept": photo.alternative || (photo.placement && !photo.accepted),
     "#place": !photo.error,
+    "#naming": !photo.error,
     "#typing": !photo.error,
     "#reject": photo.placement && !photo.accepted,
     "#reset": photo.decided,
@@ -52,6 +55,12 @@ export function handleChosen(map) {
   onSubmit("#typing form", async (typed) => {
     await move(chosenPhoto(), { lat: typed.latitude.valueAsNumber, lng: typed.longitude.valueAsNumber });
     choose(store.chosen);
+  });
+  // The place's own extent is the radius, so that a town does not pass for a street corner.
+  offerPlaces(find("#naming input"), find(".map-frame").dataset.placesUrl, async ({ latitude, longitude, radius_m }) => {
+    await attempt(find("#place"), () => decide(chosenPhoto(), "place", { latitude, longitude, radius_m }));
+    choose(store.chosen);
+    map.fitBounds(L.latLng(latitude, longitude).toBounds(2 * radius_m), { animate: false });
   });
 
   function close() {

@@ -61,10 +61,11 @@ export async function deleteAlbum() {
 }
 
 function show(album) {
-  if (album.version < store.album?.version) return; // replies can overtake one another
+  if (album.version < store.album?.version) return album; // replies can overtake one another
   store.album = album;
   if (album.controls) remember({ id: album.id, title: album.title, total: album.total, expires: album.expires, link: ownLink() });
   store.dispatchEvent(new Event("change"));
+  return album;
 }
 
 /** A browser may forbid storage; the link then is the only way back. */

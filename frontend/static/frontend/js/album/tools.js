@@ -17,7 +17,7 @@ function draw({ controls, photos, title }) {
   Object.assign(find("#accept-all"), { textContent: accept, disabled: !controls.acceptable });
   Object.assign(find("#undo"), { title: controls.undo ? `Undo ${controls.undo}` : "", disabled: !controls.undo });
   find("#unaccepted").textContent = open ? `${counted(open, "result")} would be left out: not accepted yet.` : "";
-  for (const link of document.querySelectorAll("[data-export]")) link.href = url(`export/${link.dataset.export}/`);
+  drawDownloads(controls.downloads);
   find("#tracks").textContent = controls.tracks.join(", ") || "No track";
   find("#remove-track").hidden = !controls.tracks.length;
   find("#track-problem").textContent = store.album.busy ? "" : controls.track_problem;
@@ -30,6 +30,17 @@ function draw({ controls, photos, title }) {
   find("#share-link").value = controls.share_url ? location.origin + controls.share_url : "";
   find("#share").textContent = controls.share_url ? "Revoke the link" : "Make a link to share";
   fill(find("#rename").words, title);
+}
+
+/** An archive that would be empty is no link. */
+function drawDownloads(offer) {
+  for (const link of document.querySelectorAll("[data-export]")) {
+    const { export: kind, program } = link.dataset;
+    if (offer[kind] === 0) link.removeAttribute("href");
+    else link.href = url(`export/${kind}/${program ? `?program=${program}` : ""}`);
+  }
+  find("#no-sidecars").hidden = offer.sidecars > 0;
+  find("#only-in-sidecars").hidden = !offer.only_in_sidecars;
 }
 
 export function handleTools() {
