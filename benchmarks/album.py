@@ -40,12 +40,12 @@ def measure(folder: Path, length: int = 5) -> list[Run]:
     """Every file is stripped and studied once; for each run, the photos outside it get their GPS back."""
     from geo.albums.folder import place_files
     from geo.albums.placing import place_album
-    from geo.albums.shots import own_placement
+    from geo.albums.shots import shot_from
     from search.formats.decode import decode
 
     walk = sorted(folder.glob("*.jpg"))
     shuffled = random.Random(0).sample(walk, len(walk))
-    truth = [own_placement(decode(path.read_bytes(), max_side=64).metadata) for path in shuffled]
+    truth = [shot_from(decode(path.read_bytes(), max_side=64).metadata, name="").own for path in shuffled]
     with tempfile.TemporaryDirectory() as scratch:
         files = [Path(scratch, f"{random.Random(key).getrandbits(48):012x}.jpg") for key in range(len(walk))]
         for original, copy in zip(shuffled, files, strict=True):

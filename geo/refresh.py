@@ -48,6 +48,7 @@ REFRESH_STEPS: list[Step | Batches] = [
     review.FINISH,
     Step("Checking albums and contributions", mend_visitors_photos),
     Step("Checking 3D models", lambda job, progress: requesting.tend_models()),
+    Step("Updating albums", album_job.follow_the_collection),
     Step("Tidying up", tidy, task="tidy"),
 ]
 

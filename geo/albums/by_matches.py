@@ -6,6 +6,7 @@ is nothing to pull on the other side, and the walk's line is carried on instead.
 """
 
 from collections.abc import Mapping
+from math import hypot
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,16 @@ MIN_SHARE = 0.05  # of the strongest pull, for a placed photo to have a say
 MAX_SPREAD_M = 500.0  # matches further apart than this show something that travels: a companion, a car, a poster
 
 Array = NDArray[np.float64]
+Links = Mapping[int, Mapping[int, int]]  # the ids that each photo matches, and their inliers
 
 
-def place_by_matches(links: Mapping[int, Mapping[int, int]], anchors: Mapping[int, Placement]) -> dict[int, Placement]:
+def reach_m(inliers: int) -> float:
+    """How far apart two matching photos may have been taken."""
+    inliers = min(inliers, MOST_INLIERS)
+    return hypot(STEP_M / inliers**0.5, LEAP_M / inliers)
+
+
+def place_by_matches(links: Links, anchors: Mapping[int, Placement]) -> dict[int, Placement]:
     """A placement for each photo that `links` joins to an anchor, unless its anchors contradict one another."""
     keys = [key for key in links if key not in anchors]
     if not anchors or not keys:
@@ -59,7 +67,7 @@ def place_by_matches(links: Mapping[int, Mapping[int, int]], anchors: Mapping[in
     return placed
 
 
-def _inliers(links: Mapping[int, Mapping[int, int]], keys: list[int]) -> Array:
+def _inliers(links: Links, keys: list[int]) -> Array:
     """(N, N), symmetric. Links to photos that have left the album are dropped."""
     row_of = {key: row for row, key in enumerate(keys)}
     inliers = np.zeros((len(keys), len(keys)))

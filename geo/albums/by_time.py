@@ -1,111 +1,101 @@
-"""Places photos by when they were taken: between the points of a track, or between other photos."""
+"""Where someone was at a given time: between the points of a track, or between other photos."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime, time
-from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from geo.albums.shots import Method, Placement, placed_at
-from search.common.geometry import EARTH_RADIUS_M, distance_m, mean_position, to_unit_vectors
+from geo.albums.shots import FIX_RADIUS_M
+from search.common.geometry import EARTH_RADIUS_M, distance_m, to_unit_vectors
 from search.formats.tracks import Track
 
 WALKING_M_S = 1.4
 MAX_M_S = 300.0
 MAX_WAIT_S = 1800  # from the nearer neighbour
 MAX_ONE_SIDED_WAIT_S = 600
-ZONE_S = 900  # every time zone is a multiple of this
-ZONES_S = 14.5 * 3600
-SEARCH_STEP_S = 15
-SEARCH_PHOTOS = 15
-MAX_MISFIT_M = 100.0
-TIE_M = 15.0
+SPIKE_M = 50.0
+SPIKE_PACES = 3  # a U-turn takes a fix two steps from the median of those around it
+SPIKE_NEIGHBOURS = 4  # on each side; a longer run of stray fixes outvotes them
 
 Array = NDArray[np.float64]
 
 
-class Basis(StrEnum):
-    """How the clock offset is known."""
-
-    GIVEN = "given"
-    FITTED = "fitted"  # so that the photos with a position fall on the track
-    ZONE = "zone"  # the photos state their time zone
-    ASSUMED = "assumed"  # nothing says, so the camera is taken to have been on UTC
+class Spots(NamedTuple):
+    positions: Array  # (..., 2)
+    radii_m: Array  # as far as they could have strayed since the nearest fix
+    known: NDArray[np.bool_]  # False too long after a fix; the position is then only that of the fixes nearest in time
+    paces_m_s: Array
 
 
-@dataclass(frozen=True, kw_only=True)
-class Clock:
-    offset_s: int  # how far the camera was ahead of UTC, or of the zone that its photos state
-    basis: Basis
-    times: dict[int, float]  # Unix time of each photo that has one
-    misfit_m: float  # typically, from the photos with a position to where the track was just then
+class Trail:
+    """The way of someone who passed through (N, 3) fixes, in order of time. N is at least 1."""
+
+    def __init__(self, fixes: Track, radii_m: Array, *, logged: bool = False) -> None:
+        self.times, self.positions = np.ascontiguousarray(fixes[:, 0]), fixes[:, 1:]
+        self._radii_m = radii_m
+        # A logger that falls silent has usually been switched off, so its long gaps are not bridged. ExifTool agrees.
+        self._longest_leg_s = MAX_WAIT_S if logged else np.inf
+        self._one_sided_wait_s = MAX_WAIT_S if logged else MAX_ONE_SIDED_WAIT_S
+        # Leg k leads to fix k. Before the first fix and after the last there is a leg of no length.
+        lengths_m, waits_s = _legs(fixes)
+        self._lengths_m = np.pad(lengths_m, 1)
+        self._steps = np.pad((np.diff(self.positions, axis=0) + 180) % 360 - 180, ((1, 1), (0, 0)))
+        # Past either end, the last leg tells whether they were on foot.
+        self._paces_m_s = np.pad(lengths_m / waits_s, 1, "edge" if len(lengths_m) else "constant")
+        beyond_noise = np.pad((lengths_m - np.maximum(radii_m[1:], radii_m[:-1])) / waits_s, 1)
+        self._fastest_m_s = np.maximum(WALKING_M_S, 2 * np.maximum(beyond_noise[1:], beyond_noise[:-1]))
+
+    @classmethod
+    def of_track(cls, track: Track) -> "Trail":
+        track = _without_spikes(track)
+        return cls(track, np.full(len(track), float(FIX_RADIUS_M)), logged=True)
+
+    def at(self, moments: Array) -> Spots:
+        leg = np.searchsorted(self.times, moments)
+        before, after = np.maximum(leg - 1, 0), np.minimum(leg, len(self.times) - 1)
+        since_s, until_s = np.abs(moments - self.times[before]), np.abs(self.times[after] - moments)
+        share = since_s / (since_s + until_s + 1e-9)
+        share = np.where(since_s + until_s > self._longest_leg_s, share.round(), share)
+        positions = self.positions[before] + share[..., None] * self._steps[leg]
+        positions[..., 1] -= 360 * (positions[..., 1] / 360).round()
+        paces_m_s, lengths_m = self._paces_m_s[leg], self._lengths_m[leg]
+
+        def radii_m(fix: NDArray[np.intp], wait_s: Array, part: Array) -> Array:
+            strayed_m = np.maximum(self._fastest_m_s[fix], 2 * paces_m_s) * wait_s
+            return np.asarray(self._radii_m[fix] + np.sqrt(strayed_m**2 + (part * lengths_m) ** 2))
+
+        soon = np.minimum(since_s, until_s) <= np.where(before == after, self._one_sided_wait_s, MAX_WAIT_S)
+        tighter_m = np.minimum(radii_m(before, since_s, share), radii_m(after, until_s, 1 - share))
+        return Spots(positions, tighter_m, soon & (paces_m_s <= MAX_M_S), paces_m_s)
+
+    def spans(self, moments: Array) -> NDArray[np.bool_]:
+        return np.asarray((moments >= self.times[0]) & (moments <= self.times[-1]))
 
 
-def set_clock(
-    taken: Mapping[int, datetime], anchors: Mapping[int, Placement], track: Track | None, given_s: int | None
-) -> Clock:
-    """A phone that states its zone is right. So in a mixed album the offset is for the photos that state none."""
-    # Midnight exactly is a date with no time, or a clock that was never set.
-    taken = {key: moment for key, moment in taken.items() if moment.time() != time()}
-    times = {key: moment.timestamp() for key, moment in taken.items()}
-    zones = {key: int(zone.total_seconds()) for key, moment in taken.items() if (zone := moment.utcoffset())}
-    adjusted = (taken.keys() - zones.keys()) or set(taken)
-    known = sorted((times[key], *anchors[key].position) for key in adjusted & anchors.keys())
-    checks = np.array(known[:: len(known) // SEARCH_PHOTOS + 1]).reshape(-1, 3)
-
-    if given_s is not None:
-        offset_s, basis = given_s, Basis.GIVEN
-    elif track is not None and len(checks) and (fitted_s := _fit_offset(checks, track)) is not None:
-        offset_s, basis = fitted_s, Basis.FITTED
-    elif zones:
-        offset_s, basis = 0 if len(zones) == len(taken) else Counter(zones.values()).most_common(1)[0][0], Basis.ZONE
-    else:
-        offset_s, basis = 0, Basis.ASSUMED
-    misfit_m = _misfits_m(checks, track, np.array([offset_s]))[0] if track is not None and len(checks) else 0
-    return Clock(
-        offset_s=offset_s,
-        basis=basis,
-        times={key: seconds - offset_s * (key in adjusted) for key, seconds in times.items()},
-        misfit_m=float(misfit_m) if np.isfinite(misfit_m) else 0,
-    )
+def evenly(values: Array, most: int) -> Array:
+    """Up to so many, with the first and the last."""
+    return np.asarray(values[np.linspace(0, len(values) - 1, min(len(values), most)).round().astype(int)])
 
 
-def _fit_offset(checks: Track, track: Track) -> int | None:
-    """None if no offset fits, or if offsets far apart fit alike, as they do for photos taken during a long rest."""
-    offsets_s = np.arange(-ZONES_S, ZONES_S + 1, SEARCH_STEP_S)
-    misfits_m = _misfits_m(checks, track, offsets_s)
-    good = offsets_s[misfits_m <= misfits_m.min() + TIE_M]
-    if misfits_m.min() > MAX_MISFIT_M or np.ptp(good) >= ZONE_S:
-        return None
-    # A camera that was set to some zone's time is likelier than one that drifted.
-    return int(next(iter(good[good % ZONE_S == 0]), offsets_s[misfits_m.argmin()]))
+def _legs(fixes: Track) -> tuple[Array, Array]:
+    """Their lengths in metres, and their durations, which count as at least a second."""
+    chords = np.linalg.norm(np.diff(to_unit_vectors(fixes[:, 1:]), axis=0), axis=1)
+    return chords * EARTH_RADIUS_M, np.maximum(np.diff(fixes[:, 0]), 1)
 
 
-def _misfits_m(checks: Track, track: Track, offsets_s: Array) -> Array:
-    """For each of (O,) offsets, the median over the checks made while the track ran. Infinite if those are few."""
-    moments = checks[:, 0] - offsets_s[:, None]  # (O, C)
-    there = [np.interp(moments, track[:, 0], axis, np.inf, np.inf) for axis in to_unit_vectors(track[:, 1:]).T]
-    apart = np.sort(np.linalg.norm(np.stack(there, axis=-1) - to_unit_vectors(checks[:, 1:]), axis=-1), axis=1)
-    during = np.isfinite(apart).sum(axis=1)
-    medians_m = apart[np.arange(len(apart)), during // 2] * EARTH_RADIUS_M
-    return np.where(during >= min(len(checks), 3), medians_m, np.inf)
+def _without_spikes(track: Track) -> Track:
+    """Drops fixes that lie further from those around them than the traveller's pace can explain."""
+    lengths_m, waits_s = _legs(track)
+    if len(track) <= SPIKE_NEIGHBOURS or (lengths_m < SPIKE_M).all():
+        return track
+    paces_m_s = np.maximum(WALKING_M_S, _running_median(lengths_m / waits_s))
+    reaches_m = np.pad(SPIKE_PACES * paces_m_s * np.minimum(waits_s, MAX_WAIT_S), 1, "edge")
+    usual = np.stack([_running_median(axis) for axis in (track[:, 1], np.unwrap(track[:, 2], period=360))], axis=1)
+    kept = distance_m(track[:, 1:], usual) <= SPIKE_M + np.maximum(reaches_m[1:], reaches_m[:-1])
+    return track[kept] if kept.any() else track
 
 
-def place_between(moment: float, fixes: Track, radii_m: Array, method: Method) -> Placement | None:
-    """Where someone was who passed through `fixes`. The radius is as far as they could have strayed meanwhile."""
-    after = int(np.searchsorted(fixes[:, 0], moment))
-    sides = [row for row in (after - 1, after) if 0 <= row < len(fixes)]
-    waits_s, positions = np.abs(fixes[sides, 0] - moment), fixes[sides, 1:]
-    if not sides or waits_s.min() > (MAX_WAIT_S if len(sides) == 2 else MAX_ONE_SIDED_WAIT_S):
-        return None
-    # Past either end, the last leg tells whether they were on foot.
-    leg = fixes[max(min(after - 1, len(fixes) - 2), 0) :][:2]
-    pace_m_s = float(distance_m(leg[0, 1:], leg[-1, 1:])) / max(leg[-1, 0] - leg[0, 0], 1)
-    if pace_m_s > MAX_M_S:
-        return None
-    centre = mean_position(positions, waits_s[::-1] + 1e-6)
-    strayed_m = max(WALKING_M_S, 2 * pace_m_s) * waits_s
-    return placed_at(centre, (radii_m[sides] + np.hypot(strayed_m, distance_m(centre, positions))).min(), method)
+def _running_median(values: Array) -> Array:
+    windows = sliding_window_view(np.pad(values, SPIKE_NEIGHBOURS, "reflect"), 2 * SPIKE_NEIGHBOURS + 1)
+    return np.sort(windows, axis=1)[:, SPIKE_NEIGHBOURS]

@@ -60,7 +60,11 @@ def run_album(
             warn=warn,
         )
     if track is not None:
-        warn(trip.track_problem or f"Clock offset: {format_offset(trip.clock.offset_s)} ({trip.clock.basis}).")
+        for clock in trip.clocks:
+            whose = f" of {clock.device.name}" if len(trip.clocks) > 1 else ""
+            warn(f"Clock offset{whose}: {format_offset(clock.offset_s)} ({clock.basis}).")
+        if trip.track_problem:
+            warn(trip.track_problem)
     placed = folder.every_file(trip, files, pairs)
     trip = replace(trip, photos=[file.photo for file in placed])
     failures: list[str] = []

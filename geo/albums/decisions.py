@@ -1,12 +1,16 @@
 """What the owner of a kept album decides about its photos. Each decision can be undone."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 from uuid import UUID
 
 from django.http import Http404
 
+from geo.albums.clocks import offset_devices
+from geo.albums.devices import moment_of
 from geo.albums.keeping import changing
+from geo.albums.placing import Trip
 from geo.albums.shots import FIX_RADIUS_M, Method, Placed, placed_at
 from geo.albums.state import trip_of
 from geo.models import Album, AlbumPhoto
@@ -48,9 +52,7 @@ def decide(
     replace_own: bool = False,
 ) -> None:
     with changing(album_id) as album:
-        photo = next((each for each in trip_of(album, album.photos.all()).photos if each.id == photo_id), None)
-        if photo is None or photo.shot.error:
-            raise Http404("The album has no such photo, or it has not been read.")
+        photo = _photo(trip_of(album, album.photos.all()), photo_id)
         if photo.shot.own and action in (Action.ACCEPT, Action.PLACE) and not replace_own:
             raise UnreadableInput("This photo has a position of its own. Set replace_own to replace it.")
         _decide(album, {photo_id: _decision(photo, action, position, radius_m)}, f"{_WORDS[action]} {photo.shot.name}")
@@ -60,24 +62,59 @@ def undo(album_id: UUID) -> None:
     with changing(album_id) as album:
         if not album.history:
             raise UnreadableInput("There is nothing to undo.")
-        _write({int(key): decision for key, decision in album.history.pop()["before"].items()})
+        change = album.history.pop()
+        _write({int(key): decision for key, decision in change["before"].items()})
+        if "clocks" in change:
+            album.clock_offset_s, album.corrections = change["clocks"]
 
 
 def set_details(album_id: UUID, **details: Any) -> None:
-    """`title`, `clock_offset_s` or both."""
+    """`title`, `clock_offset_s` or both. An offset takes the place of what was said about single devices."""
     with changing(album_id) as album:
-        if details.get("clock_offset_s", album.clock_offset_s) != album.clock_offset_s:
-            forget_track_decisions(album)
-        for name, value in details.items():
-            setattr(album, name, value)
+        album.title = details.get("title", album.title)
+        if "clock_offset_s" in details:
+            _set_clocks(album, details["clock_offset_s"], {})
 
 
-def forget_track_decisions(album: Album) -> None:
-    """What was accepted on the word of a track or a clock that has since been corrected is open again."""
-    stale = album.photos.filter(decision__method__in=[Method.TRACK.value, Method.TIME.value]).values_list(
-        "pk", flat=True
-    )
-    _decide(album, dict.fromkeys(stale), "reopening what was placed by time")
+def correct_clock(album_id: UUID, photo_id: int, really: datetime | None) -> None:
+    """Sets the clock of the photo's device by when it was really taken. None has that worked out again.
+
+    A naive time is the local time of the photo's place.
+    """
+    with changing(album_id) as album:
+        trip = trip_of(album, album.photos.all())
+        photo = _photo(trip, photo_id)
+        device = next((clock.device for clock in trip.clocks if photo_id in clock.device.photos), None)
+        if device is None or (reading := moment_of(photo.shot.timing)) is None:
+            raise UnreadableInput("This photo does not say when it was taken, so it cannot set a clock.")
+        offset_s = album.clock_offset_s
+        corrections = {key: said for key, said in album.corrections.items() if key != device.key}
+        if really:
+            really = really.replace(tzinfo=really.tzinfo or trip.zone_of(photo))
+            corrections[device.key] = {
+                "reading": reading.replace(microsecond=0).isoformat(),
+                "really": really.isoformat(),
+            }
+        elif device in offset_devices([clock.device for clock in trip.clocks]):
+            offset_s = None
+        _set_clocks(album, offset_s, corrections)
+
+
+def _set_clocks(album: Album, offset_s: int | None, corrections: dict[str, dict[str, str]]) -> None:
+    if (before := [album.clock_offset_s, album.corrections]) != [offset_s, corrections]:
+        _remember(album, "setting the clock", before={}, clocks=before)
+        album.clock_offset_s, album.corrections = offset_s, corrections
+
+
+def _photo(trip: Trip, photo_id: int) -> Placed:
+    photo = next((each for each in trip.photos if each.id == photo_id), None)
+    if photo is None or photo.shot.error:
+        raise Http404("The album has no such photo, or it has not been read.")
+    return photo
+
+
+def _remember(album: Album, what: str, **earlier: Any) -> None:
+    album.history = [*album.history, {"what": what, **earlier}][-UNDO_STEPS:]
 
 
 def _decision(photo: Placed, action: Action, position: Position | None, radius_m: float) -> Decision:
@@ -99,7 +136,7 @@ def _decision(photo: Placed, action: Action, position: Position | None, radius_m
 def _decide(album: Album, decisions: dict[int, Decision], what: str) -> None:
     now = album.photos.filter(pk__in=decisions).values_list("pk", "decision")
     if before := {str(key): old for key, old in now if old != decisions[key]}:
-        album.history = [*album.history, {"what": what, "before": before}][-UNDO_STEPS:]
+        _remember(album, what, before=before)
         _write(decisions)
 
 

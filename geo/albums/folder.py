@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
 
+from geo.albums.clocks import Given
 from geo.albums.placing import Trip, place_album
-from geo.albums.shots import Placed, Shot, own_placement
+from geo.albums.shots import Placed, Shot, shot_from
 from geo.albums.studying import find_links, study
 from geo.albums.tagging import Program, copy_of, sidecar_for, sidecar_paths
 from geo.albums.twins import Pair, PlacedFile
@@ -47,11 +48,12 @@ def place_files(
     for done, (key, links) in enumerate(find_links(described, described), start=1):
         shots[key] = replace(shots[key], links=links)
         progress("Matching the album", done, len(described))
-    hidden = {key: replace(shots[key], own=None) for key, path in enumerate(files) if path in replacing}
-    trip = place_album(shots | hidden, track, offset_s)
+    hidden = {key: replace(shots[key], own=None, void=None) for key, path in enumerate(files) if path in replacing}
+    trip = place_album(shots | hidden, track, Given(offset_s=offset_s))
 
     def settle(photo: Placed) -> Placed:
-        shot = replace(shots[photo.id], chosen=photo.placement if photo.acceptable else None)
+        own = shots[photo.id].own or photo.shot.own
+        shot = replace(photo.shot, own=own, chosen=photo.placement if photo.acceptable else None)
         return Placed(photo.id, shot, shot.chosen or shot.own or photo.placement)
 
     return replace(trip, photos=[settle(photo) for photo in trip.photos])
@@ -67,10 +69,9 @@ def _study_file(path: Path, *, hint: Area | None, warn: Warn, pairs: Sequence[Pa
     except UnreadableInput as error:
         return Shot(name=name, error=str(error)), None
     found = study(decoded, public_only=False, hint=hint)
-    shot = Shot(
+    shot = shot_from(
+        metadata,
         name=name,
-        taken=metadata.taken,
-        own=own_placement(metadata),
         seen=found.seen,
         landmark=found.landmark,
         wikipedia=found.wikipedia,

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from search.common.geometry import Position, distance_m
 from search.formats.metadata import Metadata
+from search.formats.timing import Timing
 
 CONFIDENT_RADIUS_M = 150.0
 FIX_RADIUS_M = 15  # of a GPS receiver among buildings, or a pin that a person dropped
@@ -78,31 +79,41 @@ def placed_at(position: Position, radius_m: float, method: Method) -> Placement:
     return Placement(position=rounded, radius_m=round(float(radius_m)), method=method)
 
 
-def own_placement(metadata: Metadata) -> Placement | None:
-    if metadata.position is None:
-        return None
-    return Placement(position=metadata.position, radius_m=FIX_RADIUS_M, method=Method(metadata.position_source))
+Placements = dict[int, Placement]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Shot:
     name: str
-    taken: datetime | None = None
+    timing: Timing = field(default_factory=Timing)
     own: Placement | None = None  # what the photo or its sidecar says
+    void: Placement | None = None  # the same, if its receiver says that it had no fix
     seen: Placement | None = None  # what its pixels alone say
     landmark: str = ""
     wikipedia: str = ""
     links: dict[int, int] = field(default_factory=dict)  # the id of each photo that it matches, and their inliers
     chosen: Placement | None = None  # what a person accepted, or placed by hand
+    pinned: bool = False  # the choice stands whatever the album gives now
     rejected: bool = False
     error: str = ""
 
     @property
+    def taken(self) -> datetime | None:
+        """By the camera's clock, with a zone only if it states one."""
+        return self.timing.reading or self.timing.utc
+
+    @property
     def taken_text(self) -> str | None:
-        """A time that came without a zone is held as UTC, which must not be passed on as a fact."""
-        if self.taken is None:
-            return None
-        return (self.taken if self.taken.utcoffset() else self.taken.replace(tzinfo=None)).isoformat()
+        return self.taken.isoformat(timespec="seconds") if self.taken else None
+
+
+def shot_from(metadata: Metadata, **more: Any) -> Shot:
+    own = None
+    if metadata.position:
+        radius_m = max(FIX_RADIUS_M, round(metadata.position_error_m or 0))
+        own = Placement(position=metadata.position, radius_m=radius_m, method=Method(metadata.position_source))
+    own, void = (None, own) if metadata.position_void else (own, None)
+    return Shot(timing=metadata.timing, own=own, void=void, **more)
 
 
 @dataclass(frozen=True)
@@ -110,6 +121,7 @@ class Placed:
     id: int
     shot: Shot
     placement: Placement | None
+    reopened: bool = False  # it was accepted, but what that rested on has changed
 
     @property
     def accepted(self) -> bool:

@@ -9,11 +9,12 @@ from itertools import permutations
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404
+from django.utils import timezone
 
 from geo.albums.files import ALBUMS, derived_path, files_of, original_path
-from geo.albums.keeping import changing, forget_photo, jobs_of
+from geo.albums.keeping import changing, forget_photo, jobs_of, queue_album
 from geo.albums.studying import find_links, study
 from geo.albums.twins import Pair, pair_of
 from geo.models import AlbumPhoto
@@ -26,7 +27,7 @@ from search.formats.folders import sidecars_beside
 from search.formats.metadata import Metadata
 from search.formats.sidecars import read_sidecars
 from search.jobs import Batches, Step
-from search.models import Job
+from search.models import Job, Revision
 from search.vision.features.description import Description
 
 State = AlbumPhoto.State
@@ -43,7 +44,7 @@ def _plan(job: Job, progress: Progress) -> Iterator[tuple[str, int]]:
     """Curators can read about jobs, so items do not carry the photos' names."""
     _pair_raw_files(job)
     _photos(job).filter(state=State.WAITING).update(state=State.LOCATING)
-    for photo_id in _photos(job).filter(state=State.LOCATING).values_list("pk", flat=True):
+    for photo_id in _photos(job).filter(Q(state=State.LOCATING) | Q(searched=None)).values_list("pk", flat=True):
         yield "A photo of an album", photo_id
 
 
@@ -74,9 +75,12 @@ def _as_twins(photo: AlbumPhoto, pair: Pair) -> list[dict[str, Any]]:
 def _locate(job: Job, photo_id: int) -> Callable[[], None] | None:
     if (photo := _photos(job).filter(pk=photo_id).first()) is None:
         return None
+    searched = Revision.current()
     try:
         decoded = decode(read_photo_bytes(original_path(photo)))
     except UnreadableInput as error:
+        if photo.searched is None:  # it was read before, and keeps what was found then
+            return _saver(photo, {}, searched=searched)
         return _saver(photo, {}, state=State.FAILED, error=str(error))
     found = study(decoded, public_only=photo.public_only)
     derived = {
@@ -92,6 +96,7 @@ def _locate(job: Job, photo_id: int) -> Callable[[], None] | None:
         embedded=photo.embedded,
         metadata=_with_sidecars(photo),
         seen=found.seen and found.seen.to_json(),
+        searched=searched,
         landmark=found.landmark,
         wikipedia=found.wikipedia,
     )
@@ -118,7 +123,12 @@ def _with_sidecars(photo: AlbumPhoto) -> dict[str, Any]:
 
 def _where_and_when(metadata: Metadata) -> dict[str, Any]:
     return Metadata(
-        position=metadata.position, position_source=metadata.position_source, taken=metadata.taken
+        position=metadata.position,
+        position_source=metadata.position_source,
+        position_error_m=metadata.position_error_m,
+        position_void=metadata.position_void,
+        taken=metadata.taken,
+        timing=metadata.timing,
     ).to_json()
 
 
@@ -145,6 +155,16 @@ def _match(job: Job, progress: Progress) -> None:
     with suppress(Http404), changing(UUID(job.params["album"])):
         photos.filter(state=State.LOCATING).update(state=State.FAILED, error=_GAVE_UP)
         AlbumPhoto.objects.bulk_update(changed.values(), ["links", "state", "metadata"], batch_size=100)
+
+
+def follow_the_collection(job: Job, progress: Progress) -> None:
+    """Has photos located again if the collection has changed since. Meanwhile they keep their results."""
+    located = AlbumPhoto.objects.filter(state__in=[State.MATCHING, State.DONE], album__expires__gt=timezone.now())
+    outdated = located.exclude(searched=Revision.current())
+    for album_id in set(outdated.values_list("album_id", flat=True)):
+        with suppress(Http404), changing(album_id):
+            outdated.filter(album_id=album_id).update(state=State.MATCHING, searched=None)
+            queue_album(album_id)
 
 
 def release_stranded() -> None:

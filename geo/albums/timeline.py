@@ -26,10 +26,10 @@ def stops_of(trip: Trip) -> list[Stop]:
     """A landmark that was visited twice is two stops. Photos with no time follow, and those with no place come last."""
     placed = [photo for photo in trip.photos if photo.placement]
     names = _names(placed)
-    timed = [photo.id for photo in placed if photo.id in trip.clock.times]
+    timed = [photo.id for photo in placed if photo.id in trip.times]
     runs = [(name, list(keys)) for name, keys in groupby(timed, names.get)]
     last_visit = {name: keys for name, keys in runs if name}
-    for key in (photo.id for photo in placed if photo.id not in trip.clock.times):
+    for key in (photo.id for photo in placed if photo.id not in trip.times):
         if names[key] not in last_visit:
             runs.append((names[key], last_visit.setdefault(names[key] or "", [])))
         last_visit[names[key]].append(key)
@@ -44,7 +44,7 @@ def stops_of(trip: Trip) -> list[Stop]:
 
 def route_of(trip: Trip) -> list[Position]:
     """The track while photos were being taken; without one, from photo to photo. Empty if nothing has a time."""
-    times = trip.clock.times
+    times = trip.times
     visited = [
         (times[photo.id], *photo.placement.position)
         for photo in trip.photos
@@ -62,6 +62,13 @@ def route_of(trip: Trip) -> list[Position]:
             before, after = points[:, 0] < during[0, 0], points[:, 0] > during[-1, 0]
             points = np.concatenate([points[before], during[:: len(during) // ROUTE_POINTS + 1], points[after]])
     return [Position(*point) for point in points[:, 1:].tolist()] if len(points) > 1 else []
+
+
+def whole_track(trip: Trip) -> list[Position]:
+    """For the owner alone, to judge a clock by. Empty unless one is in doubt."""
+    if trip.track is None or not trip.track_problem:
+        return []
+    return [Position(*point) for point in trip.track[:: len(trip.track) // ROUTE_POINTS + 1, 1:].tolist()]
 
 
 def _names(placed: list[Placed]) -> dict[int, str]:

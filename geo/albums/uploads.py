@@ -15,7 +15,6 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
-from geo.albums.decisions import forget_track_decisions
 from geo.albums.files import ALBUMS, AlbumFile, files_of, track_path, upload_path
 from geo.albums.keeping import changing, queue_album
 from geo.albums.state import load_track
@@ -179,7 +178,6 @@ def remove_tracks(album_id: UUID) -> None:
         if (track := load_track(album)) is not None:
             album.size_bytes -= track.nbytes
         album.track_names = []
-        forget_track_decisions(album)
     track_path(album_id).unlink(missing_ok=True)
 
 

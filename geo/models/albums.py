@@ -15,7 +15,9 @@ class Album(models.Model):
     size_bytes = models.BigIntegerField(default=0)
     track_names = models.JSONField(default=list)
     clock_offset_s = models.BigIntegerField(null=True)  # null to have it worked out
-    history = models.JSONField(default=list)  # of {"what": words, "before": {photo id: decision}}, oldest first
+    corrections = models.JSONField(default=dict)  # by device: the "reading" of a photo, and when it "really" was
+    # Of {"what": words, "before": {photo id: decision}}, oldest first. A change of clock adds the old "clocks".
+    history = models.JSONField(default=list)
     version = models.BigIntegerField(default=1)  # rises with every change, so that a page can ask "anything new?"
 
     def __str__(self) -> str:
@@ -43,6 +45,7 @@ class AlbumPhoto(models.Model):
     embedded = models.JSONField(default=dict)  # the file's own metadata
     metadata = models.JSONField(default=dict)  # the same, under its sidecars'
     seen = models.JSONField(null=True)
+    searched = models.BigIntegerField(null=True, default=0)  # the collection's revision then; null to search again
     landmark = models.TextField(default="")
     wikipedia = models.TextField(default="")
     links = models.JSONField(default=dict)

@@ -109,6 +109,7 @@ def calls(things, town):
     add(OWNER, "POST albums/{id}/photos/{photo_id}, DELETE albums/{id}/photos/{photo_id}", album, decision="reject")
     add(OWNER, "POST albums/{id}/track", album, track=("a.gpx", GPX))
     add(OWNER, "DELETE albums/{id}/track", album)
+    add(OWNER, "POST albums/{id}/photos/{photo_id}/clock", album, really_taken="2024-06-01T14:05:30")
     return table
 
 

@@ -39,9 +39,9 @@ def opened(request, cli):
 
 
 def test_everything_comes_back_and_outlasts_a_refresh(opened, town):
-    def assert_same_replies(but=None):
+    def assert_same_replies(but=()):
         for path, earlier in FACTS["replies"].items():
-            assert path == but or as_far_as(read(api, path, opened.home), earlier) == earlier, path
+            assert path in but or as_far_as(read(api, path, opened.home), earlier) == earlier, path
 
     def run(*arguments):
         result = opened(*arguments)
@@ -68,7 +68,11 @@ def test_everything_comes_back_and_outlasts_a_refresh(opened, town):
         opened.env["VISEARCH_WORKERS"] = "1"
         assert "Nothing is missing or damaged" in run("check", "--deep")
         assert "Photos in the collection: 7" in run("refresh", "--rescan")  # the two removed ones stay out
-        assert_same_replies(but="sources/")  # which says when each was last scanned
+        # Sources say when they were last scanned, and a refresh has an album's photos located again.
+        assert_same_replies(but=("sources/", FACTS["album"]))
+        decided = [photo for photo in FACTS["replies"][FACTS["album"]]["photos"] if photo["decided"]]
+        photos = read(api, FACTS["album"], opened.home)["photos"]
+        assert as_far_as([photo for photo in photos if photo["decided"]], decided) == decided != []
         assert "1 entries" in run("gazetteer", "status")
         for decision in (FACTS["tagging"], FACTS["removal"]):
             assert api.post(f"review/decisions/{decision['decision']}/undo/").status_code == 201

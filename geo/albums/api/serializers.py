@@ -1,25 +1,32 @@
 """The JSON form of a kept album, and what its endpoints accept."""
 
 from collections import Counter
+from datetime import datetime
 from typing import Any
 
 from django.urls import reverse
 from rest_framework import serializers
 
-from geo.albums.by_time import Basis
+from geo.albums.by_track import Basis, Clock
+from geo.albums.clocks import offset_devices
 from geo.albums.decisions import Action
 from geo.albums.downloads import on_offer
 from geo.albums.keeping import Role
+from geo.albums.naming import name_of
+from geo.albums.placing import Trip
 from geo.albums.shots import WORDS, Method, Placed
 from geo.albums.state import PENDING, trip_of
 from geo.albums.tagging import Program
-from geo.albums.timeline import route_of, stops_of
+from geo.albums.timeline import route_of, stops_of, whole_track
 from geo.albums.uploads import limits_for
 from geo.common.api import FiniteField, ParsedField, PositionSerializer, WebLinkField
 from geo.models import Album, AlbumPhoto
+from search.common.errors import UnreadableInput
 from search.common.geometry import Position, wrap_longitude
 from search.formats.text import tidy, visible
+from search.formats.times import stated_time
 from search.formats.tracks import format_offset, parse_offset
+from search.models import Photo
 
 
 class AlbumPlacementSerializer(serializers.Serializer[Any]):
@@ -40,9 +47,11 @@ class AlbumPhotoSerializer(serializers.Serializer[Placed]):
     id = serializers.IntegerField()
     name = serializers.CharField(source="shot.name")
     taken = serializers.SerializerMethodField(help_text="By the camera's clock, with its zone if it states one.")
+    local_time = serializers.SerializerMethodField(help_text="By the corrected clock, in the time zone of its place.")
     landmark = serializers.CharField(source="shot.landmark")
     placement = AlbumPlacementSerializer(allow_null=True)
     accepted = serializers.BooleanField(help_text="The position is the photo's own, or a person chose it.")
+    reopened = serializers.BooleanField(help_text="It was accepted, but what that rested on has changed.")
     decided = serializers.SerializerMethodField(help_text="There is a decision to reset.")
     own = AlbumPlacementSerializer(source="shot.own", allow_null=True, required=False, help_text="For the owner.")
     alternative = AlbumPlacementSerializer(
@@ -62,6 +71,10 @@ class AlbumPhotoSerializer(serializers.Serializer[Placed]):
 
     def get_taken(self, photo: Placed) -> str | None:
         return photo.shot.taken_text
+
+    def get_local_time(self, photo: Placed) -> str | None:
+        moment: datetime | None = self.context["trip"].local_time(photo)
+        return moment.isoformat(timespec="seconds") if moment else None
 
     def get_decided(self, photo: Placed) -> bool:
         return bool(photo.shot.chosen or photo.shot.rejected)
@@ -87,6 +100,14 @@ class AlbumDownloadsSerializer(serializers.Serializer[Any]):
     only_in_sidecars = serializers.IntegerField(help_text="Of those, the RAW, HEIC and AVIF files.")
 
 
+class AlbumDeviceSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    photos = serializers.ListField(child=serializers.IntegerField())
+    clock_offset = serializers.CharField(help_text="How far its clock was ahead of UTC.")
+    clock_basis = serializers.ChoiceField([basis.value for basis in Basis])
+    problem = serializers.CharField(help_text="Why the track cannot be relied on for its photos.")
+
+
 class AlbumControlsSerializer(serializers.Serializer[Any]):
     share_url = serializers.CharField(allow_null=True)
     undo = serializers.CharField(allow_null=True, help_text="What would be undone.")
@@ -96,13 +117,17 @@ class AlbumControlsSerializer(serializers.Serializer[Any]):
     downloads = AlbumDownloadsSerializer()
     tracks = serializers.ListField(child=serializers.CharField())
     track_problem = serializers.CharField()
+    track = PositionSerializer(many=True, help_text="All of it, while there is a problem.")
     clock_offset = serializers.CharField(help_text="The one in use, like +2:00.")
     clock_basis = serializers.ChoiceField([basis.value for basis in Basis])
+    devices = AlbumDeviceSerializer(many=True)
+    collection_empty = serializers.BooleanField(help_text="There are no photos to recognise the album's by.")
 
 
 class AlbumSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField()
     title = serializers.CharField()
+    name = serializers.CharField(help_text="The title or, if that is empty, its place and date.")
     version = serializers.IntegerField()
     expires = serializers.DateTimeField()
     total = serializers.IntegerField(help_text="Photos, read or not.")
@@ -135,10 +160,13 @@ def album_json(album: Album, role: Role) -> dict[str, Any]:
         "downloads": on_offer(trip, photos),
         "tracks": album.track_names,
         "track_problem": trip.track_problem,
-        "clock_offset": format_offset(trip.clock.offset_s),
-        "clock_basis": trip.clock.basis,
+        "track": whole_track(trip),
+        **_offset_in_use(album, trip),
+        "devices": [_device(trip, clock) for clock in trip.clocks],
+        "collection_empty": not Photo.objects.visible(all(photo.public_only for photo in photos)).exists(),
     }
     values = {name: getattr(album, name) for name in ("id", "title", "version", "expires")} | {
+        "name": album.title or name_of(trip),
         "total": len(photos),
         "waiting": waiting,
         "busy": bool(waiting or states[AlbumPhoto.State.MATCHING]),
@@ -147,9 +175,27 @@ def album_json(album: Album, role: Role) -> dict[str, Any]:
         "route": route_of(trip),
         "controls": controls if role == Role.OWNER else None,
     }
-    return dict(
-        AlbumSerializer(values, context={"role": role, "twins": {photo.pk: photo.twins for photo in photos}}).data
-    )
+    context = {"role": role, "trip": trip, "twins": {photo.pk: photo.twins for photo in photos}}
+    return dict(AlbumSerializer(values, context=context).data)
+
+
+def _offset_in_use(album: Album, trip: Trip) -> dict[str, str]:
+    devices = offset_devices([clock.device for clock in trip.clocks])
+    for clock in trip.clocks:
+        if clock.device in devices:
+            return {"clock_offset": format_offset(clock.offset_s), "clock_basis": clock.basis}
+    basis = Basis.ASSUMED if album.clock_offset_s is None else Basis.GIVEN
+    return {"clock_offset": format_offset(album.clock_offset_s or 0), "clock_basis": basis}
+
+
+def _device(trip: Trip, clock: Clock) -> dict[str, Any]:
+    return {
+        "name": clock.device.name,
+        "photos": clock.device.photos,
+        "clock_offset": format_offset(clock.offset_s),
+        "clock_basis": clock.basis,
+        "problem": trip.clock_problems.get(clock, ""),
+    }
 
 
 class NewAlbumSerializer(serializers.Serializer[Any]):
@@ -169,6 +215,20 @@ class AlbumDetailsSerializer(NewAlbumSerializer):
         source="clock_offset_s",
         allow_null=True,
         help_text="How far the camera was ahead of UTC, like +2:00. Null to have it worked out.",
+    )
+
+
+def _time_of_day(text: str) -> datetime:
+    if ":" not in text or (moment := stated_time(text)) is None:
+        raise UnreadableInput(f"“{tidy(text)}” is not a time; write it like 2024-06-01T14:05:30.")
+    return moment
+
+
+class AlbumClockSerializer(serializers.Serializer[Any]):
+    really_taken = ParsedField(
+        _time_of_day,
+        allow_null=True,
+        help_text="Like 2024-06-01T14:05:30: local time there, unless it has a zone. Null to have it worked out.",
     )
 
 

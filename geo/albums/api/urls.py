@@ -7,6 +7,7 @@ urlpatterns = [
     path("<uuid:pk>/", views.AlbumView.as_view(), name="api-album"),
     path("<uuid:pk>/photos/", views.PhotosView.as_view(), name="api-album-photos"),
     path("<uuid:pk>/photos/<int:photo_id>/", views.PhotoView.as_view()),
+    path("<uuid:pk>/photos/<int:photo_id>/clock/", views.ClockView.as_view()),
     path("<uuid:pk>/photos/<int:photo_id>/<slug:size>/", views.PictureView.as_view()),
     path("<uuid:pk>/track/", views.TrackView.as_view(), name="api-album-track"),
     path("<uuid:pk>/accept/", views.AcceptView.as_view()),

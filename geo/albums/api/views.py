@@ -160,6 +160,13 @@ class PhotoView(KeyedView):
         return self.changed()
 
 
+class ClockView(KeyedView):
+    @_about("Set the clock of a photo's device, by when the photo was really taken", request=forms.AlbumClockSerializer)
+    def post(self, request: Request, pk: UUID, photo_id: int) -> Response:
+        decisions.correct_clock(pk, photo_id, validated(forms.AlbumClockSerializer, request.data)["really_taken"])
+        return self.changed()
+
+
 class PictureView(KeyedView):
     viewers_may_get = by_cookie = True
 
@@ -198,7 +205,7 @@ class AcceptView(KeyedView):
 
 
 class UndoView(KeyedView):
-    @_about("Undo the latest decision")
+    @_about("Undo the latest decision, or change of clock")
     def post(self, request: Request, pk: UUID) -> Response:
         decisions.undo(pk)
         return self.changed()

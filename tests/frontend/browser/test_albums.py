@@ -1,3 +1,4 @@
+import re
 import zipfile
 
 import pytest
@@ -59,7 +60,8 @@ def test_a_tourist_geotags_a_trip(server, open_page, axe, trip, tiles, phone):
     expect(page.locator(".map .route")).to_be_visible()
     axe(page)
     button(page, "Accept 4 confident").click()
-    expect(page.locator(".map .pin.settled")).to_have_count(4)
+    expect(page.locator(".map .pin.settled")).to_have_count(3)
+    expect(page.locator(".map .pin.settled .count")).to_have_text(["2"])  # two photos of one spot share a pin
 
     lost = button(page, "<b>lost.jpg")
     if phone:
@@ -78,6 +80,7 @@ def test_a_tourist_geotags_a_trip(server, open_page, axe, trip, tiles, phone):
     page.get_by_label("Longitude").fill("0")
     page.keyboard.press("Enter")
     expect(page.locator("#chosen-how")).to_contain_text("Placed by hand")
+    expect(page.locator("#chosen-facts")).to_have_text("51.47790, 0.00000")
     axe(page)
     if not phone:
         with page.expect_response(lambda response: response.request.method == "POST") as moved:
@@ -98,9 +101,12 @@ def test_a_tourist_geotags_a_trip(server, open_page, axe, trip, tiles, phone):
     page.get_by_text("Track and clock").click()
     pick(page, "Add a track", {"name": "walk.gpx", "mimeType": "application/gpx+xml", "buffer": WALK})
     expect(page.locator("#tracks")).to_have_text("walk.gpx")
-    page.get_by_label("Camera’s clock").fill("9")
+    expect(page.locator(".map .doubted-track")).to_have_attribute("d", re.compile("L"))
+    page.get_by_label("This photo was really taken at").fill("2024-06-01T23:00")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("No photo was taken while the track ran")).to_be_visible()
+    expect(page.locator("#track-problem")).to_contain_text("No photo was taken while the track ran")
+    expect(page.locator("#devices")).to_contain_text("Set by you.")
+    expect(button(page, "Undo")).to_be_in_viewport()
     axe(page)
 
     page.get_by_text("Links and sharing").click()
@@ -118,7 +124,7 @@ def test_a_tourist_geotags_a_trip(server, open_page, axe, trip, tiles, phone):
 
     expect(open_page(own_link).get_by_text("5 of 5 photos placed.")).to_be_visible()
     page.get_by_role("link", name="Albums").click()
-    page.get_by_role("link", name="Album", exact=True).click()
+    page.get_by_role("link", name="June 2024").click()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     key = own_link.split("#")[1]
     assert key not in f"{requested} {tiles.requests} {server.log.read_text()}"

@@ -84,7 +84,8 @@ def test_a_new_sidecar_can_be_read_by_whoever_can_read_its_photo(folder):
     [((), {"next.NEF.xmp", "next.jpg.xmp"}), (("--for", "lightroom"), {"next.xmp", "next.jpg.xmp"})],
 )
 def test_a_raw_file_and_its_jpeg_both_get_a_row_and_a_sidecar(folder, options, sidecars):
-    (folder / "day/next.NEF").write_bytes(raw_file("nef", (folder / "day/next.jpg").read_bytes()))
+    for jpeg in (folder / "day/gps.jpg", folder / "day/next.jpg"):  # both, so that they are by one make of camera
+        jpeg.with_suffix(".NEF").write_bytes(raw_file("nef", jpeg.read_bytes()))
     found = rows(folder, "--sidecars", *options)
     assert found["next.NEF"] | {"file": ""} == found["next.jpg"] | {"file": ""}
     assert {path.name for path in folder.rglob("*.xmp")} == sidecars

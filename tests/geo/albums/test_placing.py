@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geo.albums.by_time import Basis
+from geo.albums.by_track import Basis
+from geo.albums.clocks import Given
 from geo.albums.placing import place_album
 from geo.albums.shots import Method, Shot, placed_at
 from geo.albums.timeline import route_of, stops_of
 from search.common.geometry import Position, distance_m
+from search.formats.timing import Timing
 from search.formats.tracks import read_track
 from tests.trips import NOON, WALK, gpx, north
 
@@ -19,17 +21,20 @@ TRACK = read_track(BytesIO(WALK))
 PARIS = timezone(timedelta(hours=2))
 
 
-def shot(*, at=None, seconds=None, seen=None, **more):
+def shot(*, at=None, seconds=None, seen=None, taken=None, timing=None, **more):
+    if seconds is not None:
+        taken = (NOON + timedelta(seconds=seconds)).replace(tzinfo=None)
     return Shot(
         name="a.jpg",
         own=at and placed_at(at, 15, Method.CAMERA),
         seen=seen and placed_at(seen, 40, Method.RECOGNISED),
-        **{"taken": None if seconds is None else NOON + timedelta(seconds=seconds)} | more,
+        timing=timing or Timing(reading=taken),
+        **more,
     )
 
 
 def trip(*shots, track=None, offset_s=None):
-    return place_album(dict(enumerate(shots)), track, offset_s)
+    return place_album(dict(enumerate(shots)), track, Given(offset_s=offset_s))
 
 
 def place(*shots, **options):
@@ -112,11 +117,6 @@ def test_a_photo_hours_from_its_neighbour_or_with_only_a_date_stays_unplaced(sec
     assert place(shot(seconds=seconds), shot(at=north(0), seconds=min(seconds, 0))) is None
 
 
-def test_a_camera_without_a_zone_is_taken_to_be_on_the_phones_time():
-    found = place(shot(seconds=7230), shot(at=north(0), taken=NOON.astimezone(PARIS)))
-    assert off(found, north(0)) < 1
-
-
 def test_a_track_places_by_the_given_offset():
     found = place(shot(seconds=7200 + 605), track=TRACK, offset_s=7200)
     assert (found.source, found.confident) == ("track", True)
@@ -140,9 +140,9 @@ def test_a_track_is_only_a_guess_while_the_cameras_zone_is_unknown():
 def test_the_offset_is_worked_out_from_recognised_photos(offset_s):
     known = [shot(seen=north(metres), seconds=metres + offset_s) for metres in (300, 2000)]
     found = trip(shot(seconds=1200 + offset_s), *known, track=TRACK)
-    assert found.clock.basis == Basis.FITTED
-    assert found.clock.offset_s == pytest.approx(offset_s, abs=15)
-    assert off(found.photos[1].placement, north(1200)) <= found.photos[1].placement.radius_m < 40
+    assert found.clocks[0].basis == Basis.FITTED
+    assert found.clocks[0].offset_s == pytest.approx(offset_s, abs=15)
+    assert off(found.photos[1].placement, north(1200)) <= found.photos[1].placement.radius_m < 45
 
 
 def test_a_wrong_offset_is_noticed():

@@ -2,7 +2,7 @@ import { attempt } from "../actions.js";
 import { find, onSubmit } from "../dom.js";
 import { offerPlaces } from "../places.js";
 import { change, choose, chosenPhoto, onChange, pictureUrl, store } from "./store.js";
-import { account } from "./words.js";
+import { account, MOMENT, timeOf, wallClock } from "./words.js";
 
 const panel = find("#chosen");
 
@@ -29,6 +29,9 @@ function draw(album) {
   find("#chosen-name").textContent = photo.name;
   find("#chosen-how").textContent = [photo.landmark, account(photo)].filter(Boolean).join(" · ");
   find("#chosen-twins").textContent = photo.twins.length ? `The same shot as ${photo.twins.join(", ")}` : "";
+  const [when, where] = find("#chosen-facts").children;
+  when.textContent = photo.taken ? wallClock(timeOf(photo, album), MOMENT) : "";
+  where.textContent = photo.placement ? `${photo.placement.latitude.toFixed(5)}, ${photo.placement.longitude.toFixed(5)}` : "";
   find("#chosen-doubt").textContent = photo.alternative ? "What it shows was recognised somewhere else: the dashed circle." : (photo.placement?.doubt ?? "");
   find("#accept").textContent = photo.alternative ? "Use the recognised place" : "Accept";
   const offered = {

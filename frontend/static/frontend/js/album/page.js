@@ -4,6 +4,7 @@ import { droppedFolders } from "../upload.js";
 import { addFolders } from "./adding.js";
 import { createChart } from "./chart.js";
 import { handleChosen, move } from "./chosen.js";
+import { handleClocks } from "./clocks.js";
 import { onChange, refresh, remembered, store } from "./store.js";
 import { drawTimeline } from "./timeline.js";
 import { handleTools } from "./tools.js";
@@ -19,9 +20,12 @@ function showOnly(part) {
 function draw(album) {
   showOnly("#album");
   find("#album").classList.toggle("viewing", !album.controls);
-  find("#title").textContent = album.title || "Album";
+  find("#title").textContent = album.name || "Album";
   const summary = `${album.photos.filter((photo) => photo.placement).length} of ${counted(album.total, "photo")} placed.`;
   if (find("#summary").textContent !== summary) find("#summary").textContent = summary;
+  const reopened = album.controls ? album.photos.filter((photo) => photo.reopened).length : 0;
+  find("#reopened").textContent = reopened ? `${counted(reopened, "accepted result")} changed with a pin, a clock or other evidence. Look again, and accept what is right.` : "";
+  find("#no-collection").hidden = !album.controls?.collection_empty || album.photos.every((photo) => photo.placement);
   find("#expiry").textContent = `Kept until ${expiry(album)}.`;
   const [progress, status] = find("#working").children;
   find("#working").hidden = !album.busy;
@@ -51,6 +55,7 @@ function listRemembered() {
 onChange(draw);
 handleChosen(createChart(move));
 handleTools();
+handleClocks();
 store.addEventListener("gone", () => showOnly("#gone"));
 for (const button of document.querySelectorAll("[data-pick]")) button.addEventListener("click", () => picker.click());
 picker.addEventListener("change", () => {

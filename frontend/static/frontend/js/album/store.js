@@ -63,7 +63,7 @@ export async function deleteAlbum() {
 function show(album) {
   if (album.version < store.album?.version) return album; // replies can overtake one another
   store.album = album;
-  if (album.controls) remember({ id: album.id, title: album.title, total: album.total, expires: album.expires, link: ownLink() });
+  if (album.controls) remember({ id: album.id, title: album.name, total: album.total, expires: album.expires, link: ownLink() });
   store.dispatchEvent(new Event("change"));
   return album;
 }

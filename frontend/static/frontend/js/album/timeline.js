@@ -1,7 +1,7 @@
 import { counted, element, find } from "../dom.js";
 import { DRAGGED_PHOTO } from "./chart.js";
 import { choose, pictureUrl, store } from "./store.js";
-import { account, standing, tag, wallClock } from "./words.js";
+import { account, standing, tag, timeOf, wallClock } from "./words.js";
 
 const DAY = { weekday: "short", day: "numeric", month: "short", year: "numeric" };
 const HOUR = { hour: "2-digit", minute: "2-digit" };
@@ -11,7 +11,7 @@ let drawn = null;
 export function drawTimeline(album) {
   const photos = new Map(album.photos.map((photo) => [photo.id, photo]));
   const items = new Map(album.photos.map((photo) => [photo.id, tileOf(photo)]));
-  const layout = JSON.stringify(album.stops);
+  const layout = JSON.stringify([album.stops, album.photos.map((photo) => timeOf(photo, album))]);
   if (layout === drawn) return;
   drawn = layout;
   const focused = document.activeElement;
@@ -36,7 +36,7 @@ function heading(stop, alone) {
 }
 
 function caption(stop, photos) {
-  const times = photos.map((photo) => photo.taken).filter(Boolean);
+  const times = photos.map((photo) => timeOf(photo, store.album)).filter(Boolean);
   const parts = [counted(photos.length, "photo")];
   if (!stop.placed) return store.album.controls ? `${parts[0]}. Choose one to place it, or drag it onto the map.` : parts[0];
   if (times.length) {

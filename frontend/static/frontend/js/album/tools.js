@@ -2,14 +2,7 @@ import { attempt } from "../actions.js";
 import { counted, find, onSubmit } from "../dom.js";
 import { change, deleteAlbum, onChange, ownLink, rules, store, url } from "./store.js";
 
-const BASES = {
-  given: "Clear it to have it worked out.",
-  fitted: "Worked out from photos that lie on the track.",
-  zone: "Going by the time zone that the photos state.",
-  assumed: "The photos state no time zone. For summer in Paris, write +2:00; seconds may follow.",
-};
-
-function draw({ controls, photos, title }) {
+function draw({ controls, photos, title, name }) {
   if (!controls) return;
   const fill = (input, value) => input === document.activeElement || (input.value = value);
   const open = photos.filter((photo) => photo.placement && !photo.accepted).length;
@@ -20,16 +13,13 @@ function draw({ controls, photos, title }) {
   drawDownloads(controls.downloads);
   find("#tracks").textContent = controls.tracks.join(", ") || "No track";
   find("#remove-track").hidden = !controls.tracks.length;
-  find("#track-problem").textContent = store.album.busy ? "" : controls.track_problem;
-  find("#clock").offset.placeholder = controls.clock_offset;
-  fill(find("#clock").offset, controls.clock_basis === "given" ? controls.clock_offset : "");
-  find("#clock-basis").textContent = BASES[controls.clock_basis];
   find("#own-link").value = ownLink();
   find("#shared").textContent = controls.share_url ? "Shared" : "Private";
   find("#share-field").hidden = !controls.share_url;
   find("#share-link").value = controls.share_url ? location.origin + controls.share_url : "";
   find("#share").textContent = controls.share_url ? "Revoke the link" : "Make a link to share";
   fill(find("#rename").words, title);
+  find("#rename").words.placeholder = name;
 }
 
 /** An archive that would be empty is no link. */
@@ -61,8 +51,8 @@ export function handleTools() {
     await deleteAlbum();
     location.replace(rules.home);
   });
-  onSubmit("#clock", (form, button) => save(button, { clock_offset: form.offset.value.trim() || null }));
   onSubmit("#rename", (form, button) => save(button, { title: form.words.value }));
   for (const link of ["#own-link", "#share-link"].map(find)) link.addEventListener("focus", () => link.select());
+  new IntersectionObserver((seen) => find("#undo").classList.toggle("afloat", !seen.at(-1).isIntersecting)).observe(find(".undo-place"));
   onChange(draw);
 }

@@ -7,6 +7,14 @@ export const expiry = (album) => new Date(album.expires).toLocaleString("en-GB",
 /** The camera's own wall clock, whatever zone the browser is in. */
 export const wallClock = (taken, parts) => new Date(`${taken.slice(0, 19)}Z`).toLocaleString("en-GB", { timeZone: "UTC", ...parts });
 
+export const MOMENT = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit" };
+
+/** A corrected time is shown once the clock is more than a guess. */
+export function timeOf(photo, album) {
+  const guessed = album.controls?.devices.some((device) => device.clock_basis === "assumed" && device.photos.includes(photo.id));
+  return (!guessed && photo.local_time?.length > 19 && photo.local_time) || photo.taken;
+}
+
 export function tag({ placement, accepted, name }) {
   if (!placement) return name;
   return accepted ? `✓ ${TAGS[placement.method]}` : `${TAGS[placement.method]}${placement.confident ? "" : "?"}`;
