@@ -127,6 +127,8 @@ def _place_in_xmp(xmp: XmpPacket, place: Placement, landmark: str) -> dict[str, 
     wanted |= dict.fromkeys(("exif:GPSLatitudeRef", "exif:GPSLongitudeRef"), "")  # not XMP, but some programs add them
     marks = {
         "exif:GPSProcessingMethod": mark(place.source, place.position),
+        "exif:GPSStatus": "",
+        "exif:GPSHPositioningError": f"{place.radius_m:.0f}/1",
         "visearch:Estimated": str(place.estimated),
         "visearch:Method": place.method.value,
         "visearch:RadiusMetres": f"{place.radius_m:.0f}",
@@ -170,7 +172,8 @@ def _embed(data: bytes, place: Placement | None, landmark: str, notes: Notes) ->
             for name, value in _gps_tags(place).items():
                 while (old := exif.findKey(exiv2.ExifKey(f"Exif.GPSInfo.{name}"))) != exif.end():
                     exif.erase(old)
-                exif[f"Exif.GPSInfo.{name}"] = value
+                if value:
+                    exif[f"Exif.GPSInfo.{name}"] = value
         image.writeXmpFromPacket(True)  # or Exiv2 would write the packet afresh, in its own way
         if not (packet := image.xmpPacket()):  # a TIFF gives its XMP only that way
             image.writeXmpFromPacket(False)
@@ -191,6 +194,7 @@ def _gps_tags(place: Placement) -> dict[str, str]:
         "GPSLatitude": _rationals(latitude),
         "GPSLongitudeRef": "EW"[longitude < 0],
         "GPSLongitude": _rationals(longitude),
+        "GPSStatus": "",  # it was about the old position
         "GPSMapDatum": "WGS-84",
         "GPSProcessingMethod": f"charset=Ascii {mark(place.source, place.position)}",
         "GPSHPositioningError": f"{place.radius_m:.0f}/1",

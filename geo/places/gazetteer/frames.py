@@ -1,5 +1,6 @@
 """Tables and map layers as data frames with the columns of Place. Importing this module imports pandas."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -22,6 +23,7 @@ MOST_TAGS_OF_A_SUBJECT = 3  # a page with more is a list or a route, and its tag
 Report = Callable[[int, str], None]  # a line that was left out, and why
 
 _AXES = ["latitude", "longitude"]
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|average:?", re.IGNORECASE)
 
 
 def read_cells(reader: TableReader, layout: Layout) -> Iterator[pd.DataFrame]:
@@ -63,6 +65,8 @@ def to_places(cells: pd.DataFrame, table: Table, *, language: str, report: Repor
         places["aliases"] = cells.get("aliases", "")
         places = _without(places, ~places["geonames_id"].between(1, 2**40), "its id is not a number", report)
         places = places.astype({"geonames_id": np.int64})
+    if len(places) and _TOTAL.fullmatch(places["title"].iloc[-1]):  # only the last, since a place may be called so
+        places = _without(places, places.index == places.index[-1], "it is a spreadsheet's total", report)
     lengths = np.fromiter(map(len, places["title"].tolist()), np.int64, len(places))
     return _without(places, (lengths == 0) | (lengths > MAX_TITLE), "its name is missing or overlong", report)
 

@@ -143,7 +143,7 @@ def test_a_raw_pair_takes_a_late_sidecar_and_a_place_by_name(server, open_page, 
     expect(page.get_by_text("your phone removed them")).to_be_visible()
     page.get_by_text("Download", exact=True).click()
     expect(page.get_by_text("There are none yet")).to_be_visible()
-    expect(page.get_by_role("link", name="Lightroom")).to_have_count(0)
+    expect(page.get_by_role("link", name="Lightroom")).to_be_disabled()
     axe(page)
 
     page.reload()

@@ -12,6 +12,7 @@ from search.common.geometry import Position
 from search.formats.decode import decode
 from search.formats.folders import scan_folder
 from search.formats.sidecars import read_sidecars
+from search.formats.xmp import XmpPacket
 from tests.pictures import picture, write_picture
 from tests.trips import exiftool
 
@@ -111,6 +112,18 @@ def test_a_copy_has_the_position_and_the_same_pixels(tmp_path, suffix):
     assert tags["GPS:GPSProcessingMethod"].startswith("visearch estimate")
     assert tags["XMP-iptcCore:Location"] == NAME
     np.testing.assert_array_equal(pixels(data), pixels(original.read_bytes()))
+
+
+def test_what_a_receiver_said_of_an_old_fix_is_not_said_of_the_new_position(tmp_path):
+    exif, path = Image.Exif(), tmp_path / "a.jpg"
+    exif[0x8825] = {1: "N", 2: (5, 0, 0), 3: "E", 4: (6, 0, 0), 9: "V"}
+    Image.open(BytesIO(picture(1))).save(path, exif=exif)
+    path.with_suffix(".xmp").write_bytes(
+        XmpPacket().updated({"exif:GPSStatus": "V", "exif:GPSHPositioningError": "3000"})
+    )
+    data, sidecar, _ = copy_of(accepted(Method.TRACK), path)
+    said = [decode(data).metadata, XmpPacket(sidecar).metadata()]
+    assert [(each.position_void, each.position_error_m) for each in said] == [(False, 42)] * 2
 
 
 def test_a_heic_is_copied_as_it_is_with_a_sidecar(tmp_path):

@@ -182,3 +182,9 @@ def test_the_command_loads_the_good_files_and_fails_for_the_rest(tmp_path, capsy
 @pytest.mark.parametrize(("name", "count"), [("geonames/SG.txt.gz", 1911), ("geonames/oxford.txt", 154)])
 def test_real_dumps_load_whole(shared_data, name, count):
     assert load_file(shared_data / "gazetteer" / name).count == Place.objects.count() == count
+
+
+def test_a_spreadsheets_total_is_no_place_but_a_place_may_be_called_so(load):
+    loaded = load("title,latitude,longitude\nTotal,1,2\nMill,3,4\nTotal,4,6\n,,\n")
+    assert stored("title", "latitude") == [("Mill", 3), ("Total", 1)]
+    assert loaded.problems == ["Row 4: it is a spreadsheet's total."]

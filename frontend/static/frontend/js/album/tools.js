@@ -26,6 +26,7 @@ function draw({ controls, photos, title, name }) {
 function drawDownloads(offer) {
   for (const link of document.querySelectorAll("[data-export]")) {
     const { export: kind, program } = link.dataset;
+    Object.assign(link, { role: "link", ariaDisabled: offer[kind] === 0 });
     if (offer[kind] === 0) link.removeAttribute("href");
     else link.href = url(`export/${kind}/${program ? `?program=${program}` : ""}`);
   }
