@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from geo.guess.guesses import WORTH_SAYING, headline
 from geo.locate.answer import TURNS, Answer, Reason, Role, Similar, Status
 from geo.locate.serializers import AnswerSerializer
 
@@ -27,6 +28,8 @@ UNSURE_HEADLINES = {
     Reason.SEVERAL_PLACES: "This could be one of several places",
     Reason.PLACE_IN_DOUBT: "We can’t be sure where this is",
 }
+# Where the collection has something of its own to say, that comes before a guess.
+REASONS_TO_GUESS = (Reason.EMPTY_COLLECTION, Reason.NOTHING_IN_HINT, Reason.TOO_LITTLE_DETAIL, Reason.NO_MATCH)
 DETAIL_SHARE = 0.1  # of a photo; a match in less of it would be lost in a thumbnail
 CARD_SHAPE = 3 / 2
 CROP_MARGIN = 1.3
@@ -48,6 +51,9 @@ def answer_context(answer: Answer, *, public_only: bool, boxed: bool = False) ->
     return {
         "answer": shown,
         "headline": _headline(answer),
+        "guess": _guess(answer),
+        "other_guess": headline(answer.guesses) if _is_sure(answer) and not _guess(answer) else None,
+        "checkable": bool(answer.candidates),
         "groups": [PhotoGroup(key, *GROUPS[key], photos) for key, photos in members.items() if photos],
         "legend": _legend(answer),
         "turn": TURNS.get(answer.turned or ""),
@@ -65,7 +71,20 @@ def tags(name: str, suggested: Sequence[str], frequent: Sequence[str]) -> list[t
     return shown
 
 
+def _guess(answer: Answer) -> Json | None:
+    """How the guess leads the page, if it does."""
+    if not answer.guesses or answer.reason not in REASONS_TO_GUESS:
+        return None
+    return {"sure": _is_sure(answer)}
+
+
+def _is_sure(answer: Answer) -> bool:
+    return bool(answer.guesses) and answer.guesses[0].confidence >= WORTH_SAYING
+
+
 def _headline(answer: Answer) -> str:
+    if _guess(answer):
+        return headline(answer.guesses)
     if answer.reason in UNSURE_HEADLINES:
         return UNSURE_HEADLINES[answer.reason]
     name = _name(answer)
@@ -76,6 +95,9 @@ def _headline(answer: Answer) -> str:
 
 def _legend(answer: Answer) -> list[tuple[str, str]]:
     """The kinds of marker on the map. With none there is no map."""
+    if _guess(answer):  # look-alikes would pull the map away from it
+        own = [("own", "The file’s own position")] if answer.exif_location else []
+        return [("heat", "Where it may be: darker is likelier"), ("guess", "A guess"), *own]
     roles = {_marker(similar) for similar in answer.similar if similar.photo.position}
     entries = [
         (answer.location, "estimate", "Estimate and radius"),

@@ -8,6 +8,7 @@ urlpatterns = [
     path("results/<uuid:pk>/", queries.result_page, name="result"),
     path("results/<uuid:pk>/photo.jpg", queries.query_photo, name="query-photo"),
     path("results/<uuid:pk>/refine/", queries.refine_page, name="refine"),
+    path("results/<uuid:pk>/check/", queries.check_guess, name="check-guess"),
     path("results/<uuid:pk>/delete/", queries.delete_query, name="delete-query"),
     path("results/<uuid:pk>/details/<int:photo_id>/", queries.details_page, name="details"),
     path("results/<uuid:pk>/passers-by/", queries.passers_by_page, name="passers-by"),

@@ -19,6 +19,8 @@ from geo.locate.queries import purge_expired
 from geo.places.gazetteer.tasks import fill_in_background
 from geo.review import tasks as review
 from geo.review.contributions import OFFERED
+from geo.trips import tasks as trips
+from geo.world import installing
 from search.collection.pictures import SKETCH_EARLIER_PHOTOS
 from search.collection.removal import REMOVAL, REMOVAL_STEPS
 from search.collection.tasks import IMPORT_STEPS
@@ -57,8 +59,9 @@ JOBS: dict[str, Sequence[Step | Batches]] = {
     IMPORT: [FETCH_WEIGHTS, *IMPORT_STEPS],
     REMOVAL: REMOVAL_STEPS,
     commons.KIND: commons.STEPS,
-    sights.KIND: [FETCH_WEIGHTS, *sights.STEPS],
-    JOB_KIND: album_job.STEPS,
+    sights.KIND: [FETCH_WEIGHTS, *sights.STEPS, trips.PLACE_AGAIN, sights.REPORT],
+    installing.KIND: installing.STEPS,
+    JOB_KIND: [*album_job.STEPS, *trips.PROPOSING],
     requesting.KIND: [Step("Building the 3D model", build_models, task="reconstruct")],
 }
 

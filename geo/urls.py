@@ -7,7 +7,8 @@ from geo.landmarks.api import LandmarksView, LandmarkView
 from geo.landmarks.reconstruction.api import PlyView, ReconstructionView
 from geo.locate.api import EvidenceView, LocateView, SearchWithView
 from geo.passers_by.api import RemovalDownloadView, RemovalView
-from geo.world.api import FindPlacesView
+from geo.trips.api import CheckStopsView, StopsView, StopView
+from geo.world.api import ChecksView, CheckView, FindPlacesView, WorldView
 
 urlpatterns = [
     path("locate/", LocateView.as_view(), name="api-locate"),
@@ -25,6 +26,12 @@ urlpatterns = [
     path("landmarks/<int:pk>/3d/", ReconstructionView.as_view(), name="api-reconstruction"),
     path("landmarks/<int:pk>/3d/ply/", PlyView.as_view(), name="api-reconstruction-ply"),
     path("albums/", include("geo.albums.api.urls")),
+    path("albums/<uuid:pk>/itinerary/", StopsView.as_view()),
+    path("albums/<uuid:pk>/itinerary/<int:place_id>/", StopView.as_view()),
+    path("albums/<uuid:pk>/itinerary/check/", CheckStopsView.as_view()),
+    path("world/", WorldView.as_view(), name="api-world"),
+    path("checks/", ChecksView.as_view(), name="api-checks"),
+    path("checks/<uuid:pk>/", CheckView.as_view(), name="api-check"),
     path("places/", FindPlacesView.as_view(), name="api-places"),
     path("commons/places/", PlacesView.as_view(), name="api-commons-places"),
     path("commons/count/", CountView.as_view(), name="api-commons-count"),

@@ -8,6 +8,8 @@ PASSWORD = "a long pass phrase"
 def enter(page, button, username="curator"):
     page.get_by_label("Username").fill(username)
     page.get_by_label("Password").fill(PASSWORD)
+    if (world := page.get_by_label("Install the world")).count():
+        world.uncheck()  # it is a large download
     page.get_by_role("button", name=button, exact=True).click()
 
 

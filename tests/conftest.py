@@ -13,6 +13,7 @@ from search.models import Revision, Source
 from tests.programs import Cli
 from tests.servers import postgresql, postgresql_server, redis_socket  # noqa: F401
 from tests.stand_in.fixtures import services, stocked_services  # noqa: F401
+from tests.worlds import small_world  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

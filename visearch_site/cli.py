@@ -31,6 +31,7 @@ Finds where a photo was taken, from a collection of photos whose places are know
   sources         List the collection's sources, or make one public or private
   token           Print a new API token for a curator
   worker          Run background jobs until stopped
+  world           Install the model and the atlas that guess a photo from anywhere
 
 Start with `visearch serve`. Run `visearch COMMAND --help` for a command's options."""
 _WITHOUT_HOME = {"evaluate"}

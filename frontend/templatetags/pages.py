@@ -1,11 +1,14 @@
 from collections.abc import Mapping
 
 from django import template
+from django.conf import settings
 from django.template.context import RequestContext
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from geo.places.web.contact import contact
+from geo.world.checks import visitors_obstacle
 from search.common.geometry import distance_m
 from search.engine.weights import weights_state
 from search.formats.files import printable_path
@@ -62,6 +65,17 @@ def weights_notice(context: RequestContext) -> str:
     return format_html('<p class="notice" id="weights">{}</p>', message)
 
 
+@register.simple_tag(takes_context=True)
+def check_offer(context: RequestContext) -> dict[str, bool]:
+    allowed = not settings.VISEARCH_OFFLINE and (context.request.user.is_authenticated or not visitors_obstacle())
+    return {"allowed": allowed, "needs_contact": allowed and not contact()}
+
+
+@register.filter
+def gigabytes(megabytes: float) -> str:
+    return f"{megabytes / 1000:.1f}\N{NO-BREAK SPACE}GB"
+
+
 @register.filter
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -83,6 +97,11 @@ def metres(length_m: float) -> str:
     if round(length_m) < 1000:
         return f"{length_m:.0f}\N{NO-BREAK SPACE}m"
     return f"{length_m / 1000:,.{1 if length_m < 100_000 else 0}f}\N{NO-BREAK SPACE}km"
+
+
+@register.filter
+def rough_km(length_m: float) -> str:
+    return f"{float(f'{length_m / 1000:.2g}'):,g}\N{NO-BREAK SPACE}km"
 
 
 @register.filter

@@ -3,6 +3,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
@@ -13,6 +14,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from frontend.views.curating import render_live
+from geo.world.installing import install_world, world_state
 from search.models import ApiToken
 from search.ops import accounts
 from search.web.policies import SECRET_LINK, Policy, admit
@@ -36,7 +38,16 @@ class SetupForm(forms.Form):
 def setup_page(request: HttpRequest, token: str) -> HttpResponse:
     if not accounts.is_setup_token(token):
         raise PermissionDenied("This link is wrong or has been used. It creates the first account only.")
-    return _sign_up(request, partial(accounts.create_first_curator, token), then="collection")
+
+    def create(**account: str) -> User:
+        curator = accounts.create_first_curator(token, **account)
+        if "world" in request.POST:
+            install_world()
+        return curator
+
+    world = world_state()
+    offered = None if settings.VISEARCH_OFFLINE or world.ready else world
+    return _sign_up(request, create, then="collection", world=offered)
 
 
 @never_cache

@@ -15,6 +15,7 @@ from django.views.decorators.cache import never_cache
 from geo.common.names import MAX_QUERY
 from geo.commons.places import DEFAULT_CAP, MAX_CAP
 from geo.places.web.contact import MAX_CONTACT, contact
+from geo.world import installing
 from search.collection.caching import photo_totals, photos_by_source
 from search.formats.decode import MAX_BYTES
 from search.formats.files import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
@@ -55,11 +56,14 @@ def collection_page(request: HttpRequest) -> HttpResponse:
         source.photo_count = counts.get(source.pk, 0)
     # Looking only after a troubled scan spares a sleeping or hung disk a visit every few seconds.
     troubled = [source for source in sources if any(job.error or job.trouble_count for job in source.last_jobs)]
+    general = Job.objects.filter(Q(state=Job.State.RUNNING) | Q(kind=installing.KIND), source=None).order_by("-pk")
     context = {
         "sources": sources,
         "missing": [source for source in troubled if source.path and not os.path.exists(source.path)],
         "encodings": ENCODINGS,
-        "upkeep": Job.objects.filter(source=None, state=Job.State.RUNNING),
+        "upkeep": [job for job in general if job.kind != installing.KIND],
+        "installation": next((job for job in general if job.kind == installing.KIND), None),
+        "world": installing.world_state(),
         "totals": photo_totals(public_only=False),
         "upload_rules": {
             "url": reverse("source-upload"),

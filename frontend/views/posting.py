@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, JsonResponse
 from django.utils.datastructures import MultiValueDict
 from rest_framework.serializers import Serializer
@@ -21,3 +22,5 @@ def submit(request: HttpRequest, form: type[Serializer[Any]], action: Callable[.
         return JsonResponse(action(**checked.validated_data))
     except UnreadableInput as error:
         return JsonResponse({"error": str(error)}, status=400)
+    except PermissionDenied as error:
+        return JsonResponse({"error": str(error)}, status=403)

@@ -1,6 +1,7 @@
 """Asking where a photo was taken, and the answer."""
 
 import secrets
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -17,11 +18,14 @@ from rest_framework.serializers import FileField
 from frontend import presenting
 from frontend.views.posting import submit
 from geo.common.api import ParsedField
+from geo.guess.guessing import is_ready
 from geo.locate import queries
 from geo.locate.answer import TURNS
 from geo.locate.api import EvidenceSerializer, HintSerializer
 from geo.locate.queries import OWNER_KEY, own_queries
 from geo.locate.serializers import SimilarSerializer
+from geo.world.api import CheckSerializer, ContactSerializer
+from geo.world.checks import latest_check, shares_of, start_check
 from search.collection.caching import photo_totals
 from search.formats.boxes import parse_box
 from search.formats.decode import MAX_BYTES
@@ -47,6 +51,7 @@ def query_page(request: HttpRequest) -> HttpResponse:
         return submit(request, AskSerializer, partial(_ask, request))
     context = {
         "photo_count": photo_totals(public_only=_public_only(request))["photos"],
+        "guessing": is_ready(),
         "samples": _sample_names(_samples(request).first()),
         "recent": own_queries(request).only("name")[:RECENT],
         "hint": {name.removeprefix("hint_"): value for name, value in _hint_in(request).items()},
@@ -118,7 +123,22 @@ def result_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     context = presenting.answer_context(answer, public_only=_public_only(request), boxed=bool(query.region))
     context["query"] = query
     context["script_data"] = {"answer": context["answer"], "region": query.region, "hint": query.hint_fields}
-    return render(request, "frontend/result.html", context)
+    check = (job := latest_check(str(pk))) and CheckSerializer(job).data
+    context["script_data"] |= {"check": check, "guess": context["guess"], "heat": answer.heat}
+    return render(request, "frontend/result.html", context | {"check": check})
+
+
+@require_POST
+@admit(post=replace(SEARCH, is_offer=True))
+def check_guess(request: HttpRequest, pk: UUID) -> HttpResponse:
+    query = get_object_or_404(own_queries(request), pk=pk)
+
+    def start(contact: str) -> dict[str, Any]:
+        shares = shares_of([queries.current_answer(query, public_only=_public_only(request)).candidates])
+        job = start_check(shares, about=str(pk), curator=request.user.is_authenticated, address=contact)
+        return dict(CheckSerializer(job).data)
+
+    return submit(request, ContactSerializer, start)
 
 
 @never_cache

@@ -46,7 +46,7 @@ def photos_of(service: Service, sight: AtlasPlace) -> list[mediawiki.Hit]:
     nearby, _ = list_photos(service, Bounds.around(Area(sight.position, min(AROUND * sight.radius_m, 3000))))
     offers = {hit.page_id: Offer(hit.page_id, hit.title, hit.position, 0) for hit in nearby}
     if sight.commons_category:
-        members = {"generator": "categorymembers", "gcmtype": "file", "gcmlimit": CATEGORY_FILES}
+        members: mediawiki.Params = {"generator": "categorymembers", "gcmtype": "file", "gcmlimit": CATEGORY_FILES}
         offers |= _files(service, {**members, "gcmtitle": f"Category:{sight.commons_category}"}, IN_CATEGORY)
     if sight.image and "|" not in sight.image:
         offers |= _files(service, {"titles": f"File:{sight.image}"}, CHOSEN_BY_WIKIDATA)

@@ -84,8 +84,7 @@ def _fetch(job: Job, progress: Progress) -> None:
     tasks.fetch(job, progress, partial(SightFetcher, quotas=dict(job.params["quotas"])), LONGEST_WAIT_S)
 
 
-def _finish(job: Job, progress: Progress) -> None:
-    tasks.make_searchable()
+def _report(job: Job, progress: Progress) -> None:
     if stopped := job.params.get("stopped"):
         raise ServiceError(stopped)
     if job.counts.get("failed") and not job.counts.get("added"):
@@ -96,5 +95,6 @@ STEPS: list[Step | Batches] = [
     Step("Choosing photos", _prepare),
     Step("Choosing photos", _fetch),
     tasks.READ_LEFT_OVER,
-    Step("Indexing", _finish),
+    Step("Indexing", lambda job, progress: tasks.make_searchable()),
 ]
+REPORT = Step("Indexing", _report)  # last, so that the photos which did arrive are used

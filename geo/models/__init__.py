@@ -13,3 +13,4 @@ from geo.models.landmarks import (
 from geo.models.locate import Query
 from geo.models.places import Coverage, Place
 from geo.models.review import Change, Contribution, Decision, Examination, LandmarkEdit, Proposal, Settled
+from geo.models.trips import AlbumMeaning, Itinerary

@@ -1,1 +1,1 @@
-"""Installing the world, and finding its places by name."""
+"""Installing the world, finding its places by name, and checking a guess."""

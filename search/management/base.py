@@ -52,16 +52,17 @@ def find_curator(username: str | None) -> User:
     return curators[username]
 
 
-def run_and_report(command: BaseCommand, jobs: Iterable[Job]) -> None:
+def run_and_report(command: BaseCommand, jobs: Iterable[Job], *, about_photos: bool = True) -> None:
     """Summaries go to standard output and problems to standard error. Raises CommandError unless all went well."""
     from search.engine.weights import weights_state
 
     with progress_bar() as progress:
         finished = run_to_completion(jobs, progress)
     problems = sum(_report(command, job) for job in finished)
-    if not (weights := weights_state()).ready:
+    if about_photos and not (weights := weights_state()).ready:
         command.stderr.write(weights.message)
-    command.stdout.write(f"Photos in the collection: {Photo.objects.count():,}")
+    if about_photos:
+        command.stdout.write(f"Photos in the collection: {Photo.objects.count():,}")
     sources = [job.source_id for job in finished if job.source_id]
     if failed := [job for job in finished if job.state == Job.State.FAILED]:
         raise CommandError("\n".join(visible(f"{job.title} failed: {job.error}") for job in failed))

@@ -7,6 +7,7 @@ album of their own, and nobody has nothing at all. An operation that is missing 
 import shutil
 from io import BytesIO
 from typing import NamedTuple
+from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import User
@@ -15,12 +16,15 @@ from django.db import transaction
 from PIL import Image
 from rest_framework.test import APIClient
 
-from geo.models import Landmark
+from geo.models import AtlasPlace, Landmark
+from geo.world.checks import start_check
 from search.collection.sources import set_public
 from search.models import Job
 from tests.pictures import mask_file
+from tests.pictures import picture as noise
 
 OPEN, CURATORS, PRIVATE, OWNER = "anyone", "curators", "curators, and unseen by others", "its key alone"
+BOTH = "its key, in the hands of a curator"
 FILLED = "curators, since only private photos could fill it"
 WORLD = {"bbox": "-180,-85,180,85", "zoom": 2}
 SEEN = {"seen": 10**9}
@@ -49,6 +53,9 @@ def calls(things, town):
 
     add(OPEN, "GET status, GET photos, GET sources, GET landmarks, GET explore/extent, POST albums")
     add(OPEN, "GET places", q="Lisbon")
+    add(OPEN, "GET checks/{id}", things["check"])  # its id is its key
+    add(CURATORS, "GET world, POST world")
+    add(CURATORS, "POST checks", photo=("b.jpg", noise(1)))
     add(OPEN, "GET explore/clusters, GET explore/photos", **WORLD)
     add(OPEN, "POST locate, POST contributions", **picture, consent=True)
     spoilt, passer_by, encoded = Image.open(town / "queries/query-2.jpg"), (300, 250, 330, 330), BytesIO()
@@ -108,6 +115,10 @@ def calls(things, town):
     add(OWNER, "POST albums/{id}/photos", album, files=picture["photo"])
     add(OWNER, "POST albums/{id}/photos/{photo_id}, DELETE albums/{id}/photos/{photo_id}", album, decision="reject")
     add(OWNER, "POST albums/{id}/track", album, track=("a.gpx", GPX))
+    stop = things["sight"]
+    add(OWNER, "GET albums/{id}/itinerary, POST albums/{id}/itinerary", album, id=stop)
+    add(OWNER, "DELETE albums/{id}/itinerary/{place_id}", album | {"place_id": stop})
+    add(BOTH, "POST albums/{id}/itinerary/check", album)
     add(OWNER, "DELETE albums/{id}/track", album)
     add(OWNER, "POST albums/{id}/photos/{photo_id}/clock", album, really_taken="2024-06-01T14:05:30")
     return table
@@ -132,7 +143,8 @@ def start_album(client, town):
 
 
 @pytest.fixture
-def things(collection, curator, visitor, town, run_jobs):
+def things(collection, small_world, curator, visitor, town, run_jobs):
+    AtlasPlace.objects.exclude(country="Portugal").delete()  # so that only the private photos know the town
     set_public(collection, False)
     album = start_album(visitor, town)
     curator.post(f"/api/v1/landmarks/{Landmark.objects.earliest('pk').pk}/3d/")
@@ -143,7 +155,11 @@ def things(collection, curator, visitor, town, run_jobs):
     with (town / "queries/query-3.jpg").open("rb") as file:
         contribution = visitor.post("/api/v1/contributions/", {"photo": file, "consent": True}).json()
     item, *_, last = curator.get("/api/v1/review/queue/").json()["items"]
+    sight = small_world["Belém Tower"].pk
+    start_check({sight: 1}, about=(check := str(uuid4())), curator=True)
     return {
+        "sight": sight,
+        "check": {"id": check},
         "source": collection,
         "album": album,
         "album_photo": album_photo,
@@ -180,6 +196,7 @@ def test_every_endpoint_serves_its_audience_and_no_other(things, services, curat
         PRIVATE: ["served", 404, 404],
         FILLED: ["served", 409, 409],
         CURATORS: ["served", 403, 403],
+        BOTH: [404, 404, 404, 403],
         OWNER: [404, 404, 404, "served"],
     }
     found = {

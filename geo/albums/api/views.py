@@ -34,7 +34,7 @@ _KEY = OpenApiParameter("X-Album-Key", location="header", required=True, descrip
 _COOKIES = {Role.OWNER: "album_owner", Role.VIEWER: "album_viewer"}
 
 
-def _about(summary: str, *parameters: Any, **options: Any) -> Callable[[Handler], Handler]:
+def about(summary: str, *parameters: Any, **options: Any) -> Callable[[Handler], Handler]:
     options = {"request": None, "responses": AlbumSerializer} | options
     return extend_schema(summary=summary, tags=["albums"], parameters=[_KEY, *parameters], **options)
 
@@ -105,7 +105,7 @@ class KeyedView(APIView):
 class AlbumView(KeyedView):
     viewers_may_get = True
 
-    @_about(
+    @about(
         "An album, placed",
         OpenApiParameter("since", int, description="A version. The reply is 204 while the album is still at it."),
         responses={200: AlbumSerializer, 204: None},
@@ -117,12 +117,12 @@ class AlbumView(KeyedView):
         response.set_cookie(_COOKIES[self.role], self.key, path=path, secure=secure, httponly=True, samesite="Strict")
         return response
 
-    @_about("Rename an album, or set its clock offset", request=forms.AlbumDetailsSerializer)
+    @about("Rename an album, or set its clock offset", request=forms.AlbumDetailsSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
         decisions.set_details(pk, **validated(forms.AlbumDetailsSerializer, request.data, partial=True))
         return self.changed()
 
-    @_about("Delete an album and all its files, at once", responses={204: None})
+    @about("Delete an album and all its files, at once", responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
         keeping.delete_album(pk)
         return Response(status=204)
@@ -132,7 +132,7 @@ class AlbumView(KeyedView):
 class PhotosView(KeyedView):
     parser_classes = (MultiPartParser,)
 
-    @_about(
+    @about(
         "Add a batch of photos and sidecars",
         description="They are located in the background. The reply lists the files that were refused.",
         request=forms.AlbumUploadSerializer,
@@ -145,7 +145,7 @@ class PhotosView(KeyedView):
 
 
 class PhotoView(KeyedView):
-    @_about(
+    @about(
         "Accept, place, reject or reset one photo",
         request=forms.AlbumDecisionSerializer,
         operation_id="albums_photos_decide",
@@ -154,14 +154,14 @@ class PhotoView(KeyedView):
         decisions.decide(pk, photo_id, **validated(forms.AlbumDecisionSerializer, request.data))
         return self.changed()
 
-    @_about("Remove a photo and its files; this cannot be undone", responses={200: AlbumSerializer})
+    @about("Remove a photo and its files; this cannot be undone", responses={200: AlbumSerializer})
     def delete(self, request: Request, pk: UUID, photo_id: int) -> Response:
         keeping.remove_photo(get_object_or_404(self.album.photos, pk=photo_id))
         return self.changed()
 
 
 class ClockView(KeyedView):
-    @_about("Set the clock of a photo's device, by when the photo was really taken", request=forms.AlbumClockSerializer)
+    @about("Set the clock of a photo's device, by when the photo was really taken", request=forms.AlbumClockSerializer)
     def post(self, request: Request, pk: UUID, photo_id: int) -> Response:
         decisions.correct_clock(pk, photo_id, validated(forms.AlbumClockSerializer, request.data)["really_taken"])
         return self.changed()
@@ -170,7 +170,7 @@ class ClockView(KeyedView):
 class PictureView(KeyedView):
     viewers_may_get = by_cookie = True
 
-    @_about(
+    @about(
         "A small JPEG of a photo, without metadata",
         OpenApiParameter("size", location="path", enum=["thumbnail", "preview"]),
         responses={(200, "image/jpeg"): OpenApiTypes.BINARY},
@@ -186,38 +186,38 @@ class PictureView(KeyedView):
 class TrackView(KeyedView):
     parser_classes = (MultiPartParser,)
 
-    @_about("Add a track", request=forms.AlbumTrackSerializer, responses={200: AlbumSerializer})
+    @about("Add a track", request=forms.AlbumTrackSerializer, responses={200: AlbumSerializer})
     def post(self, request: Request, pk: UUID) -> Response:
         warnings = uploads.add_track(pk, validated(forms.AlbumTrackSerializer, request.data)["track"])
         return Response(self.changed().data | {"warnings": warnings})
 
-    @_about("Remove every track", responses={200: AlbumSerializer})
+    @about("Remove every track", responses={200: AlbumSerializer})
     def delete(self, request: Request, pk: UUID) -> Response:
         uploads.remove_tracks(pk)
         return self.changed()
 
 
 class AcceptView(KeyedView):
-    @_about("Accept all confident results")
+    @about("Accept all confident results")
     def post(self, request: Request, pk: UUID) -> Response:
         decisions.accept_confident(pk)
         return self.changed()
 
 
 class UndoView(KeyedView):
-    @_about("Undo the latest decision, or change of clock")
+    @about("Undo the latest decision, or change of clock")
     def post(self, request: Request, pk: UUID) -> Response:
         decisions.undo(pk)
         return self.changed()
 
 
 class ShareView(KeyedView):
-    @_about("Make a read-only link")
+    @about("Make a read-only link")
     def post(self, request: Request, pk: UUID) -> Response:
         keeping.share(pk)
         return self.changed()
 
-    @_about("Revoke the read-only link", responses={200: AlbumSerializer})
+    @about("Revoke the read-only link", responses={200: AlbumSerializer})
     def delete(self, request: Request, pk: UUID) -> Response:
         keeping.revoke(pk)
         return self.changed()
@@ -227,7 +227,7 @@ class ShareView(KeyedView):
 class ExportView(KeyedView):
     by_cookie = True
 
-    @_about(
+    @about(
         "Download an album",
         OpenApiParameter("kind", location="path", enum=list(downloads.MEDIA_TYPES)),
         forms.AlbumExportSerializer,

@@ -34,6 +34,9 @@ class Command(VisearchCommand):
         parser.add_argument("--format", choices=formats, default="table", help="default: table")
         parser.add_argument("--near", metavar="LAT,LON", help="search only around this point; needs --radius")
         parser.add_argument("--radius", type=float, metavar="M", help="metres around --near")
+        parser.add_argument(
+            "--check", action="store_true", help="first fetch photos of the guessed sights from Wikimedia Commons"
+        )
         album = parser.add_argument_group("albums", "Each of these, like the formats kml and gpkg, implies --album.")
         album.add_argument(
             "--album",
@@ -79,6 +82,10 @@ class Command(VisearchCommand):
         files = batch.gather(options["paths"], self._warn)
         if not files:
             raise CommandError("There is nothing to locate.")
+        if options["check"]:
+            from geo.world.command import check_files
+
+            check_files(files, box=box, hint=hint, warn=self._warn)
         if as_album:
             from geo.albums.command import run_album
 

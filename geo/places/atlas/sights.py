@@ -1,7 +1,7 @@
 """Sights: reading a table of them, and working out which town and country each lies in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from geo.places.gazetteer.entries import MAX_TITLE, wiki_title
 from geo.places.gazetteer.files import unpacked, unquoted
 from geo.places.gazetteer.loading import Loaded
 from search.common.errors import UnreadableInput
-from search.common.geometry import EARTH_RADIUS_M, Position, to_unit_vectors
+from search.common.geometry import EARTH_RADIUS_M, Position, distance_m, to_unit_vectors
 from search.formats.coordinates import number_or_nan, parse_position, split_pair
 from search.formats.encodings import text_lines
 from search.formats.tables import Names, read_rows
@@ -51,18 +51,11 @@ class Sight(NamedTuple):
     commons_category: str = ""
 
 
-def load_sights(path: Path) -> Loaded:
-    """Load the towns first. Raises UnreadableInput."""
-    sights, loaded = read_sights(path)
-    loaded.count = save_sights(sights)
-    return loaded
-
-
-def read_sights(path: Path, encoding: str = "") -> tuple[list[Sight], Loaded]:
+def read_sights(path: Path) -> tuple[list[Sight], Loaded]:
     """Raises UnreadableInput."""
     loaded, sights = Loaded(), []
     with unpacked(path) as file:
-        rows = read_rows(text_lines(file, encoding, loaded.guesses.append), _HEADINGS, bare_tabs=True)
+        rows = read_rows(text_lines(file, "", loaded.guesses.append), _HEADINGS, bare_tabs=True)
     for row in rows:
         try:
             sights.append(to_sight(row.known))
@@ -97,6 +90,7 @@ def to_sight(cells: dict[str, str]) -> Sight:
 
 
 def save_sights(sights: Sequence[Sight]) -> int:
+    """The towns must have been loaded. Returns how many are distinct."""
     if not sights:
         return 0
     positions = [sight.position for sight in sights]
@@ -117,25 +111,34 @@ def save_sights(sights: Sequence[Sight]) -> int:
             image=sight.image,
             commons_category=sight.commons_category,
         )
-        for sight, town, (region, country) in zip(sights, _towns_of(positions), divisions(positions), strict=True)
+        for sight, (town, region, country) in zip(sights, _addresses(positions), strict=True)
         if sight.name != town  # some towns are listed as attractions
     ]
     return save_places(places)
 
 
-def _towns_of(positions: Sequence[Position]) -> list[str]:
+def _addresses(positions: Sequence[Position]) -> Iterator[tuple[str, str, str]]:
+    """The town, region and country of each. By a border the nearest village and the town may disagree."""
+    for position, town, (region, country) in zip(positions, _towns_of(positions), divisions(positions), strict=True):
+        if town and town.country == country:
+            yield town.name, region, country
+        elif town and distance_m(position, town.position) < town.radius_m:
+            yield town.name, town.region, town.country
+        else:
+            yield "", region, country
+
+
+def _towns_of(positions: Sequence[Position]) -> list[AtlasPlace | None]:
     """The town that pulls hardest, by size and nearness: the Eiffel Tower is in Paris, and not in a district of it."""
     from scipy.spatial import KDTree
 
-    listed = AtlasPlace.objects.filter(kind=AtlasPlace.Kind.TOWN)
-    towns = list(listed.values_list("name", "population", "latitude", "longitude"))
-    if not towns:
-        return [""] * len(positions)
-    tree = KDTree(to_unit_vectors([town[2:] for town in towns]) * EARTH_RADIUS_M)
+    if not (towns := list(AtlasPlace.objects.filter(kind=AtlasPlace.Kind.TOWN).defer("aliases"))):
+        return [None] * len(positions)
+    tree = KDTree(to_unit_vectors([town.position for town in towns]) * EARTH_RADIUS_M)
     away_m, near = tree.query(
         to_unit_vectors(positions) * EARTH_RADIUS_M, k=TOWNS_COMPARED, distance_upper_bound=TOWN_REACH_M
     )
     # The tree marks a missing neighbour by the index after the last.
-    names, people = [*(town[0] for town in towns), ""], np.array([*(town[1] + 1 for town in towns), 0])
+    or_none, people = [*towns, None], np.array([*(town.population + 1 for town in towns), 0])
     strongest = (people[near] / (away_m + TOWN_CORE_M) ** 2).argmax(axis=1)
-    return [names[index] for index in near[np.arange(len(near)), strongest]]
+    return [or_none[index] for index in near[np.arange(len(near)), strongest]]

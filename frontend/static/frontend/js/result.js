@@ -1,6 +1,9 @@
+import { follow, isRunning, onCheck } from "./check.js";
 import { cone } from "./cone.js";
 import { credit } from "./credit.js";
 import { element, find, pageData } from "./dom.js";
+import { drawGuess } from "./guess.js";
+import { send } from "./http.js";
 import { area, createMap, fit, near, pin, popup } from "./map.js";
 import { showRegion } from "./region.js";
 
@@ -55,7 +58,15 @@ function drawMap(frame, { answer, hint }) {
   });
 }
 
+/** The page is drawn again when the check ends, since the answer has then changed. */
+function offerCheck(form, earlier) {
+  const seeThrough = (check) => follow(form, form.dataset.progress, check).then(() => location.reload());
+  onCheck(form, async (body) => seeThrough(await send("POST", form.action, body)));
+  if (isRunning(earlier)) seeThrough(earlier);
+}
+
 const result = pageData("result");
+if (find("#check")) offerCheck(find("#check"), result.check);
 showRegion(find(".region"), result.region);
 await Promise.allSettled([find(".framed img").decode()]); // the photo sets the height of the map beside it
-if (find(".map-frame")) drawMap(find(".map-frame"), result);
+if (find(".map-frame")) (result.guess ? drawGuess : drawMap)(find(".map-frame"), result);

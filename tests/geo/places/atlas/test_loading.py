@@ -4,7 +4,7 @@ import gzip
 import pytest
 
 from geo.models import AtlasPlace
-from geo.places.atlas.sights import USUAL_FAME, load_sights, read_sights
+from geo.places.atlas.sights import USUAL_FAME, Sight, read_sights, save_sights
 from geo.places.atlas.store import save_places
 from geo.places.atlas.towns import packaged_places
 from geo.places.gazetteer.lookup import entries_around
@@ -43,12 +43,13 @@ def test_sights_get_their_town_and_feed_the_gazetteer_once(db, packaged, tmp_pat
     save_places([place for place in packaged if place.country in ("France", "Portugal")])
     path = tmp_path / "sights.tsv.gz"
     path.write_bytes(gzip.compress(SIGHTS.encode()))
-    load_sights(path)
+    save_sights(read_sights(path)[0])
     first = list(AtlasPlace.objects.filter(kind="sight").order_by("pk"))
-    loaded = load_sights(path)
+    read, loaded = read_sights(path)
+    assert save_sights(read) == 2
     eiffel, belem = sights = list(AtlasPlace.objects.filter(kind="sight").order_by("pk"))
     assert sights == first
-    assert (loaded.count, loaded.left_out) == (2, 1)
+    assert loaded.left_out == 1
     assert loaded.problems[0].startswith("Row 5: the latitude")
     assert (eiffel.label, eiffel.image) == ("Tour Eiffel, Paris, France", "Tour Eiffel.jpg")
     assert eiffel.wikipedia_url == "https://en.wikipedia.org/wiki/Eiffel_Tower"
@@ -56,6 +57,12 @@ def test_sights_get_their_town_and_feed_the_gazetteer_once(db, packaged, tmp_pat
     nearest, other, *_ = entries_around(Position(48.8583, 2.29448))
     assert (nearest.title, nearest.wiki, nearest.aliases) == ("Eiffel Tower", "en", "Tour Eiffel")
     assert other.title != nearest.title
+
+
+def test_a_sights_town_and_country_agree_beside_a_border(db, packaged):
+    save_places([place for place in packaged if place.name in ("Rome", "Vatican City")])
+    save_sights([Sight("Mausoleum of Augustus", Position(41.9061, 12.4764))])
+    assert AtlasPlace.objects.get(kind="sight").label == "Mausoleum of Augustus, Rome, Italy"
 
 
 @pytest.mark.parametrize(("text", "cause"), [("", "headed “name”"), ("name,kind\nA,tower\n", "Each needs")])

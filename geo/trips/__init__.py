@@ -1,0 +1,1 @@
+"""The stops of an album's trip: guessed, corrected, and checked all at once."""
