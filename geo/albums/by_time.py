@@ -15,6 +15,8 @@ MAX_M_S = 300.0
 MAX_WAIT_S = 1800  # from the nearer neighbour
 MAX_ONE_SIDED_WAIT_S = 600
 SPIKE_M = 50.0
+SUDDEN_S = 60
+ROAD_M_S = 40.0
 SPIKE_PACES = 3  # a U-turn takes a fix two steps from the median of those around it
 SPIKE_NEIGHBOURS = 4  # on each side; a longer run of stray fixes outvotes them
 
@@ -90,9 +92,13 @@ def _without_spikes(track: Track) -> Track:
     if len(track) <= SPIKE_NEIGHBOURS or (lengths_m < SPIKE_M).all():
         return track
     paces_m_s = np.maximum(WALKING_M_S, _running_median(lengths_m / waits_s))
-    reaches_m = np.pad(SPIKE_PACES * paces_m_s * np.minimum(waits_s, MAX_WAIT_S), 1, "edge")
+    reaches_m = SPIKE_M + SPIKE_PACES * paces_m_s * np.minimum(waits_s, MAX_WAIT_S)
+    # After a long wait, a long leg is only a ride.
+    jumps = (lengths_m > reaches_m) & ((waits_s <= SUDDEN_S) | (lengths_m > ROAD_M_S * waits_s))
+    beside_a_jump = sliding_window_view(np.pad(jumps, SPIKE_NEIGHBOURS), 2 * SPIKE_NEIGHBOURS).any(axis=1)
+    reaches_m = np.pad(reaches_m, 1, "edge")
     usual = np.stack([_running_median(axis) for axis in (track[:, 1], np.unwrap(track[:, 2], period=360))], axis=1)
-    kept = distance_m(track[:, 1:], usual) <= SPIKE_M + np.maximum(reaches_m[1:], reaches_m[:-1])
+    kept = ~beside_a_jump | (distance_m(track[:, 1:], usual) <= np.maximum(reaches_m[1:], reaches_m[:-1]))
     return track[kept] if kept.any() else track
 
 

@@ -17,7 +17,7 @@ MOST_TRIED = 24  # errors of the clock, for each photo
 
 OFF_TRACK = "Photos with a position were not on the track at their time."
 VAGUE_CLOCK = "The camera’s clock is not known closely enough."
-_GAP = "The track has no point near this time."
+GAP = "The track has no point near this time."
 
 
 class Basis(StrEnum):
@@ -81,7 +81,7 @@ def place_on_track(clock: Clock, trail: Trail, checks: Array) -> Placements:
 
     placed = {}
     for row in np.flatnonzero(spots.known):
-        vague = _GAP if spots.radii_m[row] > MAX_MISFIT_M else VAGUE_CLOCK
+        vague = GAP if spots.radii_m[row] > MAX_MISFIT_M else VAGUE_CLOCK
         doubt = OFF_TRACK if astray[row] else vague if radii_m[row] > CONFIDENT_RADIUS_M else ""
         placement = placed_at(Position(*spots.positions[row]), radii_m[row], Method.TRACK)
         placed[clock.device.photos[row]] = replace(placement, doubt=clock.doubt or doubt)

@@ -9,7 +9,7 @@ import numpy as np
 
 from geo.albums.by_matches import Links, place_by_matches, reach_m
 from geo.albums.by_time import Trail
-from geo.albums.by_track import MAX_MISFIT_M, OFF_TRACK, VAGUE_CLOCK, Basis, Clock
+from geo.albums.by_track import GAP, MAX_MISFIT_M, OFF_TRACK, VAGUE_CLOCK, Basis, Clock
 from geo.albums.clocks import DISAGREE, NO_ZONE, Given, set_clocks
 from geo.albums.company import Company
 from geo.albums.devices import devices_of
@@ -82,6 +82,12 @@ def place_album(shots: Mapping[int, Shot], track: Track | None = None, given: Gi
     # Photos that only their matches could place are neighbours in time too, though they cannot vouch for themselves.
     widened = company.place_between(sure | {key: each for key, each in matched.items() if each.confident})
 
+    # Photos that the track placed know no more than it does about its gaps.
+    gaps = any(each.doubt == GAP for each in tracked.values())
+    unaided = (
+        company.place_between({key: each for key, each in sure.items() if each.method != Method.TRACK}) if gaps else {}
+    )
+
     def offer(key: int) -> Placement | None:
         if key not in open_shots:
             return None
@@ -95,6 +101,9 @@ def place_album(shots: Mapping[int, Shot], track: Track | None = None, given: Gi
         ):
             return anchors.get(key) or replace(on_track, doubt=_MATCHES_ELSEWHERE)
         neighbours = timed.get(key) if by_match else widened.get(key)
+        if on_track and on_track.doubt == GAP:
+            neighbours = unaided.get(key)
+            neighbours = neighbours if neighbours and neighbours.radius_m < on_track.radius_m else None
         return anchors.get(key) or _best(by_match, neighbours, on_track) or shots[key].seen
 
     order = sorted(shots, key=lambda key: (times.get(key, np.inf), shots[key].name, key))
