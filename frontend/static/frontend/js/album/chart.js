@@ -23,6 +23,7 @@ export function createChart(move) {
   const pins = new Map();
   let following = true; // until someone moves the map, it keeps every result in view
   let dragged = null;
+  let chosenSpot = "";
   let meridian;
 
   const pointOf = (position) => near(position, (meridian ??= position.longitude));
@@ -94,7 +95,11 @@ export function createChart(move) {
     track.setLatLngs((album.controls?.track ?? []).map(pointOf));
     details.clearLayers();
     const { placement, alternative } = chosenPhoto() ?? {};
-    if (placement) area(pointOf(placement), placement.radius_m).addTo(details);
+    if (placement) area(pointOf(placement), placement.radius_m, standing(chosenPhoto())).addTo(details);
+    const spot = placement ? `${store.chosen} ${pointOf(placement)}` : "";
+    const moved = spot && spot !== chosenSpot; // by a change of clock, say
+    if (moved && !map.getBounds().contains(pointOf(placement))) map.panTo(pointOf(placement), { animate: false });
+    chosenSpot = spot;
     if (alternative) area(pointOf(alternative), alternative.radius_m, "runner-up").addTo(details);
     if (following) frameAll();
     drawPins();
