@@ -21,6 +21,7 @@ from search.common.geometry import Area
 from search.common.progress import progress_bar
 from search.formats.files import is_raw_name, printable_path, read_limited
 from search.formats.tracks import MAX_TRACK_BYTES, Track, format_offset, join_tracks, parse_offset, read_track
+from search.models import Photo
 
 
 def run_album(
@@ -59,6 +60,8 @@ def run_album(
             progress=progress,
             warn=warn,
         )
+    if not Photo.objects.exists() and not all(photo.placement for photo in trip.photos):
+        warn("The collection is empty, so no photo could be recognised from it. Add photos with `visearch add`.")
     if track is not None:
         for clock in trip.clocks:
             whose = f" of {clock.device.name}" if len(trip.clocks) > 1 else ""

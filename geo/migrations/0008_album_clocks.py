@@ -1,9 +1,10 @@
 from datetime import datetime
+from typing import Any
 
 from django.db import migrations, models
 
 
-def upgrade_albums(apps, schema_editor):
+def upgrade_albums(apps: Any, _schema_editor: Any) -> None:
     """Each album keeps its times, its results and its decisions."""
     revision = apps.get_model("search", "Revision").objects.values_list("number", flat=True).first() or 0
     for album in apps.get_model("geo", "Album").objects.all():
@@ -13,7 +14,8 @@ def upgrade_albums(apps, schema_editor):
                 if "taken" in values and "timing" not in values:  # a time with no zone was stored as +00:00
                     values["timing"] = {"reading": values["taken"].removesuffix("+00:00")}
             if "taken" in photo.metadata:
-                zones.append(int(datetime.fromisoformat(photo.metadata["taken"]).utcoffset().total_seconds()))
+                zone = datetime.fromisoformat(photo.metadata["taken"]).utcoffset()
+                zones.append(int(zone.total_seconds()) if zone else 0)
             if photo.decision:
                 photo.decision["upgraded_at"] = album.version
             photo.searched = revision

@@ -101,6 +101,7 @@ def test_a_tourist_geotags_a_trip(server, open_page, axe, trip, tiles, phone):
     page.get_by_text("Track and clock").click()
     pick(page, "Add a track", {"name": "walk.gpx", "mimeType": "application/gpx+xml", "buffer": WALK})
     expect(page.locator("#tracks")).to_have_text("walk.gpx")
+    button(page, "Show all").click()
     expect(page.locator(".map .doubted-track")).to_have_attribute("d", re.compile("L"))
     page.get_by_label("This photo was really taken at").fill("2024-06-01T23:00")
     page.keyboard.press("Enter")
