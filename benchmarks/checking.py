@@ -9,6 +9,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from shutil import copytree
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from benchmarks.processes import use_home
 from search.common.geometry import distance_m
@@ -43,6 +44,7 @@ def run(folder: Path) -> None:
     from geo.locate.locating import locate
     from geo.world.checks import shares_of, start_check
     from search.collection.removal import remove_source
+    from search.models import Job
 
     rows = []
     for query in read_set(folder).queries:
@@ -51,12 +53,12 @@ def run(folder: Path) -> None:
         fetched = 0
         if shares := shares_of([before.candidates]):
             check = start_check(shares, about="benchmark", curator=True)
-            finish_jobs()
+            finish(Job.objects.filter(pk=check.pk))  # the page answers before the refresh that follows
             check.refresh_from_db()
             if fetched := check.counts.get("added", 0):
                 after = locate(data, name="", public_only=False)
             remove_source(sights_source())
-            finish_jobs()
+            finish(Job.objects.all())
         near = [each.best_guess and distance_m(each.best_guess, query.position) <= RIGHT_M for each in (before, after)]
         located = after.status == "located"
         rows.append((query.covered, *map(bool, near), located and bool(near[1]), located and not near[1], fetched))
@@ -72,15 +74,18 @@ def run(folder: Path) -> None:
         print(f"| {label}, {len(before)} | {shares} | {sum(wrong)} | {sum(fetched) / len(fetched):.1f} each |")
 
 
-def finish_jobs() -> None:
+def finish(jobs: Any) -> None:
     """Waits out Wikimedia's allowance, as a worker would."""
-    from search.jobs.running import work
-    from search.models import Job
+    from search.jobs.claims import ready_jobs
+    from search.jobs.queueing import without_messages
+    from search.jobs.running import take_turn
 
-    work()
-    while Job.objects.unfinished().exists():
-        time.sleep(1)
-        work()
+    with without_messages():
+        while jobs.unfinished().exists():
+            if job := ready_jobs().filter(pk__in=jobs.values("pk")).first():
+                take_turn(job.pk, job.turn_at)
+            else:
+                time.sleep(0.5)
 
 
 if __name__ == "__main__":

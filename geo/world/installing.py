@@ -26,7 +26,8 @@ from search.jobs import Batches, Later, Step, count, enqueue, note, request_refr
 from search.models import Job, JobNote, changing_collection
 
 KIND = "world"
-PLACES_PER_TURN = 500
+PLACES_PER_TURN = 250
+PLACES_BETWEEN_REQUESTS = 80  # few, since better-known sights are still to come
 LONGEST_WAIT_S = 300
 MOST_FAILURES, MOST_FAILURES_IN_A_ROW = 15, 3  # Wikidata bans a client whose queries keep failing
 
@@ -80,7 +81,7 @@ def _ask_wikidata(job: Job, progress: Progress) -> None:
     if job.params["sights"] or asked >= len(wikidata.REQUESTS):
         return
     progress("Fetching sights from Wikidata", asked, len(wikidata.REQUESTS))
-    _learn_some()
+    _learn_some(PLACES_BETWEEN_REQUESTS if asked else PLACES_PER_TURN)
     try:
         save_sights(wikidata.fetch_sights(*wikidata.REQUESTS[asked]))
     except ServiceError as error:
@@ -99,13 +100,13 @@ def _ask_wikidata(job: Job, progress: Progress) -> None:
     raise Later(0)
 
 
-def _learn_some() -> tuple[int, int]:
-    return learn_atlas(PLACES_PER_TURN) if model_state().ready else (0, 0)
+def _learn_some(limit: int) -> tuple[int, int]:
+    return learn_atlas(limit) if model_state().ready else (0, 0)
 
 
 def _learn(job: Job, progress: Progress) -> None:
     progress(_LEARNING, job.done, job.total)  # as the last turn left them, so that the bar holds still
-    done, total = _learn_some()
+    done, total = _learn_some(PLACES_PER_TURN)
     Job.objects.filter(pk=job.pk).update(done=done, total=total)
     if done < total:
         raise Later(0)

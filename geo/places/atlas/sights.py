@@ -82,7 +82,7 @@ def to_sight(cells: dict[str, str]) -> Sight:
         name,
         position,
         fame=int(min(fame, MOST_FAME)) if fame >= 0 else USUAL_FAME,
-        category=text["category"],
+        category=text["category"].lower(),
         article=article,
         image=wiki_title(text["image"]).removeprefix("Special:FilePath/") or text["image"],
         commons_category=text["commons_category"].removeprefix("Category:"),

@@ -13,8 +13,8 @@ from geo.places.atlas.sights import Sight, to_sight
 from geo.places.web.client import Lane, Service, ServiceDown, check_status, get_json
 from search.common.errors import UnreadableInput
 
-FEWEST_SITELINKS = 8
-MOST_OF_A_CLASS = 3000
+FEWEST_SITELINKS = 6
+MOST_OF_A_CLASS = 4000
 PATIENCE_S = 70  # for the reply to begin
 
 # What people photograph most comes first. A sight of several classes is known by the first.
