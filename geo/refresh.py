@@ -19,17 +19,19 @@ from geo.locate.queries import purge_expired
 from geo.places.gazetteer.tasks import fill_in_background
 from geo.review import tasks as review
 from geo.review.contributions import OFFERED
+from geo.review.looks import NAME_BY_LOOKS
 from geo.trips import tasks as trips
 from geo.world import installing
 from search.collection.pictures import SKETCH_EARLIER_PHOTOS
 from search.collection.removal import REMOVAL, REMOVAL_STEPS
 from search.collection.tasks import IMPORT_STEPS
 from search.collection.uploads import import_abandoned_uploads
+from search.engine import photo_meanings
 from search.engine.indexing import refresh_index
 from search.engine.tasks import DESCRIBE_AGAIN, LINK
 from search.engine.weights import fetch_weights
 from search.jobs import Batches, Step
-from search.models.jobs import IMPORT, REFRESH
+from search.models.jobs import IMPORT, MEANINGS, REFRESH
 from search.ops.checking.checks import check_database, check_derived, check_index, check_model, check_originals
 from search.ops.checking.orphans import orphaned_previews, orphaned_source_files
 from search.ops.checking.tasks import MENDING_STEPS, refresh_if_due, tidy
@@ -48,15 +50,18 @@ REFRESH_STEPS: list[Step | Batches] = [
     Step("Naming landmarks", lambda job, progress: name_landmarks(progress), task="name"),
     review.EXAMINE_PHOTOS,
     review.FINISH,
+    NAME_BY_LOOKS,
     Step("Checking albums and contributions", mend_visitors_photos),
     Step("Checking 3D models", lambda job, progress: requesting.tend_models()),
     Step("Updating albums", album_job.follow_the_collection),
+    Step("Looking for photos to learn", photo_meanings.request_meanings),
     Step("Tidying up", tidy, task="tidy"),
 ]
 
 JOBS: dict[str, Sequence[Step | Batches]] = {
     REFRESH: REFRESH_STEPS,
     IMPORT: [FETCH_WEIGHTS, *IMPORT_STEPS],
+    MEANINGS: photo_meanings.STEPS,
     REMOVAL: REMOVAL_STEPS,
     commons.KIND: commons.STEPS,
     sights.KIND: [FETCH_WEIGHTS, *sights.STEPS, trips.PLACE_AGAIN, sights.REPORT],

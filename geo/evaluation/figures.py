@@ -9,10 +9,13 @@ from statistics import fmean, median
 
 from geo.evaluation.outcomes import NEAR_M, RIGHT_M, Outcome, Sweep, located_at_precision, sweep
 from geo.evaluation.sets import Articles, PhotoSet, SetQuery
+from geo.guess.guesses import SURE
 from geo.places.gazetteer.entries import wiki_title
 from search.formats.files import printable_name
 
 WANTED_PRECISION = 0.95
+WORLD_KM = (1, 25, 200, 750, 2500)
+USEFUL_KM = 750
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Result:
 
 
 def score(photo_set: PhotoSet, outcomes: list[Outcome]) -> Figures:
+    if not photo_set.source:
+        return score_guesses(outcomes) | {"uncovered_located": _location(outcomes)["uncovered_located"]}
     figures = score_rankings(photo_set, outcomes)
     if photo_set.is_retrieval:
         return figures
@@ -67,6 +72,19 @@ def score_rankings(photo_set: PhotoSet, outcomes: list[Outcome]) -> Figures:
     if photo_set.has_landmarks:
         figures["best_guess"] = _share("Best guess is the right landmark", (error_m <= RIGHT_M for error_m in errors_m))
     return figures
+
+
+def score_guesses(outcomes: list[Outcome]) -> Figures:
+    known = [outcome for outcome in outcomes if outcome.query.position]
+    sure = [o for o in known if o.guess and o.guess.confidence >= SURE and o.guess.radius_m <= USEFUL_KM * 1000]
+    figures = {
+        f"within_{km}km": _share(f"Best guess within {km:,} km", (o.guess_error_m <= km * 1000 for o in known))
+        for km in WORLD_KM
+    }
+    return figures | {
+        "sure_guesses": _ratio(f"First guess of {SURE:.0%} or more, to {USEFUL_KM} km or less", len(sure), len(known)),
+        "sure_guesses_right": _share("Of those, right", (o.guess_is_right for o in sure)),
+    }
 
 
 def score_views(queries: list[SetQuery], views: Mapping[Path, list[Path]]) -> Figures:

@@ -58,6 +58,7 @@ def _outcome(query: SetQuery, answer: Answer, paths: Paths) -> Outcome:
         confidence=location.confidence if location else 0,
         name=landmark.name if landmark else None,
         article_url=landmark.wikipedia if landmark else None,
+        guess=next(iter(answer.guesses), None),
     )
 
 

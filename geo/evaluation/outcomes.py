@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from geo.evaluation.sets import SetQuery
+from geo.guess.guesses import Guess
 from search.common.geometry import Position, distance_m
 
 NEAR_M = 25
@@ -92,6 +93,7 @@ class Outcome:
     confidence: float = 0
     name: str | None = None
     article_url: str | None = None
+    guess: Guess | None = None  # the first
 
     @property
     def error_m(self) -> float:
@@ -100,6 +102,11 @@ class Outcome:
     @property
     def guess_error_m(self) -> float:
         return self._from_truth_m(self.best_guess)
+
+    @property
+    def guess_is_right(self) -> bool:
+        guess = self.guess
+        return guess is not None and self._from_truth_m(Position(guess.latitude, guess.longitude)) <= guess.radius_m
 
     @property
     def right(self) -> bool:

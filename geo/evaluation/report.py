@@ -12,7 +12,7 @@ import numpy as np
 from django.template.loader import render_to_string
 
 from geo.evaluation.figures import WANTED_PRECISION, Result, confidence_sweep
-from geo.evaluation.outcomes import RIGHT_M, Outcome, calibration, interpolated_precision
+from geo.evaluation.outcomes import RIGHT_M, CalibrationBin, Outcome, calibration, interpolated_precision
 from geo.evaluation.sets import PhotoSet, read_pixels
 from search.common.geometry import Box, distance_m
 from search.formats.decode import encode_jpeg
@@ -88,6 +88,8 @@ def _section(result: Result) -> dict[str, object]:
         groups = {"Worst rankings, with the first wrong photo": poor_rankings(outcomes)}
     elif result.method:
         plots, groups = [], {"Worst guesses, with the first photo found": wrong_guesses(outcomes)}
+    elif not photo_set.source:
+        plots, groups = [_guesses_plot], {}
     else:
         plots = [_location_curve, _calibration_plot]
         groups = {
@@ -141,9 +143,19 @@ def _location_curve(outcomes: list[Outcome]) -> "Axes":
 
 
 def _calibration_plot(outcomes: list[Outcome]) -> "Axes":
-    axes = _axes("Calibration", "Stated confidence", f"Answers within {RIGHT_M} m")
     answered = [outcome for outcome in outcomes if outcome.position]
     bands = calibration([outcome.confidence for outcome in answered], [outcome.right for outcome in answered])
+    return _bands_plot(bands, f"Answers within {RIGHT_M} m")
+
+
+def _guesses_plot(outcomes: list[Outcome]) -> "Axes":
+    judged = [(o.guess.confidence, o.guess_is_right) for o in outcomes if o.guess and o.query.position]
+    bands = calibration([confidence for confidence, _ in judged], [right for _, right in judged])
+    return _bands_plot(bands, "First guesses within their radius")
+
+
+def _bands_plot(bands: list[CalibrationBin], up: str) -> "Axes":
+    axes = _axes("Calibration", "Stated confidence", up)
     points = [(band.confidence, band.right / band.total) for band in bands]
     axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
     axes.plot([x for x, _ in points], [y for _, y in points], "o-")

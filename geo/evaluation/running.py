@@ -84,13 +84,23 @@ def check_report(report: Path | None) -> None:
 
 
 def evaluate_in_scratch_home(
-    sets: list[PhotoSet], gazetteer: list[Path] | None, keep_in: Path | None, report: Path | None, *, as_json: bool
+    sets: list[PhotoSet],
+    gazetteer: list[Path] | None,
+    keep_in: Path | None,
+    report: Path | None,
+    *,
+    as_json: bool,
+    world: bool = False,
+    sights: Path | None = None,
 ) -> None:
     """Index the sets with the product's own commands. A process in that home then prints their figures."""
     with scratch_home(keep_in) as home:
         if gazetteer:
             home.run("gazetteer", "load", *(path.absolute() for path in gazetteer), stdout=sys.stderr)
-        home.run("add", *(photo_set.source for photo_set in sets), stdout=sys.stderr)
+        if world or sights:
+            home.run("world", "install", *([f"--sights={sights.absolute()}"] if sights else []), stdout=sys.stderr)
+        if sources := [photo_set.source for photo_set in sets if photo_set.source]:
+            home.run("add", *sources, stdout=sys.stderr)
         home.run("refresh", stdout=sys.stderr)
         options = [*([f"--report={report}"] if report else []), *(["--json"] if as_json else [])]
         home.run("evaluate", *(photo_set.folder for photo_set in sets), "--inside-home", *options)
@@ -98,9 +108,12 @@ def evaluate_in_scratch_home(
 
 def evaluate_collection(sets: list[PhotoSet], report: Path | None, progress: Progress) -> Summary:
     from geo.evaluation.measuring import measure
+    from geo.guess.guessing import is_ready
     from search.engine.weights import weights_state
     from search.models import Photo
 
+    if not is_ready() and not any(photo_set.source for photo_set in sets) and not Photo.objects.exists():
+        raise UnreadableInput("A set with no references can only be guessed. Add --world, or --sights FILE.")
     results, weights = [measure(photo_set, progress) for photo_set in sets], weights_state()
     if not weights.ready:
         print(f"These figures are for SIFT alone. {weights.message}", file=sys.stderr)
@@ -110,6 +123,8 @@ def evaluate_collection(sets: list[PhotoSet], report: Path | None, progress: Pro
 def evaluate_methods(sets: list[PhotoSet], names: list[str], report: Path | None, progress: Progress) -> Summary:
     from geo.evaluation.methods import measure_methods
 
+    if not all(photo_set.source for photo_set in sets):
+        raise UnreadableInput("A method needs a set with references.")
     photos = len({path for photo_set in sets for path in photo_set.references})
     return _reported(measure_methods(sets, names, progress), photos, report, weights=False)
 

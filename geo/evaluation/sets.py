@@ -52,7 +52,7 @@ class Articles:
 @dataclass(frozen=True, kw_only=True)
 class PhotoSet:
     folder: Path
-    source: Path  # what to give `visearch add`
+    source: Path | None  # what to give `visearch add`
     is_retrieval: bool  # judged by its ranking; otherwise by its positions
     references: dict[Path, Position | None]
     queries: list[SetQuery]
@@ -121,9 +121,11 @@ def _ranked_query(folder: Path, entry: dict[str, Any]) -> SetQuery:
 
 
 def _location_set(folder: Path) -> PhotoSet:
-    source = folder / "reference.csv"
-    references = {row.path.resolve(): row.metadata.position for row in _rows(source)}
+    source = folder / "reference.csv" if (folder / "reference.csv").exists() else None
+    references = {row.path.resolve(): row.metadata.position for row in _rows(source)} if source else {}
     queries = [_placed_query(folder / "queries.csv", row) for row in _rows(folder / "queries.csv")]
+    if not source and any(query.covered for query in queries):
+        raise UnreadableInput(f"{printable_path(folder)} has covered queries, but no reference.csv to cover them.")
     articles = _articles(folder / "articles.csv", queries) if (folder / "articles.csv").exists() else {}
     return PhotoSet(
         folder=folder, source=source, is_retrieval=False, references=references, queries=queries, articles=articles

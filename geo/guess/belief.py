@@ -6,14 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geo.guess.chart import KINDS, Chart
-from geo.guess.learning import Kind
+from geo.guess.chart import Chart
+from geo.guess.learning import KINDS, Kind
 from search.common.geometry import EARTH_RADIUS_M, Area, to_unit_vectors
 
-Floats, Rows = NDArray[np.float64], NDArray[np.intp]
+Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
 
 SAMPLES = 1000
 SCALES_M = (1000, 25_000, 200_000, 750_000, 2_500_000)
+SCALE_WEIGHTS = (3, 1, 1, 1, 1)  # to name the very sight is worth most
+LEAST_OVERLAP = 0.3
+BEST_AMONG = 200
 TOWN_RADIUS_M = 25_000
 AROUND_TOWN_M = (200_000, 750_000)
 WELL_KNOWN_TOWNS = 600
@@ -39,11 +43,11 @@ def believe(chart: Chart, odds: NDArray[np.float32], within: Sequence[Area] = ()
     chances, inside = np.exp((odds - odds.max()).astype(np.float64)), np.ones(len(odds), np.bool_)
     if within:
         radii_m = np.array([[area.radius_m] for area in within])
-        apart_m = _apart_m(to_unit_vectors([area.centre for area in within]), chart.points)
-        inside = (apart_m <= radii_m).any(axis=0)
+        cosines = to_unit_vectors([area.centre for area in within]) @ chart.points.T
+        inside = np.asarray(is_near(cosines, radii_m).any(axis=0))
         # A region that overlaps the hint keeps a share, which stands for all that the atlas does not know there.
-        overlaps = apart_m <= np.maximum(radii_m, chart.radii_m)
-        chances *= (overlaps * _share_within(radii_m, chart.radii_m)).max(axis=0)
+        overlaps = is_near(cosines, np.maximum(radii_m, chart.radii_m))
+        chances *= (overlaps * np.maximum(share_within(radii_m, chart.radii_m), LEAST_OVERLAP)).max(axis=0)
     if not chances[inside].any():
         return Belief(np.empty(0, np.intp), np.empty(0), inside)
     chances /= chances.sum()
@@ -57,11 +61,15 @@ def believe(chart: Chart, odds: NDArray[np.float32], within: Sequence[Area] = ()
 
 def best_row(chart: Chart, belief: Belief) -> int:
     """The place with most probability around it, at all scales together."""
-    apart_m = _apart_m(chart.points[belief.rows], chart.points[belief.rows])
-    around = sum(
-        (apart_m <= scale) @ (belief.shares * _share_within(scale, chart.radii_m[belief.rows])) for scale in SCALES_M
-    )
-    return int(belief.rows[np.argmax(around)])
+    rows = belief.rows[:BEST_AMONG]
+    return int(rows[np.argmax(nearness(chart, belief, chart.points[rows]))])
+
+
+def nearness(chart: Chart, belief: Belief, points: Floats) -> Floats:
+    """(N,) from 0 to 1, for (N, 3) points: their chances of being right at each scale, averaged."""
+    cosines, extents_m = points @ chart.points[belief.rows].T, chart.radii_m[belief.rows]
+    chances = [is_near(cosines, scale) @ (belief.shares * share_within(scale, extents_m)) for scale in SCALES_M]
+    return np.asarray(np.average(chances, axis=0, weights=SCALE_WEIGHTS))
 
 
 def circles(chart: Chart, belief: Belief) -> Circles:
@@ -83,15 +91,15 @@ def circles(chart: Chart, belief: Belief) -> Circles:
 
 
 def _circles(chart: Chart, belief: Belief, rows: Rows, radii_m: Floats, counted: NDArray[np.bool_] | bool) -> Circles:
-    near = (_apart_m(chart.points[rows], chart.points[belief.rows]) <= radii_m[:, None]) & counted
-    return Circles(rows, radii_m, (near * _share_within(radii_m[:, None], chart.radii_m[belief.rows])) @ belief.shares)
+    near = is_near(chart.points[rows] @ chart.points[belief.rows].T, radii_m[:, None]) & counted
+    return Circles(rows, radii_m, (near * share_within(radii_m[:, None], chart.radii_m[belief.rows])) @ belief.shares)
 
 
-def _share_within(radius_m: Floats | float, extent_m: Floats) -> Floats:
+def share_within(radius_m: Floats | float, extent_m: Floats) -> Floats:
     """How much of a place a circle about it holds."""
     return np.asarray(np.minimum(radius_m / extent_m, 1) ** 2)
 
 
-def _apart_m(a: Floats, b: Floats) -> Floats:
-    """(A, 3) and (B, 3) unit vectors give (A, B). Much quicker than `distance_m`, and right to a metre."""
-    return np.asarray(EARTH_RADIUS_M * np.arccos(np.clip(a @ b.T, -1, 1)))
+def is_near(cosines: Floats, radius_m: Floats | float) -> NDArray[np.bool_]:
+    """For products of unit vectors. It is much quicker than `distance_m`."""
+    return np.asarray(cosines >= np.cos(np.minimum(np.maximum(radius_m, 1) / EARTH_RADIUS_M, np.pi)))

@@ -8,13 +8,14 @@ from cachetools import LRUCache, cached
 from django.conf import settings
 from numpy.typing import NDArray
 
-from geo.guess.learning import Kind, Row, atlas_rows
+from geo.guess.learning import KINDS, Row, atlas_rows
 from geo.models import AtlasPlace
 from search.common.geometry import to_unit_vectors
 from search.engine.meanings import Meanings, current_world_model, unpacked
 from search.models import TextMeaning
 
-KINDS = (Kind.SIGHT, Kind.TOWN, Kind.REGION, Kind.COUNTRY)
+# Their places have few articles in other languages, for how much they are photographed.
+UNDERRATED = ("United States", "Canada")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -25,6 +26,8 @@ class Chart:
     radii_m: NDArray[np.float64]  # (P,)
     kinds: NDArray[np.intp]  # (P,) indexes of KINDS
     within: NDArray[np.intp]  # (P, 4): the row of each kind that a place is or lies in, or -1
+    nearest_holders: NDArray[np.intp]  # (4, P): the same, but where one is missing the next larger, or else itself
+    underrated: NDArray[np.bool_]  # (P,)
     counts: NDArray[np.float32]  # (P, 3): its renown, its people, and the renown of the sights in it
 
 
@@ -46,13 +49,13 @@ def _load(_home: object, model: str, *_state: object) -> Chart | None:
 def chart_of(atlas: list[Row], vectors: dict[str, bytes | memoryview]) -> Chart | None:
     if not (rows := [row for row in atlas if row.text in vectors]):
         return None
-    index = {_keys(row)[KINDS.index(row.kind)]: at for at, row in reversed(list(enumerate(rows)))}
-    sights = [row for row in atlas if row.kind == Kind.SIGHT]
-    holders = np.array([[index.get(key, len(rows)) for key in _keys(row)] for row in sights], np.intp).ravel()
-    held = np.bincount(holders, np.repeat([row.renown for row in sights], len(KINDS)), len(rows) + 1)[:-1]
+    index = {row.key: at for at, row in reversed(list(enumerate(rows)))}
     kinds = np.array([KINDS.index(row.kind) for row in rows])
-    within = np.array([[index.get(key, -1) for key in _keys(row)] for row in rows])
+    within = np.array([[index.get(key, -1) for key in row.keys] for row in rows])
     within[np.arange(len(rows)), kinds] = np.arange(len(rows))  # a region may have two towns of one name
+    holders = [np.arange(len(rows))]
+    for level in within.T[::-1]:
+        holders.insert(0, np.where(level >= 0, level, holders[0]))
     return Chart(
         rows=rows,
         meanings=unpacked(vectors[row.text] for row in rows),
@@ -60,11 +63,7 @@ def chart_of(atlas: list[Row], vectors: dict[str, bytes | memoryview]) -> Chart 
         radii_m=np.array([row.radius_m for row in rows]),
         kinds=kinds,
         within=within,
-        counts=np.column_stack([[(row.renown, row.population) for row in rows], held]).astype(np.float32),
+        nearest_holders=np.array(holders[:-1]),
+        underrated=np.array([row.country in UNDERRATED for row in rows]),
+        counts=np.array([(row.renown, row.population, row.sights_renown) for row in rows], np.float32),
     )
-
-
-def _keys(row: Row) -> tuple[object, ...]:
-    """What names it, its town, its region and its country, in the order of KINDS."""
-    sight = row.id if row.kind == Kind.SIGHT else None
-    return sight, (row.town, row.region, row.country), (row.region, row.country), (row.country,)

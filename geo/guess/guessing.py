@@ -3,23 +3,26 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
-from geo.guess.belief import AROUND_TOWN_M, Belief, Circles, believe, best_row, circles
+from geo.guess.belief import AROUND_TOWN_M, Belief, Circles, believe, best_row, circles, nearness
 from geo.guess.chart import Chart, current_chart
 from geo.guess.guesses import AROUND, SURE, WORTH_SAYING, Guess
 from geo.guess.learning import Kind, Row
-from geo.guess.scoring import Fitted, confidence_terms, fits_of, fitted, place_odds
+from geo.guess.scoring import Fitted, confidence_terms, fitted, place_odds
 from geo.models import AtlasPlace
-from search.common.geometry import Area, Position
+from search.common.geometry import Area, Position, to_unit_vectors
 from search.engine.meanings import Meanings, current_world_model, model_state
 from search.models import TextMeaning
 
 MOST_GUESSES, MOST_OF_A_KIND = 5, 2
 MOST_CANDIDATES = 10
 MOST_CONFIDENCE = 0.97  # a replica, or a picture on a wall, looks like the real thing
+RIVAL_WORTH = 4  # it is right to the street, if it is right
 HEAT_CELL_DEGREES = 0.1
 MOST_HEAT_POINTS = 200
 
@@ -32,40 +35,49 @@ class Guessed:
     best_point: Position | None = None
 
 
+class Rival(NamedTuple):
+    """The collection's best guess."""
+
+    position: Position
+    confidence: float
+
+
 def is_ready() -> bool:
     return TextMeaning.objects.filter(model=current_world_model().name).exists() and model_state().ready
 
 
-def guess_from(meanings: Meanings, within: Sequence[Area] = ()) -> Guessed:
+def guess_from(meanings: Meanings, within: Sequence[Area] = (), rival: Rival | None = None) -> Guessed:
     """From (N, D) meanings. It is empty if the atlas has no place `within` the areas, or none has been learnt."""
     if not len(meanings) or (chart := current_chart()) is None:
         return Guessed()
-    return guess_with(chart, fitted(current_world_model().name), meanings, within)
-
-
-def guess_with(chart: Chart, numbers: Fitted, meanings: Meanings, within: Sequence[Area] = ()) -> Guessed:
-    odds = place_odds(chart, fits_of(chart, meanings, numbers.typical), numbers.weights)
+    numbers = fitted(current_world_model().name)
+    odds = place_odds(chart, numbers, meanings)
     belief = believe(chart, odds, within)
     if not len(belief.rows):
         return Guessed()
     best = chart.rows[best_row(chart, belief)]
+    point = Position(best.latitude, best.longitude)
+    if rival:
+        theirs, ours = nearness(chart, belief, to_unit_vectors([rival.position, point]))
+        point = rival.position if rival.confidence * RIVAL_WORTH + theirs >= ours else point
     # To name an area that holds the whole hint would only repeat it.
     widest_m = min(area.radius_m for area in within) if len(within) == 1 else np.inf
     return Guessed(
-        guesses=_chosen(_guesses(chart, circles(chart, belief), numbers, widest_m)),
+        guesses=chosen_guesses(chart, circles(chart, belief), numbers, widest_m),
         candidates=_candidates(chart, belief, odds),
         heat=_heat(chart, belief),
-        best_point=Position(best.latitude, best.longitude),
+        best_point=point,
     )
 
 
-def _guesses(chart: Chart, found: Circles, numbers: Fitted, widest_m: float) -> list[Guess]:
+def chosen_guesses(chart: Chart, found: Circles, numbers: Fitted, widest_m: float = np.inf) -> list[Guess]:
     confidences = expit(confidence_terms(found.shares, found.radii_m) @ numbers.calibration)
-    return [
+    guesses = [
         _guess(chart.rows[row], float(radius_m), min(float(confidence), MOST_CONFIDENCE))
         for row, radius_m, confidence in zip(found.rows, found.radii_m, confidences, strict=True)
         if radius_m < widest_m or chart.rows[row].kind == Kind.SIGHT
     ]
+    return _chosen(guesses)
 
 
 def _chosen(guesses: list[Guess]) -> list[Guess]:
@@ -83,7 +95,7 @@ def _chosen(guesses: list[Guess]) -> list[Guess]:
     return chosen[:MOST_GUESSES]
 
 
-def _candidates(chart: Chart, belief: Belief, odds: np.ndarray) -> list[Guess]:
+def _candidates(chart: Chart, belief: Belief, odds: NDArray[np.float32]) -> list[Guess]:
     sights = np.flatnonzero((chart.kinds == 0) & belief.inside)
     likeliest = sights[np.argsort(-odds[sights])[:MOST_CANDIDATES]]
     shares = dict(zip(belief.rows.tolist(), belief.shares.tolist(), strict=True))
@@ -102,7 +114,7 @@ def _heat(chart: Chart, belief: Belief) -> list[list[float]]:
 
 
 def _guess(row: Row, radius_m: float, confidence: float) -> Guess:
-    place = AtlasPlace(**row._asdict())
+    place = AtlasPlace(name=row.name, town=row.town, country=row.country, article=row.article)
     around = row.kind == Kind.TOWN and radius_m in AROUND_TOWN_M
     return Guess(
         name=AROUND + place.label if around else place.label,

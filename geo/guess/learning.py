@@ -1,5 +1,6 @@
 """Giving the atlas's places their meanings, the best known first."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from geo.models import AtlasPlace
@@ -7,9 +8,11 @@ from search.engine.meanings import current_world_model, kept_meanings
 from search.models import TextMeaning
 
 Kind = AtlasPlace.Kind
+KINDS = (Kind.SIGHT, Kind.TOWN, Kind.REGION, Kind.COUNTRY)
 
 MOST_SIGHTS, MOST_TOWNS = 40_000, 4000  # each costs every web process 3 kB, and the rest are hardly known to the model
 MOUNTAIN_SHARE = 0.45  # robots have written articles on most mountains
+PEOPLE_SCALE = 120  # ranks a city of a million with a sight that has 25 articles
 
 
 class Row(NamedTuple):
@@ -26,6 +29,7 @@ class Row(NamedTuple):
     fame: int
     population: int
     article: str
+    sights_renown: float = 0  # of all that lie in it
 
     @property
     def text(self) -> str:
@@ -35,23 +39,40 @@ class Row(NamedTuple):
         return f"a photo taken in {self.name}" + ("" if self.kind == Kind.COUNTRY else f", {self.country}")
 
     @property
+    def keys(self) -> tuple[object, ...]:
+        """What stands for it, its town, its region and its country, in the order of KINDS."""
+        sight = self.id if self.kind == Kind.SIGHT else None
+        return sight, (self.town, self.region, self.country), (self.region, self.country), (self.country,)
+
+    @property
+    def key(self) -> object:
+        return self.keys[KINDS.index(self.kind)]
+
+    @property
     def renown(self) -> float:
         """Fame, on one scale for all kinds."""
         if self.kind == Kind.SIGHT:
             return self.fame * (MOUNTAIN_SHARE if self.category == "mountain" else 1)
-        return float(self.fame if self.kind == Kind.COUNTRY else self.fame * self.population**0.25 / 60)
+        return float(self.fame * self.population**0.25 / PEOPLE_SCALE + self.sights_renown**0.5)
 
 
 def atlas_rows() -> list[Row]:
     """The best known first."""
-    rows = map(Row._make, AtlasPlace.objects.order_by("pk").values_list(*Row._fields))
+    rows = [Row(*values) for values in AtlasPlace.objects.order_by("pk").values_list(*Row._fields[:-1])]
+    held: dict[object, float] = defaultdict(float)
+    for row in rows:
+        if row.kind == Kind.SIGHT:
+            renown = row.renown
+            for key in row.keys[1:]:
+                held[key] += renown
+    rows = [row if row.kind == Kind.SIGHT else Row(*row[:-1], held[row.key]) for row in rows]
     return sorted(rows, key=lambda row: -row.renown)
 
 
 def learn_atlas(limit: int) -> tuple[int, int]:
     """Learn up to `limit` more names. Gives how many are known, and how many are wanted. The model must be ready."""
     room: dict[str, int] = {Kind.SIGHT: MOST_SIGHTS, Kind.TOWN: MOST_TOWNS}
-    wanted = {}
+    wanted: dict[str, None] = {}
     for row in atlas_rows():
         room[row.kind] = room.get(row.kind, MOST_SIGHTS) - 1
         if room[row.kind] >= 0:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geo.guess.chart import KINDS, Chart
+from geo.guess.chart import Chart
+from geo.guess.learning import KINDS
 from search.engine.meanings import Meanings
 
 Floats = NDArray[np.float32]
@@ -17,8 +18,9 @@ ALIKENESS = 0.6  # of the errors of photos that were taken together, so that a h
 
 
 class Fitted(NamedTuple):
-    typical: Floats  # (D,): the part of a meaning that all photos share, and that would favour some names
-    weights: Floats  # (kinds, T), of `place_terms`
+    typical: Floats  # (D,): the mean meaning of everyday photos
+    prior_weights: Floats  # of `prior_terms`
+    look_weights: Floats  # of `look_terms`
     calibration: Floats  # of `confidence_terms`
 
 
@@ -28,23 +30,33 @@ def fitted(model: str) -> Fitted:
         return Fitted(**arrays)
 
 
-def fits_of(chart: Chart, meanings: Meanings, typical: Floats) -> Floats:
-    """(P,): how well each place's name fits (N, D) photos that were taken together."""
+def place_odds(chart: Chart, numbers: Fitted, meanings: Meanings) -> Floats:
+    """(P,) logarithms, but for a constant, for (N, D) photos that were taken together."""
     worth = len(meanings) / (1 + ALIKENESS * (len(meanings) - 1))
-    return np.asarray(chart.meanings @ (meanings.mean(axis=0) - typical) * (100 * worth), np.float32)
+    looks = numbers.look_weights @ look_terms(chart, chart.meanings @ (meanings.mean(axis=0) - numbers.typical))
+    return np.asarray(numbers.prior_weights @ prior_terms(chart, numbers.typical) + worth * looks)
 
 
-def place_terms(chart: Chart, fits: Floats) -> Floats:
-    """(P, T): a constant, how known and how peopled each place is, and the fits of it and of what it lies in."""
-    inherited = np.zeros((len(KINDS) + 1, len(fits)), np.float32)
-    for level in reversed(range(len(KINDS))):
-        inherited[level] = np.where(chart.within[:, level] >= 0, fits[chart.within[:, level]], inherited[level + 1])
-    return np.column_stack([np.ones_like(fits), np.log1p(chart.counts), *inherited[:-1]])
+def prior_terms(chart: Chart, typical: Floats) -> Floats:
+    """(T, P): what says how often a place is photographed."""
+    is_kind = chart.kinds == np.arange(len(KINDS))[:, None]
+    sight, area, country = is_kind[0], ~is_kind[0], chart.nearest_holders[-1]
+    renown, people, sights = np.log1p(chart.counts).T
+    ordinary = 100 * (chart.meanings @ typical)  # some names fit any photo
+    ordinary -= ordinary.mean()
+    terms = [
+        *(*is_kind, sight * (renown - 3), area * (people - 12), area * (sights - 5)),
+        *(people[country] - 17, sights[country] - 9, chart.underrated),
+        *(sight * ordinary, area * ordinary, ordinary[country]),
+    ]
+    return np.array(terms, np.float32)
 
 
-def place_odds(chart: Chart, fits: Floats, weights: Floats) -> Floats:
-    """(P,) logarithms, but for a constant."""
-    return np.asarray(np.einsum("pt,pt->p", place_terms(chart, fits), weights[chart.kinds]))
+def look_terms(chart: Chart, fits: Floats) -> Floats:
+    """(T, ..., P) from (..., P): how well a place's name fits a photo, and the names of what it lies in."""
+    _, town, region, country = (fits[..., holders] for holders in chart.nearest_holders)
+    sight = chart.kinds == 0
+    return 100 * np.array([sight * fits, ~sight * fits, sight * town, (chart.kinds < 2) * region, country], np.float32)
 
 
 def confidence_terms(shares: NDArray[np.float64], radii_m: NDArray[np.float64]) -> NDArray[np.float64]:

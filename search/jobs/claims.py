@@ -17,7 +17,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from search.common.outages import is_outage
-from search.models.jobs import IMPORT, REFRESH, Job, JobItem
+from search.models.jobs import IMPORT, MEANINGS, REFRESH, Job, JobItem
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +40,7 @@ def ready_jobs() -> QuerySet[Job]:
     return (
         unfinished.filter(due, ~Exists(ahead), Exists(items.filter(token=None)) | ~Exists(items), token=None)
         .exclude(patient & Exists(Job.objects.unfinished().filter(kind=IMPORT)))
+        .exclude(Q(kind=MEANINGS) & Exists(Job.objects.unfinished().filter(kind__in=[IMPORT, REFRESH])))
         .order_by("turn_at")
     )
 

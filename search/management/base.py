@@ -52,12 +52,19 @@ def find_curator(username: str | None) -> User:
     return curators[username]
 
 
-def run_and_report(command: BaseCommand, jobs: Iterable[Job], *, about_photos: bool = True) -> None:
-    """Summaries go to standard output and problems to standard error. Raises CommandError unless all went well."""
+def run_and_report(
+    command: BaseCommand, jobs: Iterable[Job], *, about_photos: bool = True, then: Iterable[str] = ()
+) -> None:
+    """Summaries go to standard output and problems to standard error. Raises CommandError unless all went well.
+
+    Jobs of the kinds in `then`, which these may queue, are waited for too.
+    """
     from search.engine.weights import weights_state
 
     with progress_bar() as progress:
         finished = run_to_completion(jobs, progress)
+        if later := list(Job.objects.unfinished().filter(kind__in=then)):
+            finished += run_to_completion(later, progress)
     problems = sum(_report(command, job) for job in finished)
     if about_photos and not (weights := weights_state()).ready:
         command.stderr.write(weights.message)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from search.models.photos import Source
 
-IMPORT, REFRESH = "import", "refresh"  # the kinds of job that this app defines
+IMPORT, REFRESH, MEANINGS = "import", "refresh", "meanings"  # the kinds of job that this app defines
 
 _OUTCOMES = {
     "added": "added",

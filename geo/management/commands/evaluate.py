@@ -38,6 +38,8 @@ class Command(VisearchCommand):
             help="measure these methods, from the list below, instead of the default",
         )
         parser.add_argument("--gazetteer", nargs="+", type=Path, metavar="FILE", help="tables to load first")
+        parser.add_argument("--world", action="store_true", help="install the world first, so that photos are guessed")
+        parser.add_argument("--sights", type=Path, metavar="FILE", help="as --world, with this table and not Wikidata")
         parser.add_argument("--home", type=Path, metavar="DIR", help="keep the index here, so that reruns only query")
         parser.add_argument("--report", type=Path, metavar="PATH", help="the HTML report (default: a temporary file)")
         parser.add_argument("--json", action="store_true", help="print the figures as JSON")
@@ -50,6 +52,9 @@ class Command(VisearchCommand):
         methods, gazetteer, home, report = (options[name] for name in ("method", "gazetteer", "home", "report"))
         if methods and (gazetteer or home):
             raise CommandError("A method is built in memory and names nothing, so it takes no --home or --gazetteer.")
+        world = {name: options[name] for name in ("world", "sights")}
+        if methods and any(world.values()):
+            raise CommandError("A method does not guess, so it takes no --world or --sights.")
         running.check_report(report)
         sets = [read_set(folder) for folder in options["folders"]]
         if methods or options["inside_home"]:
@@ -61,6 +66,6 @@ class Command(VisearchCommand):
             self.stdout.write(summary.as_json() if options["json"] else summary.as_text())
             return
         try:
-            running.evaluate_in_scratch_home(sets, gazetteer, home, report, as_json=options["json"])
+            running.evaluate_in_scratch_home(sets, gazetteer, home, report, as_json=options["json"], **world)
         except CalledProcessError as error:
             raise CommandError("The evaluation stopped, for the reason above.") from error

@@ -52,12 +52,13 @@ class ProposedPlaceSerializer(PositionSerializer):
 
 
 class ProposedNameSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField(help_text="Empty if the captions give none.")
+    name = serializers.CharField(help_text="Empty if there is none to propose.")
     wikipedia = serializers.CharField(allow_null=True)
     geonames_id = serializers.IntegerField(allow_null=True)
     alternatives = serializers.ListField(child=serializers.CharField())
     mentions = serializers.IntegerField(help_text="Photos whose captions hold the name.")
     photo_count = serializers.IntegerField()
+    by_looks = serializers.BooleanField(default=False, help_text="It is the nearby place that the photos look like.")
 
 
 class OfferedPhotoSerializer(serializers.Serializer[Contribution]):

@@ -5,6 +5,7 @@ from search.collection import rescan
 from search.jobs import request_mending
 from search.management.base import VisearchCommand, run_and_report
 from search.models import Source
+from search.models.jobs import MEANINGS
 
 
 class Command(VisearchCommand):
@@ -15,4 +16,4 @@ class Command(VisearchCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         sources = Source.objects.filter(path__isnull=False) if options["rescan"] else Source.objects.none()
-        run_and_report(self, [*map(rescan, sources), request_mending()])
+        run_and_report(self, [*map(rescan, sources), request_mending()], then=[MEANINGS])

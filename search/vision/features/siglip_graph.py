@@ -47,7 +47,7 @@ def write_text_tower(archive: ZipFile, source: Path, tokeniser: Path, *, int8: b
     _write_stages(archive, "text", [first, *layer_stages(layers, finish, int8=int8, float_layers=[0])])
     _write_array(archive, "text/positions", weights["embeddings.position_embedding.weight"])
     archive.writestr("text/tokeniser", tokeniser.read_bytes())
-    with safe_open(source, "np") as file:  # type: ignore[no-untyped-call]
+    with safe_open(source, "np") as file:
         table = file.get_slice(TOKEN_TABLE)
         for page, start in enumerate(range(0, table.get_shape()[0], TABLE_PAGE)):
             _write_array(archive, f"table/{page}", to_bytes(table[start : start + TABLE_PAGE]))
@@ -57,7 +57,7 @@ def write_text_tower(archive: ZipFile, source: Path, tokeniser: Path, *, int8: b
 
 
 def _read(source: Path, prefix: str) -> Weights:
-    with safe_open(source, "np") as file:  # type: ignore[no-untyped-call]
+    with safe_open(source, "np") as file:
         names = [name for name in list(file.keys()) if name.startswith(prefix) and name != TOKEN_TABLE]
         return {name.removeprefix(prefix): file.get_tensor(name) for name in names}
 
