@@ -16,7 +16,7 @@ Rows = NDArray[np.intp]
 SAMPLES = 1000
 SCALES_M = (1000, 25_000, 200_000, 750_000, 2_500_000)
 SCALE_WEIGHTS = (3, 1, 1, 1, 1)  # to name the very sight is worth most
-LEAST_OVERLAP = 0.3
+UNLISTED = 3  # photos of a hint that show none of its places, for each that shows one
 BEST_AMONG = 200
 TOWN_RADIUS_M = 25_000
 AROUND_TOWN_M = (200_000, 750_000)
@@ -28,7 +28,7 @@ class Belief(NamedTuple):
     """A few places, the likeliest first, whose probabilities stand for those of all."""
 
     rows: Rows
-    shares: Floats  # less than one in all, if some lies near the edge of a hint
+    shares: Floats  # less than one in all, within a hint
     inside: NDArray[np.bool_]  # (P,): which of the chart's places lie in the hint
 
 
@@ -38,19 +38,23 @@ class Circles(NamedTuple):
     shares: Floats  # of the probability
 
 
-def believe(chart: Chart, odds: NDArray[np.float32], within: Sequence[Area] = ()) -> Belief:
-    """`within` narrows it to those areas. There may be no place in them."""
+def believe(
+    chart: Chart, odds: NDArray[np.float32], within: Sequence[Area] = (), prior: NDArray[np.float32] | float = -np.inf
+) -> Belief:
+    """`within` narrows it to those areas. A place must then beat its `prior` odds, and not only the few others there."""
     chances, inside = np.exp((odds - odds.max()).astype(np.float64)), np.ones(len(odds), np.bool_)
+    unlisted = 0.0
     if within:
         radii_m = np.array([[area.radius_m] for area in within])
         cosines = to_unit_vectors([area.centre for area in within]) @ chart.points.T
         inside = np.asarray(is_near(cosines, radii_m).any(axis=0))
-        # A region that overlaps the hint keeps a share, which stands for all that the atlas does not know there.
         overlaps = is_near(cosines, np.maximum(radii_m, chart.radii_m))
-        chances *= (overlaps * np.maximum(share_within(radii_m, chart.radii_m), LEAST_OVERLAP)).max(axis=0)
+        kept = (overlaps * share_within(radii_m, chart.radii_m)).max(axis=0)
+        chances *= kept
+        unlisted = UNLISTED * float((np.exp(prior - np.float64(odds.max())) * kept).sum())
     if not chances[inside].any():
         return Belief(np.empty(0, np.intp), np.empty(0), inside)
-    chances /= chances.sum()
+    chances /= chances.sum() + unlisted
     likely = chances * SAMPLES >= 1
     # The rest are sampled at even steps, which keeps how much of the probability each part of the world has.
     drawn = np.diff(np.round(np.cumsum(chances * ~likely) * SAMPLES), prepend=0) > 0

@@ -52,7 +52,7 @@ def guess_from(meanings: Meanings, within: Sequence[Area] = (), rival: Rival | N
         return Guessed()
     numbers = fitted(current_world_model().name)
     odds = place_odds(chart, numbers, meanings)
-    belief = believe(chart, odds, within)
+    belief = believe(chart, odds, within, place_odds(chart, numbers, numbers.typical[None]) if within else -np.inf)
     if not len(belief.rows):
         return Guessed()
     best = chart.rows[best_row(chart, belief)]

@@ -1,0 +1,51 @@
+import pytest
+
+from geo.guess.learning import learn_atlas
+from geo.landmarks.labels import current_name
+from geo.models import AtlasPlace, Landmark, Proposal
+from geo.places.gazetteer.entries import Entry
+from geo.places.gazetteer.store import save_entries
+from search.engine.photo_meanings import unread_photos, words_of
+from search.jobs import enqueue, request_refresh
+from search.jobs.claims import ready_jobs
+from search.models import Photo, PhotoMeaning
+from search.models.jobs import MEANINGS
+
+
+@pytest.fixture
+def library(collection, world_model):
+    """The only landmark left, with three photos, in a world of one sight."""
+    landmark = Landmark.objects.filter(photos__name="heron-library-1.jpg").first()
+    Photo.objects.exclude(pk__in=list(landmark.photos.values_list("pk", flat=True)[:3])).delete()
+    AtlasPlace.objects.create(key="a", kind="sight", name="Sahara", latitude=23, longitude=12, radius_m=1000, fame=9)
+    learn_atlas(1)
+    return landmark
+
+
+def test_photos_are_learnt_only_while_no_refresh_is_waiting(db):
+    enqueue(MEANINGS, title="")
+    refresh = request_refresh()
+    assert list(ready_jobs()) == [refresh]
+
+
+def test_a_landmark_with_no_captions_gets_a_name_proposed_and_not_given(library, run_jobs):
+    Photo.objects.update(title="", tags=[])
+    request_refresh()
+    at = Photo.objects.first().position
+    save_entries([Entry("Niagara Falls", *at, wiki="en"), Entry("Library building", at[0] + 0.002, at[1], wiki="en")])
+    run_jobs()
+
+    proposal = Proposal.objects.get(landmark__isnull=False)
+    assert (proposal.kind, proposal.details["name"], proposal.details["by_looks"]) == ("name", "Library building", True)
+    assert current_name(proposal.landmark).name == ""
+    assert (PhotoMeaning.objects.count(), unread_photos().count()) == (3, 0)
+
+    Photo.objects.filter(pk=Photo.objects.first().pk).update(title="A library")
+    assert unread_photos().count() == 1
+
+
+@pytest.mark.parametrize(
+    ("title", "words"), [("IMG_2041.JPG", ""), ("St_Paul's Cathedral - 2019-05-01 (3)", "St Paul's Cathedral")]
+)
+def test_serial_numbers_and_dates_are_no_part_of_a_title(title, words):
+    assert words_of(title) == words
