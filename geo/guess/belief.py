@@ -41,7 +41,7 @@ class Circles(NamedTuple):
 def believe(
     chart: Chart, odds: NDArray[np.float32], within: Sequence[Area] = (), prior: NDArray[np.float32] | float = -np.inf
 ) -> Belief:
-    """`within` narrows it to those areas. A place must then beat its `prior` odds, and not only the few others there."""
+    """`within` narrows it to those areas. A place must then beat its `prior` odds, not just the few others there."""
     chances, inside = np.exp((odds - odds.max()).astype(np.float64)), np.ones(len(odds), np.bool_)
     unlisted = 0.0
     if within:
