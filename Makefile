@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt --editable
 # An older Mac has no wheel of their newest versions, so for these the pin is a ceiling.
-CAPPED := exiv2|faiss-cpu|geopandas|llvmlite|numba|numpy|onnx|onnxruntime|opencv-python-headless|pyproj
+CAPPED := exiv2|faiss-cpu|geopandas|llvmlite|numba|numpy|onnx|onnxruntime|opencv-python-headless|pyproj|sentencepiece
 
 .PHONY: install tools run test lint browser platforms pins
 
