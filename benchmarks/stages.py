@@ -17,7 +17,7 @@ from geo.evaluation.sets import read_set
 from search.common.geometry import Position
 from search.vision.features.description import Description
 from search.vision.parameters import SHORTLISTING
-from search.vision.ranking.catalogue import Catalogue, Hits
+from search.vision.ranking.catalogue import Catalogue, Hits, Quota
 from search.vision.ranking.comparison import weigh_query
 from search.vision.ranking.ordering import EdgeSource, rank
 
@@ -30,7 +30,7 @@ def stages(described: DescribedSet) -> Iterator[tuple[str, Stage]]:
     plain, catalogue, everything = described.plain_catalogue, described.catalogue, described.everything
 
     def shortlist(photo: Description) -> NDArray[np.intp]:
-        return plain.shortlist(plain.probe(weigh_query(photo, plain.confusers)), everything, len(everything))
+        return plain.shortlists(weigh_query(photo, plain.confusers), Quota(everything, len(everything)))[0]
 
     def verified(catalogue: Catalogue, photo: Description) -> NDArray[np.intp]:
         rows, rest = (

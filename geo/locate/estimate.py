@@ -5,22 +5,35 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from geo.locate.answer import Location
+from geo.locate.answer import Location, Status
 from search.common.geometry import distance_m, mean_position
 from search.vision.matching.ransac import project
-from search.vision.parameters import CONFIDENCE, RADIUS, VOTING, PlaceTerms
+from search.vision.parameters import CONFIDENCE, RADIUS, VOTING, WEIGHING, PlaceTerms
 from search.vision.ranking.catalogue import Hits
 from search.vision.ranking.comparison import Cue
-from search.vision.ranking.fusion import probability
+from search.vision.ranking.fusion import crowding, probability
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Estimate:
     location: Location
     terms: PlaceTerms
+    verified: bool  # a photo taken there is
+
+    @property
+    def status(self) -> Status:
+        if self.location.confidence >= CONFIDENCE.located:
+            return Status.LOCATED
+        least = CONFIDENCE.likely if self.verified else CONFIDENCE.likely_unverified
+        return Status.LIKELY if self.location.confidence >= least else Status.UNKNOWN
 
 
-def estimate_places(hits: Hits, positions: NDArray[np.float64], sharing: NDArray[np.intp]) -> list[Estimate]:
+def estimate_places(
+    hits: Hits,
+    positions: NDArray[np.float64],
+    sharing: NDArray[np.intp],
+    coefficients: PlaceTerms = VOTING.coefficients,
+) -> list[Estimate]:
     """The strongest geo clusters of the hits, strongest first; none if no hit has a position.
 
     `positions` (K, 2) may be NaN, and `sharing` (K,) counts the photos that have each hit's exact geotag.
@@ -33,40 +46,45 @@ def estimate_places(hits: Hits, positions: NDArray[np.float64], sharing: NDArray
     # Weak votes add up like likelihoods. Strong ones grow slowly, so that several outvote one wrong geotag.
     votes = shares * np.logaddexp(0, odds) ** 2
 
-    clusters: list[tuple[int, float]] = []
+    places: list[Estimate] = []
     free = np.ones(len(voters), np.bool_)
-    while free.any() and len(clusters) <= VOTING.max_places:
+    while free.any() and len(places) < VOTING.max_places:
         support = (near @ (votes * free)) * free
         lead = int(np.argmax(near[support.argmax()] & free))
-        clusters.append((lead, float(np.sqrt(support.max()))))
-        free &= apart_m[lead] > VOTING.other_place_m
-
-    compared = float(hits.cues[0, Cue.PLACES])
-    places = []
-    for lead, strength in clusters[: VOTING.max_places]:
-        rival = max((other for each, other in clusters if each != lead), default=0.0)
-        terms = PlaceTerms(
-            constant=1, strength=np.log(strength), rival_strength=np.log(rival + 0.02), few_places=compared**-0.5
-        )
-        weights = near[lead] * shares * np.exp(np.minimum(odds - odds[lead], 0))
-        ceiling = _ceiling(hits.subset(voters[near[lead]]), compared)
+        against = apart_m[lead] > VOTING.rival_m
+        strength, rival = np.sqrt([support.max(), (near @ (votes * against)).max()])
+        witnesses = hits.subset(voters[near[lead]])
+        terms = _terms(witnesses, strength, rival / strength)
         # However well two places match, only one of them can be right.
-        confidence = min(
-            float(probability(np.dot(terms, VOTING.coefficients))), 1 / (1 + (rival / strength) ** 3), ceiling
-        )
+        share = 1 / (1 + (rival / strength) ** 4)
+        most = min(share, CONFIDENCE.most_per_strength * strength, _ceiling(witnesses))
+        confidence = float(min(probability(np.dot(terms, coefficients)), most))
+        weights = near[lead] * shares * np.exp(np.minimum(odds - odds[lead], 0))
         location = _location(positions, weights, sharing, confidence)
-        places.append(Estimate(location=location, terms=terms))
+        places.append(Estimate(location=location, terms=terms, verified=bool(witnesses.verified.any())))
+        free &= apart_m[lead] > VOTING.other_place_m
     return places
 
 
-def _ceiling(witnesses: Hits, compared: float) -> float:
-    """A doubtful match is geometry enough only where many other places had the chance to match as well."""
-    if witnesses.verified.any() or (witnesses.aligned.any() and compared >= CONFIDENCE.guess_places):
-        return CONFIDENCE.most
-    has_appearance = not np.isnan(witnesses.cues[:, Cue.SIMILARITY]).all()
-    return (CONFIDENCE.most_for_guess if has_appearance else CONFIDENCE.most_when_blind) * min(
-        compared / CONFIDENCE.guess_places, 1
+def _terms(witnesses: Hits, strength: float, rival: float) -> PlaceTerms:
+    """A hint changes none of these but the rival, which it can only weaken."""
+    cues = np.nan_to_num(witnesses.cues[0].astype(float))
+    return PlaceTerms(
+        constant=1,
+        strength=np.log(strength),
+        rival=rival,
+        geometry=np.log1p(witnesses.over_chance[witnesses.plausible].max(initial=0)),
+        patches=np.log1p(cues[Cue.PATCHES]),
+        crowding=np.log(crowding(witnesses.cues)[0]),
+        variety=np.nan_to_num(1 - witnesses.cues[0, Cue.RIVAL_SIMILARITY]),
     )
+
+
+def _ceiling(witnesses: Hits) -> float:
+    if witnesses.verified.any():
+        return CONFIDENCE.most
+    poor = np.isnan(witnesses.cues[:, Cue.SIMILARITY]).all() or witnesses.cues[0, Cue.PLACES] < CONFIDENCE.few_places
+    return CONFIDENCE.most_for_poor_guess if poor else CONFIDENCE.most_for_guess
 
 
 def _location(
@@ -97,5 +115,5 @@ def _copies(hits: Hits) -> NDArray[np.bool_]:
     for length in {len(photo.vector) for photo in hits.photos} - {0}:
         alike = np.flatnonzero([len(photo.vector) == length for photo in hits.photos])
         vectors = np.stack([hits.photos[k].vector for k in alike])
-        same[np.ix_(alike, alike)] |= vectors @ vectors.T > VOTING.copy_similarity
+        same[np.ix_(alike, alike)] |= vectors @ vectors.T > WEIGHING.copy_similarity
     return same

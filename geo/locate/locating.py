@@ -23,7 +23,7 @@ from search.engine.searching import Found, Ranked, search
 from search.formats.boxes import clip_box
 from search.formats.decode import Decoded, decode, read_photo_bytes
 from search.models import Photo
-from search.vision.parameters import CONFIDENCE, ROLES
+from search.vision.parameters import RADIUS
 
 WITNESSES = 20  # photos whose titles and tags are read, however few are asked for
 
@@ -110,26 +110,20 @@ def answer_from(
 def _status(found: Found, places: list[Estimate]) -> Status:
     if not found.hits or not places:
         return Status.UNKNOWN
-    best, verified = places[0], found.hits.verified
-    if best.location.confidence >= CONFIDENCE.located:
-        return Status.LOCATED
+    verified = found.hits.verified
     # What is recognised in photos without a position is not to be placed by a mere look-alike.
     if verified.any() and np.isnan(found.positions[verified, 0]).all():
         return Status.UNKNOWN
-    return Status.LIKELY if best.location.confidence >= CONFIDENCE.likely else Status.UNKNOWN
+    return places[0].status
 
 
 def with_role(ranked: Ranked, photo: Photo, settled: Location | None) -> Similar:
-    """Once the place is settled, being near it or far from it tips the doubtful matches."""
     role, verified = Role.LOOKALIKE, ranked.verified
-    if photo.position is None:
-        role = Role.NO_POSITION if verified else role
-    elif settled and ranked.aligned:
+    if verified and photo.position is None:
+        role = Role.NO_POSITION
+    elif verified and photo.position and settled:
         outside_m = float(distance_m(photo.position, settled.position)) - settled.radius_m
-        near = outside_m <= ROLES.wrong_geotag_m
-        verified = outside_m <= ROLES.beside_m or ranked.odds > (ROLES.nearby_odds if near else ROLES.wrong_geotag_odds)
-        if verified:
-            role = Role.SUPPORTS if near else Role.WRONG_GEOTAG
+        role = Role.SUPPORTS if outside_m <= RADIUS.wrong_geotag_m else Role.WRONG_GEOTAG
     via = None if verified else ranked.via
     score = round(ranked.score, 4)
     return Similar(photo=photo, score=score, inliers=ranked.inliers, verified=verified, role=role, via=via)

@@ -7,12 +7,16 @@ from numpy.typing import NDArray
 
 from search.common.geometry import Box
 from search.engine.describing import describe, load_descriptions
+from search.engine.looking import grey_preview
 from search.engine.previews import preview_pixels
 from search.engine.snapshot import current_snapshot
 from search.formats.decode import Decoded, decode
 from search.vision.features.description import Description
-from search.vision.matching.keypoints import match_keypoints
+from search.vision.matching.blocks import Edges, to_grey
+from search.vision.matching.keypoints import match_scenery
+from search.vision.parameters import CHANCE
 from search.vision.ranking.comparison import overlaid_patches
+from search.vision.ranking.second_look import look_at_pair
 from search.vision.scenes.outline import Points, hull
 from search.vision.turns import Turn, turn_back, turn_pixels
 
@@ -33,7 +37,8 @@ class Evidence:
 
 def explain(data: bytes, photo_id: int, *, box: Box | None = None, turned: str | None = None) -> Evidence:
     decoded, turn = decode(data, box=box), Turn(turned) if turned else None
-    query = describe(turn_pixels(decoded.pixels, turn))
+    pixels = turn_pixels(decoded.pixels, turn)
+    query = describe(pixels)
     photo = load_descriptions([photo_id]).get(photo_id) or describe(preview_pixels(photo_id))
 
     def in_query(points: Points) -> Points:
@@ -42,14 +47,20 @@ def explain(data: bytes, photo_id: int, *, box: Box | None = None, turned: str |
     def in_photo(points: Points) -> Points:
         return np.asarray(points / photo.extent)
 
-    match = match_keypoints(query, photo)
-    here, there = in_query(query.frames[match.query_ids, :2]), in_photo(photo.frames[match.photo_ids, :2])
+    match = match_scenery(query, photo)
+    here, there, inlier = query.frames[match.query_ids, :2], photo.frames[match.photo_ids, :2], match.inliers
+    comparable = query.model and query.model == photo.model
+    if comparable and inlier.sum() <= CHANCE.inliers and (grey := grey_preview(photo_id)) is not None:
+        _, blocks = look_at_pair(Edges.of(query, to_grey(pixels)), photo, grey, match)
+        if len(blocks.here) > inlier.sum():
+            here, there, inlier = blocks.here, blocks.there, np.ones(len(blocks.here), np.bool_)
+    here, there = in_query(here), in_photo(there)
     query_ignored, photo_ignored = _ignored_corners(query, overlaid_patches(query, match)), _ignored_corners(photo)
     return Evidence(
         tentative=np.hstack([here, there]),
-        inlier=match.inliers,
-        query_region=hull(here[match.inliers]),
-        photo_region=hull(there[match.inliers]),
+        inlier=inlier,
+        query_region=hull(here[inlier]),
+        photo_region=hull(there[inlier]),
         query_ignored=_rectangles(in_query(query_ignored)),
         photo_ignored=_rectangles(in_photo(photo_ignored)),
     )
@@ -62,7 +73,7 @@ def in_whole_photo(points: Points, decoded: Decoded, turn: Turn | None) -> Point
 
 
 def _ignored_corners(photo: Description, overlaid: NDArray[np.bool_] | bool = False) -> Points:
-    """(2 M, 2): two opposite corners of each patch that is a confuser or overlaid."""
+    """(2 M, 2): two opposite corners of each patch that is no scenery, a confuser or overlaid."""
     snapshot = current_snapshot()
     if not snapshot or not photo.model:
         return np.empty((0, 2))

@@ -9,6 +9,7 @@ from search.common.geometry import Area, distance_m
 from search.common.timing import stage, staged
 from search.engine.describing import Observation, allowed_cores, describe, observe
 from search.engine.graph import edges_of
+from search.engine.looking import look_again
 from search.engine.snapshot import Snapshot, current_snapshot
 from search.engine.turning import promising_turns
 from search.vision.features.description import Description
@@ -24,7 +25,6 @@ class Ranked:
     score: float
     inliers: int
     odds: float  # of showing the same place; minus infinity for a photo that was not shortlisted
-    aligned: bool
     verified: bool
     via: int | None
 
@@ -79,6 +79,7 @@ def search(
             if len(second.rows) and _is_sure(second, max(hits.odds[0] + TURNING.lead_odds, least)):
                 photo, hits, turn = turned, second, promising
                 break
+    hits = look_again(photo, turn_pixels(pixels, turn), hits, catalogue)
     positions = catalogue.positions[hits.rows]
     return Found(
         searched=searched,
@@ -100,14 +101,9 @@ def _is_sure(hits: Hits, odds: float) -> bool:
 
 
 def _try(catalogue: Catalogue, photo: Description, allowed: NDArray[np.bool_], visible: NDArray[np.bool_]) -> Hits:
-    outside = Quota(visible & ~allowed, SHORTLISTING.from_outside_hint)
-    hits = catalogue.find(
-        photo,
-        allowed,
-        SHORTLISTING.photos,
-        also=outside,
-        finalists=SHORTLISTING.finalists + (SHORTLISTING.from_outside_hint if outside.among.any() else 0),
-    )
+    """A hint only adds candidates to the search without it, and then strikes out those outside, so it loses nothing."""
+    inside = Quota(allowed, SHORTLISTING.inside_hint) if (visible & ~allowed).any() else None
+    hits = catalogue.find(photo, visible, SHORTLISTING.photos, also=inside, finalists=SHORTLISTING.finalists)
     return hits.subset(np.flatnonzero(allowed[hits.rows]))
 
 
@@ -124,14 +120,13 @@ def _ranking(snapshot: Snapshot, photo: Description, hits: Hits, allowed: NDArra
     ranking = rank(snapshot.catalogue, photo, hits, allowed, allowed_edges, top)
     inliers = dict(zip(hits.rows.tolist(), hits.inliers.tolist(), strict=True))
     odds = dict(zip(hits.rows.tolist(), hits.odds.tolist(), strict=True))
-    aligned, verified = set(hits.rows[hits.aligned].tolist()), set(hits.rows[hits.verified].tolist())
+    verified = set(hits.rows[hits.verified].tolist())
     return [
         Ranked(
             photo_id=int(ids[row]),
             score=score,
             inliers=inliers.get(row, 0),
             odds=odds.get(row, -np.inf),
-            aligned=row in aligned,
             verified=row in verified,
             via=int(ids[ranking.via[row]]) if row in ranking.via else None,
         )

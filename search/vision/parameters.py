@@ -21,6 +21,8 @@ class Weighing:
     max_burst: int = 6
     min_overlay_matches: int = 6  # that have not moved, to make a watermark, stamp or frame
     large_overlay: float = 0.1  # of the patches
+    full_scenery: float = 0.3  # the share of a picture that it must fill, for the global vector to count in full
+    copy_similarity: float = 0.975  # of global vectors: above it, two photos are one picture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +44,7 @@ class Channels(NamedTuple):
 class Shortlisting:
     photos: int = 120  # whose patches are matched with the query's
     finalists: int = 60  # of those, the ones whose SIFT features are too
-    from_outside_hint: int = 30  # never shown, but they reveal which matches could be anywhere
+    inside_hint: int = 40  # finalists more, the likeliest there
     words_per_feature: int = 3
     channel_weights: Channels = Channels(vector=1.0, sift=0.5, patches=1.0)
     rank_offset: int = 20
@@ -54,7 +56,6 @@ class Matching:
     max_patch_bits: int = 200
     max_error: float = 0.01  # a match further than this from the fitted geometry is an outlier
     full_support: int = 8  # neighbouring patches that agree, for a patch match to count in full
-    full_strength: float = 4.0  # in the Hough pyramid, for a SIFT match to count in full
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +63,44 @@ class Rivalry:
     """A match counts by how far it beats the same feature's matches at other places."""
 
     same_place_m: float = 200.0
-    same_place_similarity: float = 0.7  # of global vectors; decides when a position is missing
+    same_place_similarity: float = 0.55  # of global vectors; decides when a position is missing
     excused_places: int = 4  # that may match a feature too: geotags can be wrong, and towers are seen from afar
     min_places: int = 3  # for any of them to count as rivals
     max_unlikeness: float = 0.7  # of global vectors
+    usual_inliers: int = 5  # that a rival place reaches
+    max_crowding: float = 2.5  # times that
     full_sift_lead_bits: int = 12
-    full_patch_lead_bits: int = 25
+    full_patch_lead_bits: int = 40
+    common_patches: int = 3  # the nearest of those that ship, whose mean distance any place could reach
+
+
+@dataclass(frozen=True, kw_only=True)
+class Looking:
+    """The second look, which matches the best hits again from their pixels."""
+
+    decisive_inliers: int = 40  # a best hit that is verified by so many needs none
+    hopeless_odds: float = -4.0
+    photos: int = 6
+    aligning_inliers: int = 10  # with fewer, patches help to align the photos
+    aligning_support: int = 3
+    aligning_error: float = 0.05
+    min_side_px: int = 192
+    max_side_px: int = 512
+    max_enlargement: float = 1.5
+    min_correlation: float = 0.3  # for a block to count at all; at twice this it counts in full
+    full_lead: float = 0.1  # in correlation, over the block's best other place
+    max_slip_cells: int = 2  # between the shifts of two neighbours that agree
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chance:
+    """What photos of other places reach. A verified match has more of one, or in shares of the two together."""
+
+    inliers: float = 9.0
+    blocks: float = 5.0
+    familiar_similarity: float = 0.45  # to a commonplace vector. Below it, with no rival place, a match must beat
+    twin_inliers: float = 24.0  # what a building of the same design reaches
+    twin_inliers_spread: float = 4.0  # for each unit of odds
 
 
 class PairTerms(NamedTuple, Generic[T]):
@@ -77,13 +110,10 @@ class PairTerms(NamedTuple, Generic[T]):
     patches: T
     inliers: T
     distinctive_inliers: T
-    agreement: T
-    patches_among_few: T
-    few_places: T
-    variety: T  # how unlike the query the other places are
-    lead_in_variety: T
-    patches_in_variety: T
-    lead: T  # of the global vector, over other places
+    crowding: T
+    blocks: T  # of a second look
+    variety: T  # how unlike the query other places are
+    lead_in_variety: T  # of the global vector, over other places
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,24 +121,28 @@ class Scoring:
     """benchmarks/fit_scoring.py fits the coefficients."""
 
     with_model: PairTerms[float] = PairTerms(
-        constant=-4.32,
-        patches=4.17,
-        inliers=1.1,
-        distinctive_inliers=0.98,
-        agreement=-1.02,
-        patches_among_few=0.73,
-        few_places=-0.71,
-        variety=4.42,
-        lead_in_variety=25.91,
-        patches_in_variety=-6.63,
-        lead=-4.83,
+        constant=-5.8,
+        patches=5.53,
+        inliers=0.82,
+        distinctive_inliers=1.81,
+        crowding=-6.58,
+        blocks=1.34,
+        variety=1.78,
+        lead_in_variety=6.83,
     )
-    by_sift_alone: PairTerms[float] = PairTerms(*[0.0] * len(PairTerms._fields))._replace(
-        constant=-6.9, inliers=2.01, distinctive_inliers=1.54, agreement=0.3, few_places=1.7
+    by_sift_alone: PairTerms[float] = PairTerms(
+        constant=-7.2,
+        patches=0.0,
+        inliers=3.58,
+        distinctive_inliers=2.97,
+        crowding=-5.1,
+        blocks=0.0,
+        variety=0.0,
+        lead_in_variety=0.0,
     )
-    aligned_inliers: int = 5
+    aligned_inliers: int = 5  # fewer outline nothing
     plausible_odds: float = -0.7  # enough for an edge of the graph, or for a photo that its neighbours bear out
-    verified_odds: float = 0.3  # enough for one photo by itself
+    verified_odds: float = 1.5  # enough for one photo by itself
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,7 +166,8 @@ class Expanding:
 
 @dataclass(frozen=True, kw_only=True)
 class Diffusing:
-    seed_margin_odds: float = 1.5  # with nothing verified, hits this close to the best one start it
+    seed_odds: float = 0.3  # hits above this start it
+    seed_margin_odds: float = 1.5  # and so do those this close to the best one
     onward_chance: float = 0.95  # that a walk from the query takes another step
     hops: int = 3
     max_photos: int = 400
@@ -148,6 +183,10 @@ class Ordering:
     odds_weight: float = 0.3
     vector_weight: float = 5.0
     words_weight: float = 0.05  # per standard deviation of either inverted file's score
+    lesson_photos: int = 400  # the best so far, from which it is learnt what tells the subject from its look-alikes
+    full_heat: float = 0.2  # for one of them to count fully as the subject
+    lesson_ridge: float = 4.0
+    lesson_weight: float = 12.0
 
 
 class PlaceTerms(NamedTuple):
@@ -155,30 +194,37 @@ class PlaceTerms(NamedTuple):
 
     constant: float
     strength: float
-    rival_strength: float
-    few_places: float
+    rival: float  # the strongest other place's strength, as a share of this one's
+    geometry: float
+    patches: float
+    crowding: float
+    variety: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Voting:
     voters: int = 80
     cluster_m: float = 50.0  # photos this close vote together
+    rival_m: float = 100.0  # further than this from a place, a photo speaks against it
     other_place_m: float = 150.0  # further than this from a place, a photo speaks for another one
     max_places: int = 4
-    copy_similarity: float = 0.975  # of global vectors
     copy_shift: float = 0.01  # photos that the query maps onto alike, within this, are copies
-    coefficients: PlaceTerms = PlaceTerms(constant=0.69, strength=1.82, rival_strength=-0.96, few_places=-2.86)
+    coefficients: PlaceTerms = PlaceTerms(
+        constant=0.36, strength=0.37, rival=-1.92, geometry=1.25, patches=0.74, crowding=-1.75, variety=-1.61
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Confidence:
-    located: float = 0.75
-    likely: float = 0.4
+    located: float = 0.8
+    likely: float = 0.5
+    likely_unverified: float = 0.65  # a look-alike needs more: how many queries are strangers is never known
     runner_up: float = 0.12
     most: float = 0.99
-    most_for_guess: float = 0.7  # without geometry, appearance is a good guess and no more
-    most_when_blind: float = 0.35  # with neither, as when the model is missing, it is no guess at all
-    guess_places: int = 12  # the likest of fewer places than this is a poorer guess
+    most_for_guess: float = 0.79  # with no verified match
+    most_for_poor_guess: float = 0.39  # with no model either, or as the likest of few places
+    few_places: int = 8
+    most_per_strength: float = 2.0  # a place with no rival still needs votes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,16 +234,7 @@ class Radius:
     shared_geotag_photos: int = 4  # this many on one exact spot mark a building or a town, not a camera
     shared_geotag_m_each: float = 25.0
     max_shared_geotag_m: float = 2000.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Roles:
-    """Once the place is settled, being near it or far from it tips the doubtful matches."""
-
-    beside_m: float = 100.0  # further off, a doubtful match may well be the like building next door
-    nearby_odds: float = 1.5
-    wrong_geotag_m: float = 500.0  # a verified photo may be well down the street, but not this far
-    wrong_geotag_odds: float = 3.0  # most geotags are right, so it takes a strong match to say that one is not
+    wrong_geotag_m: float = 500.0  # a verified photo may be well down the street, but not this far outside the radius
 
 
 WEIGHING = Weighing()
@@ -205,6 +242,8 @@ BUDGET = Budget()
 SHORTLISTING = Shortlisting()
 MATCHING = Matching()
 RIVALRY = Rivalry()
+LOOKING = Looking()
+CHANCE = Chance()
 SCORING = Scoring()
 TURNING = Turning()
 EXPANDING = Expanding()
@@ -213,4 +252,3 @@ ORDERING = Ordering()
 VOTING = Voting()
 CONFIDENCE = Confidence()
 RADIUS = Radius()
-ROLES = Roles()

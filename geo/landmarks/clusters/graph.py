@@ -14,7 +14,7 @@ from search.models import Edge, Photo
 from search.vision.parameters import SCORING
 
 STRONG_INLIERS = 12
-STRONG_ODDS = SCORING.verified_odds + 1.5  # a wrong member stays on show, whereas a doubtful one left out costs little
+STRONG_ODDS = SCORING.verified_odds + 0.5  # a wrong member stays on show, whereas a doubtful one left out costs little
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,12 @@ def unpack_signs(codes: Codes) -> NDArray[np.float32]:
     return signs
 
 
+def by_byte(direction: NDArray[np.float32]) -> NDArray[np.float32]:
+    """(bytes, 256): what each value of each byte of a code adds to the product of its signs with the direction."""
+    signs = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) * 2 - 1
+    return np.asarray(direction.reshape(-1, 8) @ signs.T, np.float32)
+
+
 @cache
 def rotation(dimensions: int, bits: int) -> NDArray[np.float32]:
     """(dimensions, bits) of seeded orthogonal blocks."""

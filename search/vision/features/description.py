@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_digest
 
 from search.vision.features.codes import Codes
+from search.vision.features.scenery import Scenery, find_scenery
 
 SIFT_BITS = 256
 PATCH_BITS = 512
@@ -46,6 +47,10 @@ class Description:
     @property
     def nbytes(self) -> int:
         return sum(part.nbytes for part in (self.frames, self.sift, self.vector, self.patches))
+
+    @cached_property
+    def scenery(self) -> Scenery:
+        return find_scenery(self.model, self.patches, self.grid, self.frames[:, :2] / np.array(self.extent, np.float32))
 
     def patch_centres(self) -> NDArray[np.float32]:
         """(P, 2) of x and y."""

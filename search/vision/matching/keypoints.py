@@ -1,7 +1,7 @@
 """Matches a pair of photos by their SIFT features: first those that look alike, then those that agree in geometry."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from search.vision.features.description import Description
 from search.vision.kernels import kernel
 from search.vision.matching.hough import hough_pyramid, largest_id
-from search.vision.matching.neighbours import mutual_neighbours
+from search.vision.matching.neighbours import FAR, mutual_neighbours
 from search.vision.matching.overlay import split_off_overlay
 from search.vision.matching.ransac import lo_ransac
-from search.vision.parameters import MATCHING
+from search.vision.parameters import MATCHING, WEIGHING
 
 Frames = NDArray[np.float32]  # (T, 3): one end of each tentative match. T may be 0
 Ids = NDArray[np.int32]  # (T,): the features that those frames belong to; one may be in several matches
@@ -105,3 +105,24 @@ def match_keypoints(
         inliers=inliers,
         homography=homography,
     )
+
+
+def match_scenery(query: Description, photo: Description) -> KeypointMatch:
+    """With the keypoints on scenery alone, unless the two are copies of one picture, which match whatever it shows."""
+    if query.model == photo.model and query.vector @ photo.vector > WEIGHING.copy_similarity:
+        return match_keypoints(query, photo)
+    own, theirs = query.scenery.keypoint_ids, photo.scenery.keypoint_ids
+    match = match_keypoints(_with_keypoints(query, own), _with_keypoints(photo, theirs))
+    nearest = np.full(len(query.sift), FAR, np.int32)
+    nearest[own] = match.nearest
+    return replace(
+        match,
+        nearest=nearest,
+        overlay_ids=own.take(match.overlay_ids),
+        query_ids=own.take(match.query_ids),
+        photo_ids=theirs.take(match.photo_ids),
+    )
+
+
+def _with_keypoints(photo: Description, ids: NDArray[np.int32]) -> Description:
+    return replace(photo, frames=photo.frames.take(ids, axis=0), sift=photo.sift.take(ids, axis=0))

@@ -6,25 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from search.vision.features.codes import Codes
 from search.vision.features.description import Description
 from search.vision.kernels import kernel
-from search.vision.matching.neighbours import mutual_neighbours_in_each
+from search.vision.matching.neighbours import FAR, mutual_neighbours_in_each
 
 REACH = 2  # patches on each side that can support a match
-
-
-class Patches(NamedTuple):
-    """Those of K photos end to end, so that a kernel can go through them all without holding the GIL."""
-
-    codes: Codes
-    starts: NDArray[np.intp]  # (K + 1,)
-    columns: NDArray[np.intp]  # (K,): of each photo's grid
-
-    @classmethod
-    def of(cls, photos: Sequence[Description]) -> "Patches":
-        starts = np.cumsum([0, *(len(photo.patches) for photo in photos)])
-        return cls(np.concatenate([p.patches for p in photos]), starts, np.array([p.grid[1] for p in photos]))
 
 
 class PatchMatches(NamedTuple):
@@ -33,10 +19,18 @@ class PatchMatches(NamedTuple):
     support: NDArray[np.int32]  # (K, P): neighbouring matches that keep their arrangement, this one included
 
 
-def match_patches(query: Description, photos: Patches) -> PatchMatches:
-    """All were described by the same model."""
-    partners, nearest = mutual_neighbours_in_each(query.patches, photos.codes, photos.starts)
-    return PatchMatches(nearest, partners, _support_in_each(partners, *query.grid, photos.columns))
+def match_patches(query: Description, photos: Sequence[Description]) -> PatchMatches:
+    """Among the scenery alone. There is at least one photo, and all were described by the same model."""
+    own, theirs = query.scenery.patch_ids, [photo.scenery.patch_ids for photo in photos]
+    # End to end, so that a kernel can go through them all without holding the GIL.
+    codes = np.concatenate([photo.patches.take(ids, axis=0) for photo, ids in zip(photos, theirs, strict=True)])
+    starts = np.cumsum([0, *map(len, theirs)])
+    found, distances = mutual_neighbours_in_each(query.patches[own], codes, starts)
+    partners, nearest = (np.full((len(photos), len(query.patches)), blank, np.int32) for blank in (-1, FAR))
+    partners[:, own] = np.concatenate([*theirs, [-1]])[np.where(found < 0, -1, starts[:-1, None] + found)]
+    nearest[:, own] = distances
+    columns = np.array([photo.grid[1] for photo in photos])
+    return PatchMatches(nearest, partners, _support_in_each(partners, *query.grid, columns))
 
 
 @kernel

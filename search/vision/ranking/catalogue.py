@@ -13,10 +13,10 @@ from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import score_within
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Probe, Segment
 from search.vision.matching.keypoints import KeypointMatch
-from search.vision.parameters import BUDGET, SCORING, SHORTLISTING, Budget
+from search.vision.parameters import BUDGET, CHANCE, SCORING, SHORTLISTING, Budget
 from search.vision.ranking.comparison import Cue, WeightedQuery, compare, weigh_query
 from search.vision.ranking.confusers import PhotoConfusers
-from search.vision.ranking.fusion import fuse_channels, log_odds
+from search.vision.ranking.fusion import crowding, fuse_channels, log_odds
 from search.vision.threads import together
 
 
@@ -37,19 +37,27 @@ class Hits:
 
     @property
     def inliers(self) -> NDArray[np.intp]:
-        return self.cues[:, Cue.INLIERS].astype(np.intp)
+        """The points to show: SIFT's, or if chance could give so few, a second look's if they are more."""
+        first = self.cues[:, Cue.INLIERS]
+        return np.where(first > CHANCE.inliers, first, np.fmax(first, self.cues[:, Cue.BLOCKS])).astype(np.intp)
+
+    @property
+    def over_chance(self) -> NDArray[np.float32]:
+        """How many times more points agree in geometry than with a photo of another place."""
+        by_blocks = np.nan_to_num(self.cues[:, Cue.BLOCKS]) / CHANCE.blocks
+        return np.asarray((self.cues[:, Cue.INLIERS] / CHANCE.inliers + by_blocks) / crowding(self.cues))
 
     @property
     def verified(self) -> NDArray[np.bool_]:
-        return self.aligned & (self.odds > SCORING.verified_odds)
-
-    @property
-    def aligned(self) -> NDArray[np.bool_]:
-        return self.plausible & (self.inliers >= SCORING.aligned_inliers)
+        """The one meaning of the word: a match that chance would not give, by its geometry and by all cues together."""
+        return (self.over_chance > 1) & (self.odds > SCORING.verified_odds)
 
     @property
     def plausible(self) -> NDArray[np.bool_]:
         return self.odds > SCORING.plausible_odds
+
+    def best_first(self) -> "Hits":
+        return self.subset(np.argsort(-self.odds, kind="stable"))
 
     def subset(self, chosen: NDArray[np.intp]) -> "Hits":
         return Hits(
@@ -113,11 +121,24 @@ class Catalogue:
             ]
         )
 
+    def vectors(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """The global vectors of these rows."""
+        found, start = np.empty((len(rows), self.codebook.vector_length), np.float32), 0
+        for segment in self.segments:
+            inside = (rows >= start) & (rows < start + len(segment.ids))
+            found[inside] = segment.vectors.exact[rows[inside] - start]
+            start += len(segment.ids)
+        return found
+
     def by_segment(self, mask: NDArray[np.bool_]) -> list[NDArray[np.bool_]]:
         return np.split(mask, np.cumsum([len(segment.ids) for segment in self.segments])[:-1])
 
-    def shortlist(self, probe: Probe, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
-        return np.flatnonzero(allowed)[fuse_channels(self.score(probe, allowed)[:, allowed], count)]
+    def shortlists(self, query: WeightedQuery, *quotas: Quota) -> list[NDArray[np.intp]]:
+        """The likeliest rows of each quota, from one pass over the index."""
+        photo = query.description
+        scores = self.score(self.probe(query), np.logical_or.reduce([among for among, _ in quotas]))
+        scenery = float(photo.scenery.patch_weights.mean()) if photo.model else 0.0
+        return [np.flatnonzero(among)[fuse_channels(scores[:, among], count, scenery)] for among, count in quotas]
 
     def find(
         self,
@@ -128,32 +149,30 @@ class Catalogue:
         also: Quota | None = None,
         finalists: int | None = None,
     ) -> Hits:
-        """The `count` likeliest allowed photos and those of a second quota, verified: all, or only the `finalists`."""
+        """The `count` likeliest allowed photos, verified: all, or only the `finalists`. So is all of a second quota."""
         with stage("shortlist"):
             query, rows = weigh_query(photo, self.confusers), np.flatnonzero(allowed)
-            comparable = photo.model and photo.model == self.codebook.model
+            comparable, extra = photo.model and photo.model == self.codebook.model, rows[:0]
             if also and also.among.any():
-                probe = self.probe(query)
-                rows, more = self.shortlist(probe, allowed, count), self.shortlist(probe, *also)
-                rows = np.concatenate([rows, more[~np.isin(more, rows)]])
+                rows, extra = self.shortlists(query, Quota(allowed, count), also)
             elif len(rows) > min(count, finalists or count) or not comparable:
-                rows = self.shortlist(self.probe(query), allowed, count)
+                [rows] = self.shortlists(query, Quota(allowed, count))
             else:  # all will be verified, so a rough order will do
                 rows = rows[np.argsort(-self.similarity(photo.vector, allowed)[rows])]
         with stage("verify"):
-            return self._verify(query, rows, finalists or len(rows))
+            return self._verify(query, rows, extra, finalists or len(rows))
 
-    def _verify(self, query: WeightedQuery, rows: NDArray[np.intp], finalists: int) -> Hits:
+    def _verify(self, query: WeightedQuery, rows: NDArray[np.intp], extra: NDArray[np.intp], finalists: int) -> Hits:
+        rows = np.concatenate([rows, extra[~np.isin(extra, rows)]])
         found = self.fetch(self.ids[rows].tolist())
         rows = rows[np.isin(self.ids[rows], list(found))]
         photos = [found[photo_id] for photo_id in self.ids[rows].tolist()]
         if not photos:
             return Hits(rows=rows, odds=np.empty(0), cues=np.empty((0, len(Cue)), np.float32), matches=[], photos=[])
-        comparison = compare(query, photos, self.positions[rows], self.confusers, finalists)
+        comparison = compare(query, photos, self.positions[rows], finalists, np.isin(rows, extra))
         odds, rows, photos = (
             log_odds(comparison.cues),
             rows[comparison.finalists],
             [photos[k] for k in comparison.finalists],
         )
-        hits = Hits(rows=rows, odds=odds, cues=comparison.cues, matches=comparison.matches, photos=photos)
-        return hits.subset(np.argsort(-odds, kind="stable"))
+        return Hits(rows=rows, odds=odds, cues=comparison.cues, matches=comparison.matches, photos=photos).best_first()

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.vision.features.description import Description
-from search.vision.matching.keypoints import KeypointMatch, match_keypoints
+from search.vision.features.scenery import commonplace
+from search.vision.matching.keypoints import KeypointMatch, match_scenery
 from search.vision.matching.neighbours import nearest
-from search.vision.matching.patches import Patches, match_patches
-from search.vision.parameters import MATCHING, RIVALRY, WEIGHING
+from search.vision.matching.patches import match_patches
+from search.vision.parameters import LOOKING, MATCHING, RIVALRY, WEIGHING
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.rivals import group_places, leads_over_rivals, reach_of_rivals
 from search.vision.threads import together
@@ -22,12 +23,14 @@ from search.vision.threads import together
 
 class Cue(IntEnum):
     SIMILARITY = 0  # of the global vectors
-    PATCHES = 1  # distinctive patch matches that keep their arrangement, per hundred patches
-    INLIERS = 2
-    DISTINCTIVE_INLIERS = 3  # weighted against confusers, bursts and other places
-    AGREEMENT = 4  # Hough pyramid score
-    PLACES = 5  # on the shortlist; with few, a lead over other places says little
-    RIVAL_SIMILARITY = 6  # that other places on the shortlist reach
+    RIVAL_SIMILARITY = 1  # that other places reach, on the shortlist or anywhere
+    SCENERY = 2  # the share of the picture that it fills, in whichever of the two has less
+    PATCHES = 3  # distinctive matches that keep their arrangement, per hundred patches
+    INLIERS = 4
+    DISTINCTIVE_INLIERS = 5  # weighted against confusers, bursts and other places
+    RIVAL_INLIERS = 6  # that other places reach: many, where all are built alike
+    BLOCKS = 7  # that a second look found, weighted by how clear their matches are
+    PLACES = 8  # on the shortlist; with few, a lead over other places says little
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class WeightedQuery:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     finalists: NDArray[np.intp]  # (K,), into the shortlist
-    cues: NDArray[np.float32]  # (K, len(Cue)); those of DINOv2 are NaN for a pair with no model in common
+    cues: NDArray[np.float32]  # (K, len(Cue)); NaN for those that need a model in common, or a second look
     matches: list[KeypointMatch]
 
 
@@ -53,14 +56,11 @@ class _Looks(NamedTuple):
 
 
 def weigh_query(photo: Description, confusers: PhotoConfusers) -> WeightedQuery:
-    """Weigh each feature down for being a confuser, for lying on one, and for being repeated."""
-    patch_weights = confusers.weigh_patches(photo)
-    repeats = (nearest(photo.sift, photo.sift, min(WEIGHING.max_burst, len(photo.sift)))[1] < WEIGHING.burst_bits).sum(
-        axis=1
-    )
-    sift_weights = confusers.sift.weigh(photo.sift) / np.sqrt(repeats, dtype=np.float32)
-    if photo.model:
-        sift_weights *= patch_weights[photo.patch_under(photo.frames)]
+    """Only scenery counts, and less so where it is a confuser or is repeated."""
+    patch_weights, ids = confusers.weigh_patches(photo), photo.scenery.keypoint_ids
+    codes, sift_weights = photo.sift[ids], photo.scenery.keypoint_weights.copy()
+    repeats = (nearest(codes, codes, min(WEIGHING.max_burst, len(codes)))[1] < WEIGHING.burst_bits).sum(axis=1)
+    sift_weights[ids] *= confusers.sift.weigh(codes) / np.sqrt(repeats, dtype=np.float32)
     return WeightedQuery(photo, sift_weights, patch_weights)
 
 
@@ -68,41 +68,45 @@ def compare(
     query: WeightedQuery,
     photos: Sequence[Description],
     positions: NDArray[np.float64],
-    confusers: PhotoConfusers,
     finalists: int,
+    also: NDArray[np.bool_],
 ) -> Comparison:
     """`photos` is the shortlist, best first and not empty, at (K, 2) `positions` that may be NaN.
 
     Only `finalists` of them are matched by SIFT too, which costs twice what patches do. Half of these are the head
-    of the shortlist, and the rest have the best patches. The others serve as rivals.
+    of the shortlist, and the rest have the best patches. So are those marked `also`. The others serve as rivals.
     """
     described = query.description
     comparable = np.array([bool(photo.model) and photo.model == described.model for photo in photos])
     head, looks = together(
-        lambda: [match_keypoints(described, photo) for photo in photos[: finalists // 2]],
-        lambda: _looks(query, photos, comparable, positions, confusers),
+        lambda: [match_scenery(described, photo) for photo in photos[: finalists // 2]],
+        lambda: _looks(query, photos, comparable, positions),
     )
     promise = np.where(comparable, looks.worth.sum(axis=1), np.inf)
     promise[: len(head)] = np.inf
-    kept = np.sort(np.argsort(-promise, kind="stable")[: max(finalists, np.isinf(promise).sum())])
-    matches = head + [match_keypoints(described, photos[k]) for k in kept[len(head) :]]
+    kept = np.union1d(
+        np.argsort(-promise, kind="stable")[: max(finalists, np.isinf(promise).sum())], np.flatnonzero(also)
+    )
+    matches = head + [match_scenery(described, photos[k]) for k in kept[len(head) :]]
 
     cues = np.full((len(kept), len(Cue)), np.nan, np.float32)
     cues[:, Cue.PLACES] = len(np.unique(looks.places))
-    cues[:, [Cue.INLIERS, Cue.DISTINCTIVE_INLIERS, Cue.AGREEMENT]] = _keypoint_cues(query, matches, looks.places[kept])
+    cues[:, [Cue.INLIERS, Cue.DISTINCTIVE_INLIERS]] = _keypoint_cues(query, matches, looks.places[kept])
+    by_chance = np.where(cues[:, [Cue.INLIERS]] < LOOKING.decisive_inliers, cues[:, [Cue.INLIERS]], 0)
+    cues[:, Cue.RIVAL_INLIERS] = -reach_of_rivals(-by_chance, looks.places[kept], 0)
     if comparable.any():
-        rival = 1 - reach_of_rivals(
-            1 - looks.similarity[comparable, None], looks.places[comparable], RIVALRY.max_unlikeness
-        )
-        covered = np.array([overlaid_patches(described, match) for match in matches])
-        similarity = looks.similarity[kept]
-        # The global vector cannot leave an overlay out, so under a large one it is no evidence.
-        doubtful = covered.mean(axis=1) > WEIGHING.large_overlay
-        cues[:, Cue.SIMILARITY] = np.where(doubtful, np.minimum(similarity, rival), similarity)
-        cues[:, Cue.RIVAL_SIMILARITY] = rival
-        cues[:, Cue.PATCHES] = 100 * (looks.worth[kept] * ~covered).mean(axis=1)
-        for cue in (Cue.SIMILARITY, Cue.RIVAL_SIMILARITY, Cue.PATCHES):
-            cues[~comparable[kept], cue] = np.nan
+        anywhere = (commonplace(described.model).vectors @ described.vector).max()
+        unlikeness = 1 - looks.similarity[comparable, None], looks.places[comparable]
+        rival = 1 - reach_of_rivals(*unlikeness, min(1 - anywhere, RIVALRY.max_unlikeness))[0]
+        share = described.scenery.patch_weights.mean()
+        for row, k, match in compress(zip(cues, kept, matches, strict=True), comparable[kept]):
+            clear = ~overlaid_patches(described, match)
+            # The global vector cannot leave an overlay out, so under a large one it is no evidence.
+            doubtful = np.count_nonzero(clear) < (1 - WEIGHING.large_overlay) * len(clear)
+            row[Cue.SIMILARITY] = min(looks.similarity[k], rival) if doubtful else looks.similarity[k]
+            row[Cue.RIVAL_SIMILARITY] = rival
+            row[Cue.SCENERY] = min(share, photos[k].scenery.patch_weights.sum() / len(photos[k].patches))
+            row[Cue.PATCHES] = looks.worth[k] @ clear * 100 / len(clear)
     return Comparison(kept, cues, matches)
 
 
@@ -111,7 +115,6 @@ def _looks(
     photos: Sequence[Description],
     comparable: NDArray[np.bool_],
     positions: NDArray[np.float64],
-    confusers: PhotoConfusers,
 ) -> _Looks:
     described, alike = query.description, list(compress(photos, comparable))
     vectors = np.zeros((len(photos), len(described.vector)), np.float32)
@@ -120,7 +123,7 @@ def _looks(
         vectors[comparable] = [photo.vector for photo in alike]
     places = group_places(positions, vectors)
     if alike:
-        worth[comparable] = _patch_worth(query, alike, places[comparable], confusers)
+        worth[comparable] = _patch_worth(query, alike, places[comparable])
     return _Looks(places, vectors @ described.vector, worth)
 
 
@@ -136,26 +139,23 @@ def overlaid_patches(query: Description, match: KeypointMatch) -> NDArray[np.boo
 def _keypoint_cues(
     query: WeightedQuery, matches: Sequence[KeypointMatch], places: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    """(K, 3): inliers, distinctive inliers and agreement."""
+    """(K, 2): inliers, and distinctive inliers."""
     leads = leads_over_rivals(
         np.array([match.nearest for match in matches]), places, MATCHING.max_sift_bits, RIVALRY.full_sift_lead_bits
     )
     photo = np.repeat(np.arange(len(matches)), [len(match.query_ids) for match in matches])
     feature = np.concatenate([match.query_ids for match in matches])
     inlier = np.concatenate([match.inliers for match in matches])
-    agreement = np.minimum(np.concatenate([match.strengths for match in matches]) / MATCHING.full_strength, 1)
-    by_match = inlier, inlier * leads[photo, feature] * query.sift_weights[feature], agreement
+    by_match = inlier, inlier * leads[photo, feature] * query.sift_weights[feature]
     return np.column_stack([np.bincount(photo, each, len(matches)) for each in by_match])
 
 
-def _patch_worth(
-    query: WeightedQuery, photos: Sequence[Description], places: NDArray[np.intp], confusers: PhotoConfusers
-) -> NDArray[np.float32]:
+def _patch_worth(query: WeightedQuery, photos: Sequence[Description], places: NDArray[np.intp]) -> NDArray[np.float32]:
     """(K, P): what each of the query's patches adds to each photo's score."""
-    patches = Patches.of(photos)
-    matches = match_patches(query.description, patches)
-    worth = leads_over_rivals(matches.nearest, places, MATCHING.max_patch_bits, RIVALRY.full_patch_lead_bits)
-    worth *= np.minimum(matches.support.astype(np.float32) / MATCHING.full_support, 1)
-    if confusers.model == query.description.model:
-        worth *= confusers.patches.weigh(patches.codes, patches.starts)[patches.starts[:-1, None] + matches.partners]
-    return worth * query.patch_weights
+    described = query.description
+    matches = match_patches(described, photos)
+    arranged = np.minimum(matches.support.astype(np.float32) / MATCHING.full_support, 1)
+    anywhere = nearest(described.patches, commonplace(described.model).patches, RIVALRY.common_patches)[1].mean(axis=1)
+    ceiling = np.minimum(anywhere, MATCHING.max_patch_bits)
+    leads = leads_over_rivals(matches.nearest, places, ceiling, RIVALRY.full_patch_lead_bits)
+    return np.asarray(arranged * leads * query.patch_weights)

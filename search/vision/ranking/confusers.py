@@ -1,7 +1,7 @@
 """Confusers (Knopp et al. 2010): features that match well in look-alike photos of other places.
 
-Road, sky, buses and watermarks are found everywhere. How near a feature's best match is in far-away photos is a
-free label, and a linear fit from code to label carries it over to any query.
+In one collection, railings, plane trees or a watermark are found everywhere. How near a feature's best match is in
+far-away photos is a free label, and a linear fit from code to label carries it over to any query.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from search.vision.features.codes import Codes, unpack_signs
+from search.vision.features.codes import Codes, by_byte, unpack_signs
 from search.vision.features.description import PATCH_BITS, SIFT_BITS, Description
 from search.vision.kernels import kernel
 from search.vision.matching.neighbours import nearest
@@ -27,18 +27,13 @@ SIFT_STRIDE = 4  # a quarter of the SIFT features is plenty for 256 coefficients
 class Confusers:
     direction: NDArray[np.float32]  # (bits,), towards distinctive codes and scaled to unit spread; 0 if not learnt
 
-    def weigh(self, codes: Codes, starts: NDArray[np.intp] | None = None) -> NDArray[np.float32]:
-        """(N,) weights: near 0 for a sure confuser, and all 1 when nothing is known.
-
-        Their mean square is 1 in each photo. The codes are one photo's, or several photos' between `starts`.
-        """
-        return _weigh(codes.view(np.uint8), np.array([0, len(codes)]) if starts is None else starts, self._by_byte)
+    def weigh(self, codes: Codes) -> NDArray[np.float32]:
+        """(N,) weights whose mean square is 1: near 0 for a sure confuser, and all 1 when nothing is known."""
+        return _weigh(codes.view(np.uint8), self._by_byte)
 
     @cached_property
     def _by_byte(self) -> NDArray[np.float32]:
-        """(bytes, 256): what each value of each byte adds to the product of a code with the direction."""
-        signs = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) * 2 - 1
-        return np.asarray(self.direction.reshape(-1, 8) @ signs.T, np.float32)
+        return by_byte(self.direction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +49,18 @@ class PhotoConfusers:
         for photo, elsewhere in examples:
             sift.add(photo.sift[::SIFT_STRIDE].copy(), [other.sift for other in elsewhere])
             if photo.model == model:
-                patches.add(photo.patches, [other.patches for other in elsewhere if other.model == model])
+                own, *others = (
+                    each.patches[each.scenery.patch_ids] for each in (photo, *elsewhere) if each.model == model
+                )
+                patches.add(own, others)
         return cls(model, sift.solve(), patches.solve())
 
     def weigh_patches(self, photo: Description) -> NDArray[np.float32]:
-        if photo.model != self.model:
-            return np.ones(len(photo.patches), np.float32)
-        return self.patches.weigh(photo.patches)
+        """(P,): the scenery's weights, lowered where it is like that of other places and raised where it is not."""
+        weights, ids = photo.scenery.patch_weights.copy(), photo.scenery.patch_ids
+        if photo.model == self.model:
+            weights[ids] *= self.patches.weigh(photo.patches[ids])
+        return weights
 
 
 class _Fit:
@@ -91,14 +91,12 @@ class _Fit:
 
 
 @kernel
-def _weigh(codes: NDArray[np.uint8], starts: NDArray[np.intp], by_byte: NDArray[np.float32]) -> NDArray[np.float32]:
+def _weigh(codes: NDArray[np.uint8], table: NDArray[np.float32]) -> NDArray[np.float32]:
     weights = np.empty(len(codes), np.float32)
     for i in range(len(codes)):
         product = np.float32(0)
         for byte in range(codes.shape[1]):
-            product += by_byte[byte, codes[i, byte]]
+            product += table[byte, codes[i, byte]]
         weights[i] = 1 / (1 + np.exp(np.float32(-2) * product))
-    for k in range(len(starts) - 1):
-        own = weights[starts[k] : starts[k + 1]]
-        own *= np.sqrt(np.float32(len(own)) / (own * own).sum())
+    weights *= np.sqrt(np.float32(len(weights)) / (weights * weights).sum())
     return weights

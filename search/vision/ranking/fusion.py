@@ -3,15 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from search.vision.parameters import SCORING, SHORTLISTING, PairTerms
+from search.vision.parameters import CHANCE, RIVALRY, SCORING, SHORTLISTING, WEIGHING, PairTerms, Scoring
 from search.vision.ranking.comparison import Cue
 
 
-def fuse_channels(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
-    """The best `count` of (3, R) channel scores, by reciprocal rank. A channel has no say on a photo it scores 0."""
+def fuse_channels(scores: NDArray[np.float32], count: int, scenery: float = 1.0) -> NDArray[np.intp]:
+    """The best `count` of (3, R) channel scores, by reciprocal rank. A channel has no say on a photo it scores 0.
+
+    The global vector has its say in proportion to the share of `scenery` in the query.
+    """
     fused = np.zeros(scores.shape[1])
     depth = min(4 * count, scores.shape[1])
-    for weight, channel in zip(SHORTLISTING.channel_weights, scores, strict=True):
+    weights = SHORTLISTING.channel_weights
+    for weight, channel in zip(weights._replace(vector=weights.vector * scenery), scores, strict=True):
         best = top(channel, depth)
         fused[best] += weight / (np.arange(depth) + SHORTLISTING.rank_offset) * (channel[best] != 0)
     return top(fused, count)
@@ -26,34 +30,42 @@ def top(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
 def pair_terms(cues: NDArray[np.float32]) -> NDArray[np.float64]:
     """(K, len(Cue)) cues give the terms of the log-odds, a column for each of `PairTerms`.
 
-    The global vector counts in proportion to how unlike the query other places are. Among tourist photos, which
-    differ widely, it decides a great deal and patches little; among street photos, which all look alike, it is the
-    other way round.
+    The global vector counts in proportion to how unlike the query other places are. Among sights, which differ widely,
+    it decides a great deal; among streets, which all look alike, next to nothing. It
+    cannot leave out the sky or a bus, so it counts only as far as both pictures show scenery.
     """
-    patches = np.log1p(cues[:, Cue.PATCHES] / 1.25)
-    few_places = cues[:, Cue.PLACES] ** -0.5
-    variety = (1 - cues[:, Cue.RIVAL_SIMILARITY]) ** 2
-    lead = (cues[:, Cue.SIMILARITY] - cues[:, Cue.RIVAL_SIMILARITY]) * (1 - few_places)
+    variety = 1 - cues[:, Cue.RIVAL_SIMILARITY]
+    lead = (cues[:, Cue.SIMILARITY] - cues[:, Cue.RIVAL_SIMILARITY]) * np.minimum(
+        cues[:, Cue.SCENERY] / WEIGHING.full_scenery, 1
+    )
     terms = PairTerms(
         constant=np.ones(len(cues)),
-        patches=patches,
+        patches=np.log1p(cues[:, Cue.PATCHES]),
         inliers=np.log1p(cues[:, Cue.INLIERS] / 3),
         distinctive_inliers=np.log1p(cues[:, Cue.DISTINCTIVE_INLIERS] / 3),
-        agreement=np.log1p(cues[:, Cue.AGREEMENT] / 3),
-        patches_among_few=patches * few_places,
-        few_places=few_places,
+        crowding=np.log(crowding(cues)),
+        blocks=np.log1p(cues[:, Cue.BLOCKS] / 3),
         variety=variety,
         lead_in_variety=lead * variety,
-        patches_in_variety=patches * variety,
-        lead=lead,
     )
     return np.asarray(np.nan_to_num(np.column_stack(terms)))
 
 
-def log_odds(cues: NDArray[np.float32]) -> NDArray[np.float64]:
+def crowding(cues: NDArray[np.float32]) -> NDArray[np.float32]:
+    """(K,): how many times more than usual other places match, as they do where all are built alike."""
+    return np.asarray(np.clip(cues[:, Cue.RIVAL_INLIERS] / RIVALRY.usual_inliers, 1, RIVALRY.max_crowding))
+
+
+def is_unrivalled(cues: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """(K,): nothing shows what chance would give, since there is no rival place and the style is not commonplace."""
+    return (cues[:, Cue.PLACES] < RIVALRY.min_places) & ~(cues[:, Cue.RIVAL_SIMILARITY] > CHANCE.familiar_similarity)
+
+
+def log_odds(cues: NDArray[np.float32], scoring: Scoring = SCORING) -> NDArray[np.float64]:
     table = pair_terms(cues)
-    sift_only = np.isnan(cues[:, Cue.SIMILARITY])
-    return np.asarray(np.where(sift_only, table @ SCORING.by_sift_alone, table @ SCORING.with_model))
+    odds = np.where(np.isnan(cues[:, Cue.SIMILARITY]), table @ scoring.by_sift_alone, table @ scoring.with_model)
+    beyond_twin = (cues[:, Cue.INLIERS] - CHANCE.twin_inliers) / CHANCE.twin_inliers_spread
+    return np.where(is_unrivalled(cues), np.minimum(odds, beyond_twin), odds)
 
 
 def probability(odds: NDArray[np.float64]) -> NDArray[np.float64]:

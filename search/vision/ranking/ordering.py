@@ -22,22 +22,27 @@ EdgeSource = Callable[[NDArray[np.intp]], tuple[NDArray[np.intp], NDArray[np.flo
 
 
 def expand(query: Description, hits: Hits) -> Description:
-    """The query with the features of its best matches that project back inside it, and their mean global vector.
+    """The query's scenery with that of its best matches which projects back inside it, and their mean global vector.
 
     The inverted file sums the features under each word, which is where they are averaged. The result is for the
     index only: its patches are no longer a grid.
     """
-    frames, sift, patches, vector = [query.frames], [query.sift], [query.patches], query.vector
+    own, vector = query.scenery, query.vector
+    frames, sift, patches = (
+        [query.frames[own.keypoint_ids]],
+        [query.sift[own.keypoint_ids]],
+        [query.patches[own.patch_ids]],
+    )
     for k in np.flatnonzero(hits.verified)[: EXPANDING.photos]:
         photo, match = hits.photos[k], hits.matches[k]
-        back = np.linalg.inv(match.homography)
-        inside = _lands_inside(back, photo.frames, query)
+        back = np.linalg.pinv(match.homography)
+        inside = _lands_inside(back, photo.frames, photo.scenery.keypoint_ids, query)
         inliers = np.isin(inside, match.photo_ids[match.inliers])
         chosen = np.concatenate([inside[inliers], inside[~inliers]])[: EXPANDING.keypoints_each]
         frames.append(np.column_stack([project(back, photo.frames[chosen]), photo.frames[chosen, 2]]))
         sift.append(photo.sift[chosen])
         if query.model and photo.model == query.model:
-            inside = _lands_inside(back, photo.patch_centres(), query)
+            inside = _lands_inside(back, photo.patch_centres(), photo.scenery.patch_ids, query)
             patches.append(photo.patches[inside[:: len(inside) // EXPANDING.patches_each + 1]])
             vector = vector + photo.vector
     return dataclasses.replace(
@@ -49,9 +54,11 @@ def expand(query: Description, hits: Hits) -> Description:
     )
 
 
-def _lands_inside(back: NDArray[np.float64], points: NDArray[np.float32], query: Description) -> NDArray[np.intp]:
-    landed = project(back, points)
-    return np.flatnonzero(((landed > 0) & (landed < query.extent)).all(axis=1))
+def _lands_inside(
+    back: NDArray[np.float64], points: NDArray[np.float32], ids: NDArray[np.int32], query: Description
+) -> NDArray[np.int32]:
+    landed = project(back, points[ids])
+    return ids[((landed > 0) & (landed < query.extent)).all(axis=1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +110,7 @@ def rank(
     catalogue: Catalogue, query: Description, hits: Hits, allowed: NDArray[np.bool_], edges_of: EdgeSource, count: int
 ) -> Ranking:
     """The best `count` allowed rows. There is at least one hit."""
-    leads = hits.odds - min(SCORING.verified_odds, hits.odds[0] - DIFFUSING.seed_margin_odds)
+    leads = hits.odds - min(DIFFUSING.seed_odds, hits.odds[0] - DIFFUSING.seed_margin_odds)
     spread, channels = together(
         lambda: diffuse(hits.rows[leads > 0], leads[leads > 0] ** 2, edges_of),
         lambda: catalogue.score(catalogue.codebook.probe(expand(query, hits)), allowed),
@@ -114,12 +121,32 @@ def rank(
         merit += ORDERING.words_weight * (channel - channel[allowed].mean()) / (channel[allowed].std() + 1e-9)
     merit[hits.rows] += ORDERING.odds_weight * np.maximum(hits.odds - ORDERING.floor_odds, 0)
     merit[spread.rows] += np.log1p(spread.heat / ORDERING.cold)
+    if query.model and query.model == catalogue.codebook.model:
+        heat = np.zeros(len(merit), np.float32)
+        heat[spread.rows] = spread.heat
+        near = np.flatnonzero(allowed)[top(merit[allowed], ORDERING.lesson_photos)]
+        direction = _telling_direction(query.vector, catalogue.vectors(near), heat[near])
+        merit += ORDERING.lesson_weight * (catalogue.similarity(direction, allowed) - direction @ query.vector)
 
     scores = probability(merit / 3 + 0.5) / 2
     verified = hits.rows[hits.verified]
     scores[verified] = probability(hits.odds[hits.verified] / 3)
     rows = np.flatnonzero(allowed)[top(scores[allowed], count)]
     return Ranking(rows=rows, scores=scores[rows], via=_trace(spread, rows, verified))
+
+
+def _telling_direction(
+    query: NDArray[np.float32], vectors: NDArray[np.float32], heat: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """What sets the query and the warm photos apart from their cold look-alikes, by ridge regression.
+
+    This is discriminative query expansion (Arandjelović and Zisserman 2012). It reaches views that match nothing.
+    """
+    centred = np.vstack([vectors, query])
+    centred -= centred.mean(axis=0)
+    wanted = np.append(np.minimum(heat / ORDERING.full_heat, 1), np.float32(2))
+    gram = centred.T @ centred + ORDERING.lesson_ridge * np.eye(len(query), dtype=np.float32)
+    return np.asarray(np.linalg.solve(gram, wanted @ centred), np.float32)
 
 
 def _trace(spread: Diffusion, ranked: NDArray[np.intp], verified: NDArray[np.intp]) -> dict[int, int]:

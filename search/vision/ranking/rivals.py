@@ -6,7 +6,7 @@ This is Lowe's ratio test, across photos. It silences what is common to the whol
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from search.common.geometry import distance_m
 from search.vision.parameters import RIVALRY
@@ -27,15 +27,15 @@ def group_places(positions: NDArray[np.float64], vectors: NDArray[np.float32]) -
 
 
 def leads_over_rivals(
-    distances: NDArray[np.int32], places: NDArray[np.intp], ceiling: int, full: int
+    distances: NDArray[np.int32], places: NDArray[np.intp], ceiling: ArrayLike, full: int
 ) -> NDArray[np.float32]:
     """(K, N) distances give (K, N) from 0 to 1: how far each match is ahead of that feature's rivals."""
     ahead = reach_of_rivals(distances, places, ceiling) - distances.astype(np.float32)
     return np.asarray(np.clip(ahead / np.float32(full), 0, 1))
 
 
-def reach_of_rivals(distances: NDArray[Any], places: NDArray[np.intp], ceiling: float) -> NDArray[np.float32]:
-    """(K, N) distances give the (N,) that the rival places reach, at most `ceiling`."""
+def reach_of_rivals(distances: NDArray[Any], places: NDArray[np.intp], ceiling: ArrayLike) -> NDArray[np.float32]:
+    """(K, N) distances give the (N,) that the rival places reach, at most `ceiling`: what any place would."""
     order = np.argsort(places)
     firsts = np.flatnonzero(np.diff(places[order], prepend=-1))
     by_place = np.sort(np.minimum.reduceat(distances[order], firsts), axis=0)

@@ -22,7 +22,8 @@ def places_of(*votes, sharing=1, places=25):
     pictures = [vote[2] if len(vote) > 2 else 1000 + k for k, vote in enumerate(votes)]
     vectors = [np.random.default_rng(picture).normal(size=64).astype(np.float32) for picture in pictures]
     cues = np.zeros((len(votes), len(Cue)), np.float32)
-    cues[:, [Cue.INLIERS, Cue.PLACES]] = 30, places
+    cues[:, [Cue.INLIERS, Cue.PLACES, Cue.RIVAL_SIMILARITY]] = 30, places, 0.6
+    cues[:, Cue.PATCHES] = [max(vote[0], 0) / 2 for vote in votes]
     unused = dict.fromkeys(("nearest", "overlay_ids", "query_ids", "photo_ids", "strengths", "inliers"))
     hits = Hits(
         rows=np.arange(len(votes)),

@@ -22,7 +22,7 @@ def test_what_is_seen_at_every_place_is_weighed_down(rng, random_codes, random_f
             extent=(1, 1),
             frames=random_frames(40),
             sift=with_road(roads[0]),
-            model="model",
+            model="dinov2-small",
             vector=np.ones(1, np.float32),
             grid=(5, 8),
             patches=with_road(roads[1]),
@@ -30,7 +30,7 @@ def test_what_is_seen_at_every_place_is_weighed_down(rng, random_codes, random_f
         for _ in range(61)
     ]
 
-    confusers = PhotoConfusers.learn([(photo, photos[50:60]) for photo in photos[:50]], "model")
+    confusers = PhotoConfusers.learn([(photo, photos[50:60]) for photo in photos[:50]], "dinov2-small")
 
     for weights in (confusers.sift.weigh(photos[60].sift), confusers.weigh_patches(photos[60])):
         assert weights[:20].mean() < weights[20:].mean() / 3
