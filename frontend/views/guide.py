@@ -11,8 +11,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from frontend import presenting
 from frontend.views.posting import submit
-from geo.locate.answer import Reason
+from geo.locate.answer import Answer, Outline, Reason
 from geo.locate.api import PhotoInputSerializer
+from geo.locate.serializers import OutlineSerializer
 from search.common.geometry import Box
 from search.formats.decode import MAX_BYTES, PREVIEW_SIDE
 from search.web.policies import PHOTO_SEARCH, admit
@@ -41,7 +42,18 @@ def _annotate(request: HttpRequest, photo: Any, box: Box | None) -> dict[str, An
     if found.reason == Reason.NO_MATCH:
         answer["advice"] = ADVICE_WITHOUT_BOX
     context["matches"] = [similar for similar in answer["similar"] if similar["verified"]]
-    return {"outlines": answer["outlines"], "html": render_to_string("frontend/parts/guide_answer.html", context)}
+    return {
+        "outlines": answer["outlines"] or _label_alone(found, context["headline"]),
+        "html": render_to_string("frontend/parts/guide_answer.html", context),
+    }
+
+
+def _label_alone(answer: Answer, headline: str) -> list[dict[str, Any]]:
+    """A landmark that is only likely has its label, which says so, but no match to draw an outline from."""
+    return [
+        OutlineSerializer(Outline(landmark_id=None, name=headline, wikipedia=landmark.wikipedia, points=[])).data
+        for landmark in answer.landmarks[:1]
+    ]
 
 
 # These are rendered without the request, so they cannot hold anything of whoever asked.

@@ -17,6 +17,7 @@ from geo.locate.outlines import outline_landmarks
 from geo.locate.verdict import in_order, runners_up, why_unknown
 from search.common.geometry import Area, Box, distance_m
 from search.common.timing import stage
+from search.engine.looking import is_detail
 from search.engine.meanings import photo_meaning
 from search.engine.previews import preview_path
 from search.engine.searching import Found, Ranked, search
@@ -63,10 +64,18 @@ def locate_decoded(
     hint: Area | None = None,
     exclude: int | None = None,
     outlines: bool = False,
+    drawn: bool = True,
 ) -> Answer:
-    """`exclude` is a photo of the collection to leave out."""
-    found = search(decoded.pixels, top=max(top, WITNESSES), public_only=public_only, hint=hint, exclude=exclude)
-    answer = answer_from(found, decoded, name=name, public_only=public_only, top=top, outlines=outlines)
+    """`exclude` is a photo of the collection to leave out. Outlines that are not `drawn` are only labelled."""
+    found = search(
+        decoded.pixels,
+        top=max(top, WITNESSES),
+        public_only=public_only,
+        hint=hint,
+        exclude=exclude,
+        detail=is_detail(decoded),
+    )
+    answer = answer_from(found, decoded, name=name, public_only=public_only, top=top, outlines=outlines, drawn=drawn)
     if answer.status != Status.LOCATED and is_ready():
         with stage("guess"):
             if (meaning := photo_meaning(decoded.pixels)) is not None:
@@ -75,7 +84,14 @@ def locate_decoded(
 
 
 def answer_from(
-    found: Found, decoded: Decoded, *, name: str, public_only: bool, top: int, outlines: bool = False
+    found: Found,
+    decoded: Decoded,
+    *,
+    name: str,
+    public_only: bool,
+    top: int,
+    outlines: bool = False,
+    drawn: bool = True,
 ) -> Answer:
     with stage("estimate"):
         places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
@@ -103,7 +119,7 @@ def answer_from(
     with stage("name"):
         answer = with_names(answer, public_only=public_only)
     with stage("outline"):
-        outlined = outline_landmarks(answer, found, decoded, public_only=public_only) if outlines else []
+        outlined = outline_landmarks(answer, found, decoded, public_only=public_only, drawn=drawn) if outlines else []
     return replace(answer, outlines=outlined, similar=with_boxes(similar[:top], found))
 
 

@@ -1,7 +1,7 @@
 """Where each recognised landmark is in the photo."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ from search.vision.scenes.outline import (
     share_inside,
     without_strays,
 )
+from search.vision.scenes.silhouettes import Subject, silhouettes
+from search.vision.turns import turn_pixels
 
 MOST_TRIED = 5
 PHOTOS_CONSULTED = 12  # of each view
@@ -36,29 +38,44 @@ class Sighting:
     named: Named
     match: KeypointMatch  # from the query to a photo of the landmark
     member: ViewMember  # that photo, in one of the landmark's views
+    photo_ids: set[int]  # all of the landmark's that matched
 
 
-def outline_landmarks(answer: Answer, found: Found, decoded: Decoded, *, public_only: bool) -> list[Outline]:
-    """Best first. A recognised photo that is in no landmark is outlined by its own match."""
+def outline_landmarks(
+    answer: Answer, found: Found, decoded: Decoded, *, public_only: bool, drawn: bool
+) -> list[Outline]:
+    """Best first, and with no points unless `drawn`. A match that is in no landmark is outlined by itself."""
     verified = {similar.photo.pk for similar in answer.similar if similar.verified}
-    if not found.hits or not (query := found.query) or not verified:
+    if not (hits := found.hits) or not (query := found.query) or not verified:
         return []
-    matches = {i: match for i, match in zip(found.hit_ids, found.hits.matches, strict=True) if i in verified}
+    matches = {i: match for i, match in zip(found.hit_ids, hits.matches, strict=True) if i in verified}
+    photos = dict(zip(found.hit_ids, hits.photos, strict=True))
     articles = {landmark.name: landmark.wikipedia for landmark in answer.landmarks}
     headline = next(iter(articles), answer.title or "")
-    outlines: list[Outline] = []
+    labels: list[Outline] = []
+    subjects: list[Subject] = []
 
-    def add(landmark_id: int | None, name: str, wikipedia: str, corners: Points) -> None:
-        if not name or all(name != outline.name for outline in outlines):
-            points = np.round(in_whole_photo(corners / query.extent, decoded, found.turn), 4).tolist()
-            link = wikipedia or articles.get(name)
-            outlines.append(Outline(landmark_id=landmark_id, name=name, wikipedia=link, points=points))
+    def add(named: Named | None, photo_ids: set[int], expected: Points) -> None:
+        name = (named and named.name) or ("" if labels else headline)
+        if not name or all(name != label.name for label in labels):
+            link, ids = (named and named.wikipedia) or articles.get(name), [i for i in matches if i in photo_ids]
+            labels.append(
+                Outline(landmark_id=named.landmark.pk if named else None, name=name, wikipedia=link, points=[])
+            )
+            subjects.append(Subject([photos[i] for i in ids], [matches[i] for i in ids], expected))
 
-    for named, corners in _trace(query, _sightings(matches, public_only), public_only):
-        add(named.landmark.pk, named.name or ("" if outlines else headline), named.wikipedia, corners)
-    if not outlines:
-        add(None, headline, "", hull(without_strays(_matched(query, max(matches.values(), key=_inliers)))))
-    return outlines
+    sightings = _sightings(matches, public_only)
+    for sighting, expected in _trace(query, sightings, public_only):
+        add(sighting.named, sighting.photo_ids, expected)
+    if not labels:
+        add(next((each.named for each in sightings if each.named.name == headline), None), verified, np.empty((0, 2)))
+    if not drawn:
+        return labels
+    polygons = silhouettes(query, turn_pixels(decoded.pixels, found.turn), subjects)
+    return [
+        replace(label, points=np.round(in_whole_photo(polygon / query.extent, decoded, found.turn), 4).tolist())
+        for label, polygon in zip(labels, polygons, strict=True)
+    ]
 
 
 def _sightings(matches: dict[int, KeypointMatch], public_only: bool) -> list[Sighting]:
@@ -73,12 +90,15 @@ def _sightings(matches: dict[int, KeypointMatch], public_only: bool) -> list[Sig
 
     best: dict[int, Sighting] = {}
     for member in sorted(members.order_by("pk"), key=firmness, reverse=True):
-        if (landmark_id := member.view.landmark_id) and landmark_id not in best:
-            best[landmark_id] = Sighting(named=landmarks[landmark_id], match=matches[member.photo_id], member=member)
+        if landmark_id := member.view.landmark_id:
+            first = Sighting(
+                named=landmarks[landmark_id], match=matches[member.photo_id], member=member, photo_ids=set()
+            )
+            best.setdefault(landmark_id, first).photo_ids.add(member.photo_id)
     return list(best.values())[:MOST_TRIED]
 
 
-def _trace(query: Description, sightings: list[Sighting], public_only: bool) -> Iterator[tuple[Named, Points]]:
+def _trace(query: Description, sightings: list[Sighting], public_only: bool) -> Iterator[tuple[Sighting, Points]]:
     """Carries what each view agrees on from its centre, through the matched photo, into the query."""
     views = ViewCluster.objects.visible(public_only, most_members=PHOTOS_CONSULTED)
     views = views.filter(pk__in=[each.member.view_id for each in sightings])
@@ -92,11 +112,12 @@ def _trace(query: Description, sightings: list[Sighting], public_only: bool) -> 
         others = [photos[photo_id] for photo_id in consulted[view.pk][1:] if photo_id in photos]
         to_query = np.linalg.pinv(sighting.match.homography) @ sighting.member.matrix
         points = carry_frames(without_strays(agreed_features(photos[view.centre_id], others)), to_query)[:, :2]
-        corners = hull(points[((points >= 0) & (points <= query.extent)).all(axis=1)])
+        points = points[((points >= 0) & (points <= query.extent)).all(axis=1)]
+        corners = hull(points)
         is_matched = share_inside(_matched(query, sighting.match), corners) >= MIN_SHARE_MATCHED
         if is_matched and all(overlap(corners, earlier) < MAX_OVERLAP for earlier in drawn):
             drawn.append(corners)
-            yield sighting.named, corners
+            yield sighting, points
 
 
 def _matched(query: Description, match: KeypointMatch) -> NDArray[np.float32]:

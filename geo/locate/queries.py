@@ -126,6 +126,7 @@ def _work_out(query: Query, decoded: Decoded, public_only: bool) -> Answer:
         public_only=public_only,
         exclude=query.photo_id,
         outlines=True,
+        drawn=False,
     )
     query.answer = answer.stored()
     return answer

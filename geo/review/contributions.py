@@ -9,6 +9,7 @@ from django.utils import timezone
 from xxhash import xxh3_128_hexdigest
 
 from geo.locate.answer import Answer
+from geo.locate.verdict import is_at
 from geo.models import Contribution, Proposal
 from geo.review.decisions import Conflict, Draft, Subject
 from geo.review.proposals import MOST_MATCHES, match, place
@@ -102,10 +103,10 @@ def _check_room(digest: str, size_bytes: int) -> None:
 
 
 def _details(answer: Answer, metadata: Metadata) -> dict[str, Any]:
-    """The photo's own position is proposed if it has one, and otherwise the estimate."""
+    """The photo's own position is proposed if it has one, and otherwise an estimate that a verified match bears out."""
     matches = [match(each.photo.pk, each.inliers, each.verified) for each in answer.similar[:MOST_MATCHES]]
     details: dict[str, Any] = {"matches": matches}
-    if answer.location:
+    if answer.location and any(each.verified and is_at(each.photo, answer.location) for each in answer.similar):
         details |= place(answer.location)
     if metadata.position:
         details = {"matches": matches, **metadata.position._asdict(), "origin": metadata.position_source}

@@ -16,7 +16,7 @@ from search.common.chunks import in_chunks
 from search.common.geometry import distance_m
 from search.engine.describing import load_descriptions
 from search.models import Edge, IndexEntry, Photo, collection_lock
-from search.vision.parameters import SCORING
+from search.vision.parameters import CHANCE, SCORING
 
 MAX_SHIFT = 0.01  # of any corner, in longer sides
 MIN_SHARE = 0.25  # of the keypoints that are inliers; a shared watermark or frame has fewer
@@ -24,7 +24,6 @@ MIN_SIMILARITY = 0.9  # of the global vectors, which is what tells two days on o
 _CORNERS = np.array([[0, 0, 1], [0.7, 0, 1], [0, 0.7, 1], [0.7, 0.7, 1]])
 Kind = Proposal.Kind
 VALUES = {Kind.GEOTAG: 4.0, Kind.POSITION: 1.5, Kind.DUPLICATE: 0.5}  # a wrong geotag misleads; a copy does no harm
-MIN_POSITION_CONFIDENCE = 0.5
 NOWHERE = Value(1000.0)  # lets a missing coordinate be compared
 
 
@@ -92,8 +91,7 @@ def _about_position(photo: Photo, neighbours: list[Neighbour]) -> Proposal | Non
     placed = [(position, edge.odds) for other, edge in neighbours if (position := other.position)]
     if photo.position is None:
         opinion = second_opinion(photo) if placed else None
-        sure = opinion and opinion.verified and opinion.location.confidence >= MIN_POSITION_CONFIDENCE
-        return _placing(Kind.POSITION, photo, opinion) if opinion and sure else None
+        return _placing(Kind.POSITION, photo, opinion) if opinion and opinion.is_founded else None
     if "position" in photo.corrections or not placed:
         return None
     # The stored graph clears most photos without a search: their best match is close by, or none is far away.
@@ -128,7 +126,7 @@ def _about_twin(photo: Photo, neighbours: list[Neighbour]) -> Proposal | None:
         value=VALUES[Kind.DUPLICATE],
         photo=photo,
         lead=twin,
-        details={"matches": [match(twin.pk, edge.inliers, True)]},
+        details={"matches": [match(twin.pk, edge.inliers, edge.inliers > CHANCE.inliers)]},
     )
 
 

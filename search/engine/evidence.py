@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from search.common.geometry import Box
 from search.engine.describing import describe, load_descriptions
-from search.engine.looking import grey_preview
+from search.engine.looking import grey_preview, is_detail
 from search.engine.previews import preview_pixels
 from search.engine.snapshot import current_snapshot
 from search.formats.decode import Decoded, decode
 from search.vision.features.description import Description
 from search.vision.matching.blocks import Edges, to_grey
+from search.vision.matching.details import Detail, match_detail
 from search.vision.matching.keypoints import match_scenery
 from search.vision.parameters import CHANCE
 from search.vision.ranking.comparison import overlaid_patches
@@ -52,6 +53,9 @@ def explain(data: bytes, photo_id: int, *, box: Box | None = None, turned: str |
     comparable = query.model and query.model == photo.model
     if comparable and inlier.sum() <= CHANCE.inliers and (grey := grey_preview(photo_id)) is not None:
         _, blocks = look_at_pair(Edges.of(query, to_grey(pixels)), photo, grey, match)
+        if is_detail(decoded):
+            swept, _ = match_detail(Detail.of(query, to_grey(pixels)), photo, grey, match)
+            blocks = max(blocks, swept, key=lambda each: each.strength)
         if len(blocks.here) > inlier.sum():
             here, there, inlier = blocks.here, blocks.there, np.ones(len(blocks.here), np.bool_)
     here, there = in_query(here), in_photo(there)

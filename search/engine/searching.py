@@ -52,8 +52,9 @@ def search(
     hint: Area | None = None,
     exclude: int | None = None,
     observed: Observation | None = None,
+    detail: bool = False,
 ) -> Found:
-    """`observed` spares the work for a caller that has observed these pixels already."""
+    """`observed` spares the work for a caller that has observed these pixels already. A `detail` costs more."""
     with stage("index"):
         snapshot = current_snapshot()
     if not snapshot:
@@ -79,7 +80,7 @@ def search(
             if len(second.rows) and _is_sure(second, max(hits.odds[0] + TURNING.lead_odds, least)):
                 photo, hits, turn = turned, second, promising
                 break
-    hits = look_again(photo, turn_pixels(pixels, turn), hits, catalogue)
+    hits = look_again(photo, turn_pixels(pixels, turn), hits, catalogue, detail=detail)
     positions = catalogue.positions[hits.rows]
     return Found(
         searched=searched,

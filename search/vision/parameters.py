@@ -146,6 +146,19 @@ class Scoring:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Details:
+    """A query that is a small part of a scene. benchmarks/details.py measures what chance gives."""
+
+    max_share: float = 0.3  # of its photo's longer side
+    max_side_px: int = 200  # a picture as small as this may have been cut out already
+    photos: int = 40
+    sizes_tried: int = 2
+    aligning_error: float = 0.06  # in the detail's longer sides
+    chance_blocks: float = 14.0  # every place and size is tried, and windows of one make reach 11
+    odds_per_doubling: float = 1.5
+
+
+@dataclass(frozen=True, kw_only=True)
 class Turning:
     """When a photo is tried again on its side, straightened or mirrored."""
 
@@ -245,6 +258,7 @@ RIVALRY = Rivalry()
 LOOKING = Looking()
 CHANCE = Chance()
 SCORING = Scoring()
+DETAILS = Details()
 TURNING = Turning()
 EXPANDING = Expanding()
 DIFFUSING = Diffusing()

@@ -1,4 +1,4 @@
-"""Searching from a box on one of the collection's photos."""
+"""Searching for a small part of a photo, the visitor's or the collection's."""
 
 import re
 
@@ -46,3 +46,27 @@ def test_the_page_shows_the_matched_crops_of_a_box_and_not_of_a_whole_photo(coll
     assert "<image" not in visitor.get(visitor.post(url).json()["url"]).text
     set_public(collection, False)
     assert visitor.get(url).status_code == visitor.post(url).status_code == 404
+
+
+def matches_of(client, town, number, box):
+    with (town / f"queries/query-{number}.jpg").open("rb") as file:
+        answer = client.post("/api/v1/locate/", {"photo": file, "box": box}).json()
+    return [photo for photo in answer["similar"] if photo["verified"]]
+
+
+def test_a_small_box_is_found_in_most_photos_of_its_building_and_its_details_show_why(collection, town, visitor):
+    matches = matches_of(visitor, town, 4, "290,210,350,270")
+    assert len(matches) >= 4
+    assert {photo["title"] for photo in matches} == {"Weavers Guildhall"}
+    with (town / "queries/query-4.jpg").open("rb") as file:
+        fields = {"photo": file, "box": "290,210,350,270"}
+        evidence = visitor.post(f"/api/v1/photos/{matches[-1]['id']}/evidence/", fields).json()
+    points = np.array(evidence["tentative"])[evidence["inlier"], 2:]
+    assert len(points) >= matches[-1]["inliers"]
+    assert ((points > matches[-1]["box"][:2]) & (points < matches[-1]["box"][2:])).mean() > 0.8
+
+
+@pytest.mark.parametrize("number", [7, 8])
+def test_a_strangers_windows_match_nothing_though_the_town_has_many_like_them(collection, town, visitor, number):
+    for box in ("280,200,360,280", "220,260,300,340"):
+        assert matches_of(visitor, town, number, box) == []

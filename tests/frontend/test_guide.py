@@ -5,7 +5,9 @@ from django.contrib.staticfiles import finders
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
+from geo.locate.answer import Answer, Location, Status
 from geo.models import Query
+from geo.places.naming.references import LandmarkName
 
 
 def test_the_manifests_icons_have_the_sizes_that_it_states(visitor):
@@ -29,6 +31,14 @@ def test_the_guide_keeps_nothing(collection, town, visitor, home):
     assert [outline["name"] for outline in reply["outlines"]] == ["Heron Library"]
     assert set(home.rglob("*")) == before
     assert not Query.objects.exists()
+
+
+def test_a_likely_landmark_has_a_label_that_says_so_and_no_outline(visitor, monkeypatch):
+    place = Location(latitude=45, longitude=9, radius_m=50, confidence=0.6)
+    likely = Answer(file="a.jpg", status=Status.LIKELY, location=place, landmarks=[LandmarkName(name="Red Tower")])
+    monkeypatch.setattr("geo.locate.locating.locate", lambda *_, **__: likely)
+    (label,) = visitor.post("/guide/", {"photo": SimpleUploadedFile("a.jpg", b"any")}).json()["outlines"]
+    assert (label["name"], label["points"]) == ("Probably Red Tower", [])
 
 
 @pytest.mark.parametrize("fields", [{}, {"photo": SimpleUploadedFile("a.jpg", b"words")}])

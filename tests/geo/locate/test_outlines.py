@@ -1,5 +1,6 @@
 from io import BytesIO
 
+import cv2
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -40,6 +41,21 @@ def test_two_landmarks_are_each_outlined_in_their_own_half(photo, visitor):
     assert bounds(found["Heron Library"])[0] > 0.48
     for name, outline in found.items():
         assert visitor.get(f"/api/v1/landmarks/{outline['landmark_id']}/").json()["name"] == name
+
+
+def test_an_outline_takes_in_the_spire_and_the_roof_but_not_the_sky_beside_them(photo, visitor):
+    (outline,) = outlines(visitor, photo(1))
+    spots = {
+        "spire": (0.45, 0.24),
+        "roof": (0.62, 0.47),
+        "wall": (0.5, 0.78),
+        "sky": (0.58, 0.34),
+        "ground": (0.5, 0.95),
+    }
+    inside = {
+        name for name, spot in spots.items() if cv2.pointPolygonTest(np.float32(outline["points"]), spot, False) > 0
+    }
+    assert inside == {"spire", "roof", "wall"}
 
 
 def test_the_scene_outlines_a_part_that_is_hidden_in_the_photo(photo, visitor):

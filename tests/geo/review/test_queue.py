@@ -1,8 +1,10 @@
 import pytest
 from PIL import Image
 
+from geo.locate.answer import Location
 from geo.models import Examination, Landmark, Proposal
 from geo.review.examining import photos_to_examine
+from geo.review.opinions import Opinion, Supporter
 from search.collection import add_paths
 from search.collection.removal import remove_photos
 from search.common.geometry import distance_m
@@ -23,6 +25,21 @@ def test_the_towns_flaws_are_queued_most_valuable_first(desk):
     for item in items[:3]:
         assert item["matches"][0]["photo"]["title"] == item["photo"]["title"]
         assert distance_m(point(item["proposed_place"]), point(item["matches"][0]["photo"]["position"])) < 60
+
+
+def test_a_proposal_has_a_verified_match_and_the_confidence_of_a_search(desk):
+    for item in desk.items("position"):
+        answer = desk.client.post(f"/api/v1/photos/{item['photo']['id']}/search/").json()
+        assert item["matches"][0]["verified"]
+        assert item["proposed_place"]["confidence"] == pytest.approx(answer["location"]["confidence"], abs=0.02)
+
+
+@pytest.mark.parametrize("verified", [0, 1, 2])
+def test_one_verified_match_can_place_a_photo_but_it_takes_two_to_move_one(verified):
+    place = Location(latitude=51.755, longitude=-1.26, radius_m=40, confidence=0.75)
+    witnesses = [Supporter(k, 10, k < verified) for k in range(3)]
+    opinion = Opinion(location=place, witnesses=witnesses, away_m=83_000, odds=3, local_odds=-3)
+    assert (opinion.is_founded, opinion.contradicts_geotag) == (verified > 0, verified > 1)
 
 
 def test_an_estimate_is_no_position_until_it_is_accepted(desk, ask):

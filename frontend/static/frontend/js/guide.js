@@ -17,9 +17,10 @@ function label({ landmark_id, name, wikipedia, points }) {
   const page = landmark_id && form.dataset.landmark.replace("/0/", `/${landmark_id}/`);
   const link = wikipedia ? { href: wikipedia, target: "_blank", rel: "noopener noreferrer" } : page && { href: page };
   const made = element(link ? "a" : "span", { className: "label", ...link }, name || "Recognised");
-  const xs = points.map(([x]) => x);
+  const corners = points.length ? points : [[0.5, 0]]; // with no outline, it heads the photo
+  const xs = corners.map(([x]) => x);
   made.style.setProperty("--x", (Math.min(...xs) + Math.max(...xs)) / 2);
-  made.style.setProperty("--y", Math.min(...points.map(([, y]) => y)));
+  made.style.setProperty("--y", Math.min(...corners.map(([, y]) => y)));
   return made;
 }
 
