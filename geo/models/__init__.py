@@ -14,3 +14,30 @@ from geo.models.locate import Query
 from geo.models.places import Coverage, Place
 from geo.models.review import Change, Contribution, Decision, Examination, LandmarkEdit, Proposal, Settled
 from geo.models.trips import AlbumMeaning, Itinerary
+
+__all__ = [
+    "Album",
+    "AlbumMeaning",
+    "AlbumPhoto",
+    "AtlasPlace",
+    "CentreSearch",
+    "Change",
+    "CommonsArea",
+    "CommonsFile",
+    "Contribution",
+    "Coverage",
+    "Decision",
+    "Examination",
+    "GeoCluster",
+    "Itinerary",
+    "Landmark",
+    "LandmarkEdit",
+    "LandmarkLabel",
+    "Place",
+    "Proposal",
+    "Query",
+    "Reconstruction",
+    "Settled",
+    "ViewCluster",
+    "ViewMember",
+]

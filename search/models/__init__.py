@@ -4,3 +4,28 @@ from search.models.meanings import PhotoMeaning, TextMeaning
 from search.models.photos import BinnedPhoto, Photo, PhotoFile, Picture, PositionSource, Source
 from search.models.revision import Revision, changing_collection, collection_lock
 from search.models.site import ApiToken, Identity, Invitation, Spending
+
+__all__ = [
+    "ApiToken",
+    "BinnedPhoto",
+    "Edge",
+    "Features",
+    "Identity",
+    "IndexEntry",
+    "IndexPart",
+    "Invitation",
+    "Job",
+    "JobItem",
+    "JobNote",
+    "Photo",
+    "PhotoFile",
+    "PhotoMeaning",
+    "Picture",
+    "PositionSource",
+    "Revision",
+    "Source",
+    "Spending",
+    "TextMeaning",
+    "changing_collection",
+    "collection_lock",
+]
