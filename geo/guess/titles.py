@@ -23,9 +23,10 @@ CELL_DEGREES = 0.001  # photos within about 100 m are one place
 MOST_PLACES = 20_000  # the most photographed
 MOST_TITLES = 20  # of each
 MOST_SUGGESTED = 5
+SAME_PLACE_M = 100
 
-# A logistic model, fitted on the references of the landmarks set, each left out in turn, and on strangers.
-CONSTANT, TITLE_WEIGHT, RIVAL_WEIGHT = -3.2, 79, -51
+# A logistic model, fitted on the references of the landmarks set, each left out in turn, and as many strangers.
+CONSTANT, TITLE_WEIGHT, RIVAL_WEIGHT = -2.75, 79, -51
 FITTED_PLACES = 33  # among more, one is likelier to fit by chance
 TYPICAL_SHARE = 0.5
 RIVAL_AWAY_M = 2000
@@ -52,9 +53,14 @@ class _Places(NamedTuple):
 
 
 def suggest_places(
-    meaning: Meanings, *, public_only: bool, hint: Area | None = None, exclude: int | None = None
+    meaning: Meanings,
+    also: Sequence[Position] = (),
+    *,
+    public_only: bool,
+    hint: Area | None = None,
+    exclude: int | None = None,
 ) -> list[Suggestion]:
-    """The likeliest first. A sight elsewhere in the world that fits better counts against each."""
+    """The likeliest first, then any that are `also` asked about. A fitting sight elsewhere counts against each."""
     model = current_world_model().name
     places = _load(settings.VISEARCH_HOME, model, Revision.current(), public_only)
     if not places.members or (chart := current_chart()) is None:
@@ -68,7 +74,11 @@ def suggest_places(
     if hint:
         fits[distance_m(hint.centre, places.positions) > hint.radius_m] = -np.inf
     suggestions = []
-    for at in np.argsort(-fits)[: min(MOST_SUGGESTED, np.isfinite(fits).sum())]:
+    chosen = np.argsort(-fits)[:MOST_SUGGESTED].tolist()
+    for asked in also:
+        away_m = distance_m(asked, places.positions)
+        chosen += [int(away_m.argmin())] if away_m.min() <= SAME_PLACE_M else []
+    for at in [at for at in dict.fromkeys(chosen) if np.isfinite(fits[at])]:
         position = Position(*places.positions[at].tolist())
         logit = CONSTANT + TITLE_WEIGHT * fits[at] + RIVAL_WEIGHT * _rival_fit(chart, sights_fits, position)
         odds = float(np.exp(logit)) * min(FITTED_PLACES / len(fits), 1)

@@ -17,14 +17,15 @@ from search.vision.ranking.fusion import crowding, probability
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Estimate:
     location: Location
-    terms: PlaceTerms
+    terms: PlaceTerms | None  # none for a place that only titles suggest
     verified: bool  # a photo taken there is
+    titled: bool = False  # its titles have been weighed, and they allow for strangers
 
     @property
     def status(self) -> Status:
         if self.location.confidence >= CONFIDENCE.located:
             return Status.LOCATED
-        least = CONFIDENCE.likely if self.verified else CONFIDENCE.likely_unverified
+        least = CONFIDENCE.likely if self.verified or self.titled else CONFIDENCE.likely_unverified
         return Status.LIKELY if self.location.confidence >= least else Status.UNKNOWN
 
 

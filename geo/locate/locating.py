@@ -6,12 +6,13 @@ from typing import NotRequired, TypedDict, Unpack
 import numpy as np
 
 from geo.guess.guessing import is_ready
+from geo.guess.titles import suggest_places
 from geo.locate.answer import Answer, Location, Role, Similar, Status
 from geo.locate.camera import find_camera
 from geo.locate.crops import with_boxes
 from geo.locate.doubts import with_doubts
 from geo.locate.estimate import Estimate, estimate_places
-from geo.locate.guessing import with_guesses
+from geo.locate.guessing import with_guesses, with_titled_photos, with_titles
 from geo.locate.naming import with_names
 from geo.locate.outlines import outline_landmarks
 from geo.locate.verdict import in_order, runners_up, why_unknown
@@ -75,11 +76,22 @@ def locate_decoded(
         exclude=exclude,
         detail=is_detail(decoded),
     )
-    answer = answer_from(found, decoded, name=name, public_only=public_only, top=top, outlines=outlines, drawn=drawn)
-    if answer.status != Status.LOCATED and is_ready():
+    places, meaning = _places(found, public_only), None
+    if _status(found, places) != Status.LOCATED and is_ready():
         with stage("guess"):
-            if (meaning := photo_meaning(decoded.pixels)) is not None:
-                answer = with_guesses(answer, meaning, hint)
+            meaning = photo_meaning(decoded.pixels)
+    if meaning is not None and found.hits:
+        with stage("guess"):
+            matched = [place.location.position for place in places]
+            if suggestions := suggest_places(meaning, matched, public_only=public_only, hint=hint, exclude=exclude):
+                places = with_titles(places, suggestions)
+                found = with_titled_photos(found, places[0], suggestions)
+    answer = answer_from(
+        found, decoded, name=name, public_only=public_only, top=top, outlines=outlines, drawn=drawn, places=places
+    )
+    if meaning is not None:
+        with stage("guess"):
+            answer = with_guesses(answer, meaning, hint, places)
     return replace(answer, camera=find_camera(found, decoded, answer.location, public_only=public_only))
 
 
@@ -92,10 +104,9 @@ def answer_from(
     top: int,
     outlines: bool = False,
     drawn: bool = True,
+    places: list[Estimate] | None = None,
 ) -> Answer:
-    with stage("estimate"):
-        places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
-        places = in_order(with_doubts(places, found, public_only=public_only))
+    places = _places(found, public_only) if places is None else places
     status = _status(found, places)
     location = places[0].location if status != Status.UNKNOWN else None
 
@@ -121,6 +132,12 @@ def answer_from(
     with stage("outline"):
         outlined = outline_landmarks(answer, found, decoded, public_only=public_only, drawn=drawn) if outlines else []
     return replace(answer, outlines=outlined, similar=with_boxes(similar[:top], found))
+
+
+@stage("estimate")
+def _places(found: Found, public_only: bool) -> list[Estimate]:
+    places = estimate_places(found.hits, found.positions, found.sharing) if found.hits else []
+    return in_order(with_doubts(places, found, public_only=public_only))
 
 
 def _status(found: Found, places: list[Estimate]) -> Status:

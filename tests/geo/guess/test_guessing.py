@@ -13,7 +13,7 @@ from geo.guess.learning import Row, atlas_rows
 from geo.guess.scoring import fitted
 from geo.models import AtlasPlace
 from search.common.geometry import Area, Position, distance_m
-from search.engine.meanings import current_world_model, packed
+from search.engine.meanings import WORLD_MODELS, current_world_model, packed
 from search.models import TextMeaning
 from search.vision.features.siglip import unit
 
@@ -101,6 +101,11 @@ def test_the_best_point_is_the_collections_unless_the_atlas_is_much_surer(photo_
     street = Position(51.5, -0.1)
     assert guess_from(photo_of({}), rival=Rival(street, 0.2)).best_point == street
     assert guess_from(photo_of({"Belém Tower": 0.2}), rival=Rival(street, 0.05)).best_point == BELEM
+
+
+@pytest.mark.parametrize("model", WORLD_MODELS.values(), ids=WORLD_MODELS)
+def test_every_model_has_its_numbers(model):
+    assert fitted(model.name).typical.shape == (model.width,)
 
 
 @settings(max_examples=20, derandomize=True, deadline=None)

@@ -1,11 +1,16 @@
 import pytest
 
 from geo.guess.learning import learn_atlas
+from geo.guess.titles import suggest_places
 from geo.landmarks.labels import current_name
+from geo.locate.locating import locate
 from geo.models import AtlasPlace, Landmark, Proposal
 from geo.places.gazetteer.entries import Entry
 from geo.places.gazetteer.store import save_entries
+from search.common.geometry import Area, Position, distance_m
+from search.engine.meanings import current_world_model, packed, photo_meaning, unpacked
 from search.engine.photo_meanings import unread_photos, words_of
+from search.formats.decode import decode
 from search.jobs import enqueue, request_refresh
 from search.jobs.claims import ready_jobs
 from search.models import Photo, PhotoMeaning
@@ -49,3 +54,32 @@ def test_a_landmark_with_no_captions_gets_a_name_proposed_and_not_given(library,
 )
 def test_serial_numbers_and_dates_are_no_part_of_a_title(title, words):
     assert words_of(title) == words
+
+
+@pytest.fixture
+def stranger(library, town):
+    """Locates a photo of another building, which one photo's title describes perfectly."""
+    data = (town / "queries" / "query-8.jpg").read_bytes()
+    vector = packed(photo_meaning(decode(data).pixels))
+    titled = Photo.objects.first()
+    PhotoMeaning.objects.create(
+        photo=titled, model=current_world_model().name, vector=vector, title=titled.title, title_vector=vector
+    )
+    return titled, lambda **options: locate(data, name="", **{"public_only": True} | options)
+
+
+def test_a_title_that_fits_makes_an_answer_likely_and_never_located(stranger):
+    titled, answer_to = stranger
+    answer = answer_to()
+    assert (answer.status, answer.recognised, answer.similar[0].photo) == ("likely", False, titled)
+    assert distance_m(answer.location.position, titled.position) < 100
+
+
+def test_a_title_that_is_private_or_beyond_the_hint_says_nothing(stranger):
+    titled, answer_to = stranger
+    meaning = unpacked([titled.meaning.vector])[0]
+    assert suggest_places(meaning, public_only=True, hint=Area(Position(0, 0), 1000)) == []
+    assert suggest_places(meaning, public_only=True, exclude=titled.pk) == []
+    Photo.objects.filter(pk=titled.pk).update(public=False)
+    assert answer_to().status == "unknown"
+    assert len(suggest_places(meaning, public_only=False)) == 1
