@@ -90,7 +90,8 @@ def circles(chart: Chart, belief: Belief) -> Circles:
     towns = np.flatnonzero((chart.kinds == KINDS.index(Kind.TOWN)) & belief.inside)[:WELL_KNOWN_TOWNS]
     for radius_m in AROUND_TOWN_M:
         around = _circles(chart, belief, towns, np.full(len(towns), float(radius_m)), True)
-        found.append(Circles(*(column[np.argsort(-around.shares, kind="stable")[:1]] for column in around)))
+        best = np.argsort(-around.shares, kind="stable")[:1]
+        found.append(Circles(towns[best], around.radii_m[best], around.shares[best]))
     return Circles(*map(np.concatenate, zip(*found, strict=True)))
 
 

@@ -6,6 +6,7 @@ cores busier than ONNX Runtime's own threads do, which divide every operator.
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -15,7 +16,7 @@ from search.vision.threads import together
 
 STAGE_INPUTS = ("tokens", "queries", "keys", "values", "other_keys", "other_values")
 
-Stage = onnxruntime.InferenceSession
+Stage: TypeAlias = onnxruntime.InferenceSession
 Tokens = list[NDArray[np.float32]]  # themselves, and their queries, keys and values, each (B, N, D)
 
 
