@@ -50,7 +50,8 @@ class Description:
 
     @cached_property
     def scenery(self) -> Scenery:
-        return find_scenery(self.model, self.patches, self.grid, self.frames[:, :2] / np.array(self.extent, np.float32))
+        fractions = np.divide(self.frames[:, :2], self.extent, dtype=np.float32)
+        return find_scenery(self.model, self.patches, self.grid, fractions)
 
     def patch_centres(self) -> NDArray[np.float32]:
         """(P, 2) of x and y."""
