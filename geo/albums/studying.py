@@ -20,6 +20,7 @@ from search.vision.parameters import WEIGHING
 from search.vision.ranking.catalogue import Catalogue
 
 SHORTLIST = 16
+NEIGHBOURS = 2  # on a walk: the photo before and the photo after
 INLIERS_TO_PLACE = 11  # fewer may be the same place, but say little about where in it the camera stood
 # The engine discounts what many of its shortlist show, but in an album those are one stretch of street.
 SURE_INLIERS = 40
@@ -63,5 +64,8 @@ def find_links(described: Mapping[int, Description], wanted: Iterable[int]) -> I
             yield key, {}
             continue
         hits = catalogue.find(described[key], catalogue.ids != rows[key], SHORTLIST)
-        sure = (hits.verified & (hits.inliers >= INLIERS_TO_PLACE)) | (hits.inliers >= SURE_INLIERS)
+        # Verified matches alone would break a walk's chain wherever a step was long, so its two neighbours need less.
+        likely = (hits.odds > 0) | (hits.plausible & (np.arange(len(hits.rows)) < NEIGHBOURS))
+        linked = likely & (hits.over_chance > 1) & (hits.inliers >= INLIERS_TO_PLACE)
+        sure = linked | (hits.inliers >= SURE_INLIERS)
         yield key, {keys[row]: int(inliers) for row, inliers in zip(hits.rows[sure], hits.inliers[sure], strict=True)}
