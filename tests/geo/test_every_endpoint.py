@@ -13,7 +13,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
-from PIL import Image
+from PIL import ExifTags, Image
 from rest_framework.test import APIClient
 
 from geo.models import AtlasPlace, Landmark
@@ -133,12 +133,13 @@ def send(client, operation, call):
 
 
 def start_album(client, town):
-    with (town / "queries/query-1.jpg").open("rb") as file:
-        album = client.post("/api/v1/albums/").json()
-        client.credentials(HTTP_X_ALBUM_KEY=album["key"])
-        client.post(f"/api/v1/albums/{album['id']}/photos/", {"files": file})
-        file.seek(0)
-        client.post("/", {"photo": file})
+    timed, exif = BytesIO(), Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2024:06:01 12:00:00"
+    Image.open(town / "queries/query-1.jpg").save(timed, "JPEG", quality=95, exif=exif)
+    album = client.post("/api/v1/albums/").json()
+    client.credentials(HTTP_X_ALBUM_KEY=album["key"])
+    client.post(f"/api/v1/albums/{album['id']}/photos/", {"files": SimpleUploadedFile("query-1.jpg", timed.getvalue())})
+    client.post("/", {"photo": SimpleUploadedFile("query-1.jpg", timed.getvalue())})
     return album
 
 

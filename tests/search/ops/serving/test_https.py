@@ -9,7 +9,7 @@ import httpx
 import pytest
 from django.core.management import CommandError, call_command
 
-MANUAL = Path(__file__).resolve().parents[3] / "docs" / "deploying.md"
+MANUAL = Path(__file__).resolve().parents[4] / "docs" / "deploying.md"
 
 
 @pytest.fixture(scope="module")
