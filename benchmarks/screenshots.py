@@ -58,7 +58,6 @@ def as_curator(page: Page, site: str, setup_url: str) -> None:
     password = secrets.token_urlsafe()
     for field in page.locator("[type=password]").all():
         field.fill(password)
-    page.get_by_label("Install the world").uncheck()
     press(page, "Create account")
     page.wait_for_url("**/collection/")
     page.reload()  # drops the welcome message
