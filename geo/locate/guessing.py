@@ -1,17 +1,20 @@
 """What the world model adds to an answer that is not located. It can never make it so."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from geo.guess.guessing import Rival, guess_from
-from geo.guess.titles import Suggestion
+from geo.guess.guessing import Rival, guess_from, is_ready
+from geo.guess.titles import Suggestion, suggest_places
 from geo.locate.answer import Answer, Location, Status
 from geo.locate.estimate import Estimate
 from geo.locate.verdict import in_order
 from search.common.geometry import Area, distance_m
-from search.engine.meanings import Meanings
+from search.common.timing import stage
+from search.engine.meanings import photo_meaning
 from search.engine.searching import Found, Ranked
 from search.vision.parameters import CONFIDENCE, VOTING
 
@@ -21,7 +24,37 @@ TITLED_RADIUS_M = 150
 PHOTOS_SHOWN = 4
 
 
-def with_titles(places: list[Estimate], suggestions: list[Suggestion]) -> list[Estimate]:
+def guess(
+    pixels: NDArray[np.uint8],
+    found: Found,
+    places: list[Estimate],
+    answer_with: Callable[[Found, list[Estimate]], Answer],
+    *,
+    public_only: bool,
+    hint: Area | None,
+    exclude: int | None,
+) -> Answer:
+    """The collection's titles may change the places before the answer is built, and the atlas then adds its guesses."""
+    if not is_ready():
+        return answer_with(found, places)
+    with stage("guess"):
+        meaning = photo_meaning(pixels)
+        if meaning is not None and found.hits:
+            matched = [place.location.position for place in places]
+            if suggestions := suggest_places(meaning, matched, public_only=public_only, hint=hint, exclude=exclude):
+                places = _with_titles(places, suggestions)
+                found = _with_titled_photos(found, places[0], suggestions)
+    answer = answer_with(found, places)
+    if meaning is None:
+        return answer
+    rival = Rival(places[0].location.position, places[0].location.confidence) if places else None
+    with stage("guess"):
+        guessed = guess_from(meaning[None], [hint] if hint else [], rival)
+    best = answer.best_guess if answer.location else guessed.best_point or answer.best_guess
+    return replace(answer, guesses=guessed.guesses, candidates=guessed.candidates, heat=guessed.heat, best_guess=best)
+
+
+def _with_titles(places: list[Estimate], suggestions: list[Suggestion]) -> list[Estimate]:
     """The places that the matches give and those that the titles suggest, weighed together."""
     places = list(places)
     titled: dict[int, float] = defaultdict(float)
@@ -43,7 +76,7 @@ def with_titles(places: list[Estimate], suggestions: list[Suggestion]) -> list[E
     return in_order(weighed)
 
 
-def with_titled_photos(found: Found, place: Estimate, suggestions: list[Suggestion]) -> Found:
+def _with_titled_photos(found: Found, place: Estimate, suggestions: list[Suggestion]) -> Found:
     """The photos whose titles spoke for the place lead the look-alikes, so that they are shown and can name it."""
     if place.status == Status.UNKNOWN:
         return found
@@ -60,10 +93,3 @@ def with_titled_photos(found: Found, place: Estimate, suggestions: list[Suggesti
 
 def _is_at(place: Estimate, position: tuple[float, float]) -> bool:
     return bool(distance_m(place.location.position, position) < VOTING.other_place_m)
-
-
-def with_guesses(answer: Answer, meaning: Meanings, hint: Area | None, places: list[Estimate]) -> Answer:
-    rival = Rival(places[0].location.position, places[0].location.confidence) if places else None
-    guessed = guess_from(meaning[None], [hint] if hint else [], rival)
-    best = answer.best_guess if answer.location else guessed.best_point or answer.best_guess
-    return replace(answer, guesses=guessed.guesses, candidates=guessed.candidates, heat=guessed.heat, best_guess=best)

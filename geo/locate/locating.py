@@ -5,21 +5,18 @@ from typing import NotRequired, TypedDict, Unpack
 
 import numpy as np
 
-from geo.guess.guessing import is_ready
-from geo.guess.titles import suggest_places
 from geo.locate.answer import Answer, Location, Role, Similar, Status
 from geo.locate.camera import find_camera
 from geo.locate.crops import with_boxes
 from geo.locate.doubts import with_doubts
 from geo.locate.estimate import Estimate, estimate_places
-from geo.locate.guessing import with_guesses, with_titled_photos, with_titles
+from geo.locate.guessing import guess
 from geo.locate.naming import with_names
 from geo.locate.outlines import outline_landmarks
 from geo.locate.verdict import in_order, runners_up, why_unknown
 from search.common.geometry import Area, Box, distance_m
 from search.common.timing import stage
 from search.engine.looking import is_detail
-from search.engine.meanings import photo_meaning
 from search.engine.previews import preview_path
 from search.engine.searching import Found, Ranked, search
 from search.formats.boxes import clip_box
@@ -76,22 +73,17 @@ def locate_decoded(
         exclude=exclude,
         detail=is_detail(decoded),
     )
-    places, meaning = _places(found, public_only), None
-    if _status(found, places) != Status.LOCATED and is_ready():
-        with stage("guess"):
-            meaning = photo_meaning(decoded.pixels)
-    if meaning is not None and found.hits:
-        with stage("guess"):
-            matched = [place.location.position for place in places]
-            if suggestions := suggest_places(meaning, matched, public_only=public_only, hint=hint, exclude=exclude):
-                places = with_titles(places, suggestions)
-                found = with_titled_photos(found, places[0], suggestions)
-    answer = answer_from(
-        found, decoded, name=name, public_only=public_only, top=top, outlines=outlines, drawn=drawn, places=places
-    )
-    if meaning is not None:
-        with stage("guess"):
-            answer = with_guesses(answer, meaning, hint, places)
+    places = _places(found, public_only)
+
+    def answer_with(found: Found, places: list[Estimate]) -> Answer:
+        return answer_from(
+            found, decoded, name=name, public_only=public_only, top=top, outlines=outlines, drawn=drawn, places=places
+        )
+
+    if _status(found, places) == Status.LOCATED:
+        answer = answer_with(found, places)
+    else:
+        answer = guess(decoded.pixels, found, places, answer_with, public_only=public_only, hint=hint, exclude=exclude)
     return replace(answer, camera=find_camera(found, decoded, answer.location, public_only=public_only))
 
 

@@ -9,7 +9,7 @@ from geo.evaluation.measuring import measure
 from geo.evaluation.sets import read_set
 from geo.guess.guessing import is_ready
 from geo.guess.learning import learn_atlas
-from geo.locate import locating
+from geo.locate import guessing, locating
 from geo.models import AtlasPlace
 from search.common.progress import no_progress
 from search.engine import building
@@ -49,7 +49,7 @@ def test_with_no_collection_the_command_guesses_and_gives_no_location(atlas, tow
 
 def test_the_model_does_not_run_for_a_located_photo(collection, atlas, town, monkeypatch):
     learn_atlas(1)
-    monkeypatch.delattr(locating, "photo_meaning")
+    monkeypatch.delattr(guessing, "photo_meaning")
     answer = locating.locate((town / "queries" / "query-2.jpg").read_bytes(), name="", public_only=True)
     assert (answer.status, answer.guesses) == ("located", [])
 
