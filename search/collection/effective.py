@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 from django.db.models import F
 
 from search.common.chunks import in_chunks
+from search.formats.dates import date_columns
 from search.formats.files import printable_name
 from search.formats.metadata import Metadata
 from search.models import Photo, PhotoFile, Source, changing_collection
@@ -46,11 +47,14 @@ def effective_values(files: Sequence[PhotoFile], corrections: Corrections | None
         "position_source": corrections.get("position_source", said.position_source),
         "heading": said.heading,
         "taken": said.taken,
+        **date_columns(said.date, said.taken),
         "title": said.title,
         "tags": [tag for tag in said.tags if tag.casefold() not in dropped] + corrections.get("added_tags", []),
         "author": said.author,
         "licence": said.licence,
         "source_url": said.source,
+        "shelf_mark": said.shelf_mark,
+        "place": said.place,
         "extra": said.extra,
     }
 

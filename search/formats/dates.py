@@ -6,8 +6,8 @@ What they mean follows the Library of Congress's Extended Date/Time Format (EDTF
 import re
 from calendar import monthrange
 from dataclasses import dataclass
-from datetime import date, timedelta
-from typing import Self
+from datetime import date, datetime, timedelta
+from typing import Any, Self
 
 from dateutil.parser import parserinfo
 
@@ -28,6 +28,7 @@ _CENTURY = re.compile(r"(?P<digits>\d\d)xx|(?P<ordinal>\d\d)(?:th|st) century")
 _SHORT_RANGE = re.compile(r"(\d\d)(\d\d) ?[-/] ?(\d\d)")
 _RANGE = re.compile(r"(?:between |from )?(.+?) ?(?:/|-(?= ?\d{4})| - | to | and | or ) ?(.+)")
 _LONGEST = 64
+_FIRST_CLOCK_YEAR = 1970
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,23 @@ class Dating:
     edtf: str = ""  # this and the days are empty if the text was not understood
     first: date | None = None
     last: date | None = None
+
+    @classmethod
+    def of_time(cls, taken: datetime) -> Self:
+        """Before cameras had clocks, the first instant of a year is how a program stores that year."""
+        day = taken.date()
+        if day.year < _FIRST_CLOCK_YEAR and f"{taken:%m%d%H%M%S}" == "0101000000":
+            return cls(str(day.year), str(day.year), day, day.replace(month=12, day=31))
+        return cls("", day.isoformat(), day, day)
+
+    @property
+    def year(self) -> int | None:
+        """The one to sort by: the middle, or the only end that is given."""
+        if not (self.first and self.last):
+            return None
+        if self.edtf.startswith("../"):
+            return self.last.year
+        return self.first.year if self.edtf.endswith("/..") else (self.first.year + self.last.year) // 2
 
     def rules_out(self, day: date) -> bool:
         slack = _ABOUT if self.edtf.endswith(("~", "?", "%")) else timedelta()
@@ -48,6 +66,12 @@ class Dating:
     def from_json(cls, values: dict[str, str]) -> Self:
         first, last = (date.fromisoformat(values[name]) if name in values else None for name in ("first", "last"))
         return cls(values["text"], values.get("edtf", ""), first, last)
+
+
+def date_columns(dating: Dating | None, taken: datetime | None) -> dict[str, Any]:
+    """What a photo stores of its date. Words that were not understood leave the span to `taken`."""
+    span = dating if dating and dating.first else Dating.of_time(taken) if taken else Dating("")
+    return {"date": (dating or span).text, "date_first": span.first, "date_last": span.last, "year": span.year}
 
 
 def partial_date(text: str) -> Dating | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from search.common.errors import UnreadableInput
 from search.common.geometry import Position
@@ -16,7 +16,7 @@ from search.formats.dates import Dating
 from search.formats.encodings import text_lines
 from search.formats.files import file_status, printable_name, read_limited
 from search.formats.metadata import Metadata, Origin
-from search.formats.tables import Row, plain_heading, read_rows
+from search.formats.tables import PLACE_NAMES, SHELF_MARK_NAMES, Row, plain_heading, read_rows
 from search.formats.text import tidy
 from search.formats.times import DateColumn
 
@@ -133,8 +133,18 @@ def _metadata(row: Row, dates: DateColumn, report: Callable[[str], None]) -> Met
         author=tidy(row.known.get("author", "")),
         licence=tidy(row.known.get("licence", "")),
         source=tidy(row.known.get("source", "")),
+        **archival_values(row.extra),
         extra={"date": date.text} | row.extra if date and not taken else row.extra,
     ).with_geo_tags_read()
+
+
+def archival_values(extra: dict[str, str]) -> dict[str, Any]:
+    """The shelf mark and the place among a row's other columns."""
+    cells = {plain_heading(heading): tidy(_value(cell)) for heading, cell in reversed(extra.items())}
+    return {
+        "shelf_mark": next(filter(None, map(cells.get, SHELF_MARK_NAMES)), ""),
+        "place": ", ".join(filter(None, map(cells.get, PLACE_NAMES))),
+    }
 
 
 def _value(cell: str) -> str:

@@ -32,6 +32,8 @@ class Metadata:
     author: str = ""
     licence: str = ""
     source: str = ""
+    shelf_mark: str = ""
+    place: str = ""  # by name, narrowest first: "High Street, Oxford"
     extra: dict[str, str] = field(default_factory=dict)
 
     def over(self, other: "Metadata") -> "Metadata":
@@ -55,6 +57,8 @@ class Metadata:
             author=self.author or other.author,
             licence=self.licence or other.licence,
             source=self.source or other.source,
+            shelf_mark=self.shelf_mark or other.shelf_mark,
+            place=self.place or other.place,
             extra=other.extra | self.extra,
         )
 

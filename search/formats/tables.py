@@ -38,6 +38,25 @@ _NAMES: Names = {
     "position_source": ("positionsource",),
 }
 COLUMNS = tuple(_NAMES)
+SHELF_MARK_NAMES = (
+    *("shelfmark", "callnumber", "callno", "referencecode", "referencenumber", "referenceno", "refno", "reference"),
+    *("ref", "accessionnumber", "accessionno", "accession", "inventorynumber", "inventoryno", "objectnumber"),
+    *(
+        "cataloguenumber",
+        "catalognumber",
+        "catalogueno",
+        "catno",
+        "signatur",
+        "signature",
+        "cote",
+        "identifier",
+        "shelf",
+    ),
+)
+PLACE_NAMES = (  # narrowest first
+    *("sublocation", "street", "place", "placename", "location", "locality", "ort", "lieu", "village", "parish"),
+    *("town", "city", "county", "state", "province", "region", "country"),
+)
 _PAIR_NAMES = ("coordinates", "coords", "latlon", "latlng", "latlong", "gpsposition")
 # ExifTool's name for a group of tags, or a unit
 _DECORATION = re.compile(r"^(exif|exififd|gps|xmp|iptc|composite):|[(\[]\s*(°|deg\w*|decimal.*|dd|wgs ?84|utc)\s*[)\]]")

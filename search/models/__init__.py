@@ -1,3 +1,4 @@
+from search.models.catalogues import Catalogue, CatalogueRow
 from search.models.index import Edge, Features, IndexEntry, IndexPart
 from search.models.jobs import Job, JobItem, JobNote
 from search.models.meanings import PhotoMeaning, TextMeaning
@@ -8,6 +9,8 @@ from search.models.site import ApiToken, Identity, Invitation, Spending
 __all__ = [
     "ApiToken",
     "BinnedPhoto",
+    "Catalogue",
+    "CatalogueRow",
     "Edge",
     "Features",
     "Identity",

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
-from django.db.models import Count
+from django.db.models import Count, F
 from django.dispatch import Signal
 
 from search.common.geometry import Position
@@ -39,6 +39,11 @@ class SourceQuerySet(Visible, models.QuerySet["Source"]):
 class PhotoQuerySet(Visible, models.QuerySet["Photo"]):
     """Changing photos is always a change of the collection, so that no caller can leave a private one on show."""
 
+    def by_date(self, *, newest_first: bool = False) -> Self:
+        """The undated come last either way."""
+        keys = (F(name) for name in ("year", "date_first", "taken", "pk"))
+        return self.order_by(*(key.desc(nulls_last=True) if newest_first else key.asc(nulls_last=True) for key in keys))
+
     @changing_collection()
     def update(self, **values: Any) -> int:
         return super().update(**values)
@@ -65,6 +70,7 @@ class Source(models.Model):
     public = models.BooleanField(default=False)
     path = PathField(null=True)  # the user's folder or CSV; null if the files are kept in the data folder
     encoding = models.TextField(default="")  # of a CSV that is not Unicode; empty if it is to be guessed
+    layout = models.JSONField(default=dict)  # how a curator wants its table read; empty to go by the headings
     created_at = models.DateTimeField(auto_now_add=True)
     scanned_at = models.DateTimeField(null=True)
 
@@ -95,11 +101,19 @@ class Photo(models.Model):
     position_source = models.CharField(max_length=16, default="")
     heading = models.FloatField(null=True)
     taken = models.DateTimeField(null=True)
+    date = models.TextField(default="")  # as it was written, such as "c. 1910"; empty if there is only `taken`
+    # The days that `date` or else `taken` spans, and the year that stands for them. All three are set, or none.
+    date_first = models.DateField(null=True)
+    date_last = models.DateField(null=True)
+    year = models.SmallIntegerField(null=True)
     title = models.TextField(default="")
     tags = models.JSONField(default=list)
     author = models.TextField(default="")
     licence = models.TextField(default="")
     source_url = models.TextField(default="")
+    # These three are for curators only.
+    shelf_mark = models.TextField(default="")
+    place = models.TextField(default="")  # by name, narrowest first; it narrows a search, and is no position
     extra = models.JSONField(default=dict)
     public = models.BooleanField(default=False)
     corrections = models.JSONField(default=dict)  # search.collection.effective.Corrections
@@ -107,7 +121,11 @@ class Photo(models.Model):
     objects = PhotoQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["latitude", "longitude", "public"], name="photo_place")]
+        indexes = [
+            models.Index(fields=["latitude", "longitude", "public"], name="photo_place"),
+            models.Index(fields=["year", "date_first"], name="photo_year"),
+            models.Index(fields=["date_first", "date_last"], name="photo_days"),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -119,6 +137,11 @@ class Photo(models.Model):
     @changing_collection()
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
         return super().delete(*args, **options)
+
+    @property
+    def when(self) -> str:
+        """Its date for a caption."""
+        return self.date or (f"{self.date_first.day} {self.date_first:%B %Y}" if self.date_first else "")
 
     @property
     def position(self) -> Position | None:
