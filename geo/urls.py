@@ -3,6 +3,7 @@ from django.urls import include, path, re_path
 from geo.commons.api import CountView, ImportView, PlacesView
 from geo.compare.api import CompareView, OfferedView
 from geo.explore.api import ClustersView, ExportView, ExtentView, ListingView
+from geo.find.api import PhotosLikeView, PhotosView
 from geo.landmarks.api import LandmarksView, LandmarkView
 from geo.landmarks.reconstruction.api import PlyView, ReconstructionView
 from geo.locate.api import EvidenceView, LocateView, SearchWithView
@@ -12,6 +13,8 @@ from geo.world.api import ChecksView, CheckView, FindPlacesView, WorldView
 
 urlpatterns = [
     path("locate/", LocateView.as_view(), name="api-locate"),
+    path("photos/", PhotosView.as_view(), name="photo-list"),
+    path("photos/like/", PhotosLikeView.as_view(), name="api-photos-like"),
     path("photos/<int:pk>/search/", SearchWithView.as_view(), name="api-search-with"),
     path("photos/<int:pk>/evidence/", EvidenceView.as_view(), name="api-evidence"),
     path("passers-by/", RemovalView.as_view(), name="api-passers-by"),

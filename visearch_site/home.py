@@ -74,10 +74,15 @@ def _new_key() -> str:
 def _migrate() -> None:
     from django.db import DatabaseError
 
+    from search.models.words import index_earlier_photos
     from search.ops.backups.upgrading import upgrade
 
     try:
         upgrade()
+        if index_earlier_photos():
+            from geo.landmarks.labels import name_photos
+
+            name_photos()
     except DatabaseError as error:
         if is_disk_full(error):
             raise

@@ -11,14 +11,13 @@ from frontend.views.curating import render_live
 from geo.common.api import PhotoCardSerializer
 from geo.compare.api import PLACES, MethodsSerializer
 from geo.explore.maps import places_of
+from geo.find.filters import POSITION_CHOICES, State
 from geo.landmarks.browsing import neighbours_of
 from geo.models import Landmark, Proposal
 from geo.review.api.landmarks import read_landmark
-from geo.review.api.photos import POSITION_CHOICES
 from geo.review.api.queue import read_queue
 from geo.review.decisions import history
 from geo.review.landmarks import hidden_landmarks
-from geo.review.photos import State
 from search.formats.decode import MAX_BYTES, PREVIEW_SIDE
 from search.formats.files import PHOTO_SUFFIXES
 from search.models import Photo, Source

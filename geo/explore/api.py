@@ -1,12 +1,12 @@
 """Browsing the collection on a map, and downloading it."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from numpy.typing import NDArray
 from rest_framework import serializers
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
@@ -17,21 +17,28 @@ from geo.common.api import FiniteField, PhotoCardSerializer, PhotoLinkField, Pos
 from geo.common.bounds import Bounds
 from geo.explore.export import MEDIA_TYPES, export
 from geo.explore.maps import Places, cluster_view, places_of
+from geo.find.api import FilterSerializer, read_filter, read_parameters
+from geo.find.filters import Page, PhotoFilter
+from search.collection.caching import remembered
 from search.models import Photo
-from search.web.errors import validated
 from search.web.policies import DOWNLOAD, admit
 
 PAGE_SIZE = 48
 
 
-class ClustersInputSerializer(serializers.Serializer[Any]):
-    bbox = ViewField(help_text="west,south,east,north in degrees. It may cross longitude 180.")
+class ClustersInputSerializer(FilterSerializer):
+    bbox = ViewField(source="view", help_text="west,south,east,north in degrees. It may cross longitude 180.")
     zoom = FiniteField(min_value=0, max_value=22, help_text="The web map's zoom level.")
 
 
-class ListingInputSerializer(serializers.Serializer[Any]):
-    bbox = ViewField(default=None, help_text="west,south,east,north. Leave it out for photos with no position.")
-    before = serializers.IntegerField(default=None, min_value=0, max_value=2**62, help_text="From `next_before`.")
+class ListingInputSerializer(FilterSerializer):
+    before = serializers.IntegerField(default=None, min_value=0, max_value=2**40, help_text="From `next_before`.")
+
+
+class ExploringSerializer(ListingInputSerializer):
+    everywhere = serializers.BooleanField(
+        default=False, help_text="Without this or `bbox`, the photos with no position are listed."
+    )
 
 
 class MarkerPhotoSerializer(serializers.Serializer[Photo]):
@@ -55,6 +62,9 @@ class MapClustersSerializer(serializers.Serializer[Any]):
 
 class PhotoListingSerializer(serializers.Serializer[Any]):
     photos = PhotoCardSerializer(many=True)
+    count = serializers.IntegerField()
+    count_is_exact = serializers.BooleanField(help_text="False if a search stopped counting, and there may be more.")
+    by_looks = serializers.ListField(child=serializers.IntegerField(), help_text="Those found by what they show.")
     next_before = serializers.IntegerField(allow_null=True, help_text="Null on the last page.")
 
 
@@ -64,23 +74,35 @@ class ExtentSerializer(serializers.Serializer[Any]):
     )
 
 
-def clusters_reply(places: Places, view: Bounds, zoom: float) -> Any:
-    clusters = cluster_view(places, view, zoom)
+def places_passing(wanted: PhotoFilter) -> Places:
+    """Moving the map does not search again."""
+    anywhere = replace(wanted, view=None, order=None)
+    places = places_of(replace(anywhere, words="", among=None).photos())
+    if anywhere.is_ranked:
+        found = np.isin(places.ids, remembered(anywhere, lambda: np.array(anywhere.ids(), np.int64)))
+        places = Places(places.ids[found], places.latitudes[found], places.longitudes[found])
+    return places.within(wanted.view)
+
+
+def clusters_reply(request: Request) -> Any:
+    wanted, asked = read_parameters(request, ClustersInputSerializer)
+    clusters = cluster_view(places_passing(wanted), cast(Bounds, wanted.view), asked["zoom"])
     return MapClustersSerializer({"count": sum(cluster.count for cluster in clusters), "clusters": clusters}).data
 
 
-def listing_reply(ids: NDArray[np.int64], before: int | None, *, public_only: bool) -> Any:
-    """One page of these ascending ids, from the top down."""
-    left = ids if before is None else ids[: np.searchsorted(ids, before)]
-    page = {
-        "photos": Photo.objects.visible(public_only).filter(pk__in=left[-PAGE_SIZE:].tolist()).order_by("-pk"),
-        "next_before": left[-PAGE_SIZE] if len(left) > PAGE_SIZE else None,
-    }
-    return PhotoListingSerializer(page, context={"public_only": public_only}).data
-
-
-def _visible_places(request: Request) -> Places:
-    return places_of(Photo.objects.visible_to(request.user))
+def listing_reply(wanted: PhotoFilter, before: int | None) -> Any:
+    """One page. `before` is an id, so that new photos do not shift the pages, or in a ranking how many came before."""
+    if wanted.is_ranked:
+        page, end = wanted.page(before or 0, PAGE_SIZE), (before or 0) + PAGE_SIZE
+        next_before = end if end < page.total else None
+    else:
+        ids = places_passing(wanted).ids
+        left = ids if before is None else ids[: np.searchsorted(ids, before)]
+        photos = Photo.objects.visible(wanted.public_only).filter(pk__in=left[-PAGE_SIZE:].tolist()).order_by("-pk")
+        page = Page(list(photos), set(), len(ids), is_exact=True)
+        next_before = left[-PAGE_SIZE] if len(left) > PAGE_SIZE else None
+    reply = page._asdict() | {"count": page.total, "count_is_exact": page.is_exact, "next_before": next_before}
+    return PhotoListingSerializer(reply, context={"public_only": wanted.public_only}).data
 
 
 class ClustersView(APIView):
@@ -90,27 +112,30 @@ class ClustersView(APIView):
         responses=MapClustersSerializer,
     )
     def get(self, request: Request) -> Response:
-        asked = validated(ClustersInputSerializer, request.query_params)
-        return Response(clusters_reply(_visible_places(request), asked["bbox"], asked["zoom"]))
+        return Response(clusters_reply(request))
 
 
 class ListingView(APIView):
     @extend_schema(
-        summary="List the photos in a map view, newest first",
-        parameters=[ListingInputSerializer],
+        summary="List the photos in a map view, the best or the newest first",
+        parameters=[ExploringSerializer],
         responses=PhotoListingSerializer,
     )
     def get(self, request: Request) -> Response:
-        asked = validated(ListingInputSerializer, request.query_params)
-        places = _visible_places(request)
-        ids = places.within(asked["bbox"]).ids if asked["bbox"] else places.unplaced_ids
-        return Response(listing_reply(ids, asked["before"], public_only=not request.user.is_authenticated))
+        wanted, asked = read_parameters(request, ExploringSerializer)
+        if not (wanted.view or asked["everywhere"]):
+            wanted = replace(wanted, has_position=False)
+        return Response(listing_reply(wanted, asked["before"]))
 
 
 class ExtentView(APIView):
-    @extend_schema(summary="The map view that holds the whole collection", responses=ExtentSerializer)
+    @extend_schema(
+        summary="The map view that holds the collection, or a filter of it",
+        parameters=[FilterSerializer],
+        responses=ExtentSerializer,
+    )
     def get(self, request: Request) -> Response:
-        return Response(ExtentSerializer({"extent": _visible_places(request).extent}).data)
+        return Response(ExtentSerializer({"extent": places_passing(read_filter(request)).extent}).data)
 
 
 @admit(get=DOWNLOAD)

@@ -17,9 +17,11 @@ from geo.places.naming.names import Naming, name_place
 from geo.places.naming.references import LandmarkName, Reference, reference_to
 from geo.places.naming.voting import Witness, panel
 from geo.places.naming.words import run_together, words
+from search.collection.words import replace_names
+from search.common.chunks import id_list
 from search.common.geometry import Position
 from search.common.progress import Progress, no_progress
-from search.models import Photo
+from search.models import Photo, PhotoName, collection_lock
 
 MOST_WITNESSES = 40
 MOST_SEARCH_WORDS = 10
@@ -99,6 +101,20 @@ def name_landmarks(
                 progress("Naming landmarks", done, len(landmarks))
                 labels.append(_label(landmark, witnesses[landmark.pk], edit, public_only, fingerprint.hexdigest()))
         _save(labels)
+    name_photos(only)
+
+
+@collection_lock()
+def name_photos(only: Collection[int] | None = None) -> None:
+    """Lets word search find photos by the names of their landmarks: all, or `only` these, which may have gone."""
+    chosen = Landmark.objects.all() if only is None else Landmark.objects.filter(pk__in=only)
+    wanted = set()
+    for public_only in (False, True):
+        shown = chosen.visible(public_only).select_related(None).only("pk")
+        names = {pk: label.name for pk, label in labels_of(shown, public_only=public_only).items() if label.name}
+        members = Photo.objects.visible(public_only).filter(landmarks__in=id_list(names))
+        wanted |= {(photo, pk, public_only, names[pk]) for photo, pk in members.values_list("pk", "landmarks")}
+    replace_names(PhotoName.objects.all() if only is None else PhotoName.objects.filter(group__in=only), wanted)
 
 
 def _edits() -> QuerySet[LandmarkEdit]:

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.forms import model_to_dict
 
-from geo.landmarks.labels import current_name, name_landmarks
+from geo.landmarks.labels import current_name, name_landmarks, name_photos
 from geo.models import Landmark, LandmarkEdit, Proposal, ViewCluster
 from geo.places.naming.references import LandmarkName
 from geo.review.decisions import Conflict, Draft, Subject
@@ -170,6 +170,7 @@ def _exclude(landmark: Landmark, edit: LandmarkEdit, photo_ids: Collection[int])
 def _forget(pk: int) -> None:
     LandmarkEdit.objects.filter(pk=pk).delete()
     Landmark.objects.filter(pk=pk).delete()
+    name_photos([pk])
 
 
 def _called(landmark: Landmark) -> str:

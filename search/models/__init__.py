@@ -5,6 +5,7 @@ from search.models.meanings import PhotoMeaning, TextMeaning
 from search.models.photos import BinnedPhoto, Photo, PhotoFile, Picture, PositionSource, Source
 from search.models.revision import Revision, changing_collection, collection_lock
 from search.models.site import ApiToken, Identity, Invitation, Spending
+from search.models.words import PhotoName, PhotoWords
 
 __all__ = [
     "ApiToken",
@@ -23,6 +24,8 @@ __all__ = [
     "Photo",
     "PhotoFile",
     "PhotoMeaning",
+    "PhotoName",
+    "PhotoWords",
     "Picture",
     "PositionSource",
     "Revision",

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.db import models
 
 if TYPE_CHECKING:
-    _Field = models.Field[Any, Any]
+    AnyField = models.Field[Any, Any]
 else:
-    _Field = models.Field
+    AnyField = models.Field
 
 
 def path_to_text(path: Path) -> str:
@@ -27,7 +27,7 @@ def location_from_text(text: str) -> str:
     return name if name.startswith(os.sep) else os.path.join(settings.VISEARCH_HOME, name)
 
 
-class PathField(_Field):
+class PathField(AnyField):
     """An absolute path."""
 
     def get_internal_type(self) -> str:

@@ -1,5 +1,6 @@
 """The collection: photos, the sources they came from, and the files that hold them."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
@@ -9,6 +10,7 @@ from django.dispatch import Signal
 from search.common.geometry import Position
 from search.models.fields import PathField
 from search.models.revision import changing_collection
+from search.models.words import WORDED_FIELDS, index_words, withdraw_names
 
 if TYPE_CHECKING:
     from django.contrib.auth.base_user import AbstractBaseUser
@@ -46,10 +48,20 @@ class PhotoQuerySet(Visible, models.QuerySet["Photo"]):
 
     @changing_collection()
     def update(self, **values: Any) -> int:
-        return super().update(**values)
+        ids = list(self.values_list("pk", flat=True)) if values.keys() & {"public", *WORDED_FIELDS} else []
+        count = super().update(**values)
+        _follow(ids, values)
+        return count
+
+    def bulk_create(self, *args: Any, **options: Any) -> list["Photo"]:
+        with changing_collection(only_added=True):
+            photos = super().bulk_create(*args, **options)
+            index_words(photo.pk for photo in photos)
+        return photos
 
     @changing_collection()
     def delete(self) -> tuple[int, dict[str, int]]:
+        withdraw_names(self.values_list("pk", flat=True))
         return super().delete()
 
     delete.queryset_only = True  # type: ignore[attr-defined]  # as in Django, there is no Photo.objects.delete()
@@ -133,9 +145,11 @@ class Photo(models.Model):
     def save(self, *args: Any, **options: Any) -> None:
         with changing_collection(only_added=self._state.adding):
             super().save(*args, **options)
+            _follow([self.pk], ["public", *WORDED_FIELDS])
 
     @changing_collection()
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
+        withdraw_names([self.pk])
         return super().delete(*args, **options)
 
     @property
@@ -146,6 +160,14 @@ class Photo(models.Model):
     @property
     def position(self) -> Position | None:
         return None if self.latitude is None or self.longitude is None else Position(self.latitude, self.longitude)
+
+
+def _follow(photo_ids: list[int], changed: Iterable[str]) -> None:
+    """Brings the word index up to date with these columns."""
+    if "public" in changed:
+        withdraw_names(photo_ids, if_private=True)
+    if WORDED_FIELDS.intersection(changed):
+        index_words(photo_ids)
 
 
 class BinnedPhoto(models.Model):

@@ -51,13 +51,14 @@ def calls(things, town):
     def add(audience, operations, arguments=None, **body):
         table.update({operation: Call(audience, arguments or {}, body) for operation in operations.split(", ")})
 
-    add(OPEN, "GET status, GET photos, GET sources, GET landmarks, GET explore/extent, POST albums")
+    add(OPEN, "GET status, GET sources, GET landmarks, GET explore/extent, POST albums")
+    add(OPEN, "GET photos", q="library")
     add(OPEN, "GET places", q="Lisbon")
     add(OPEN, "GET checks/{id}", things["check"])  # its id is its key
     add(CURATORS, "GET world, POST world")
     add(CURATORS, "POST checks", photo=("b.jpg", noise(1)))
     add(OPEN, "GET explore/clusters, GET explore/photos", **WORLD)
-    add(OPEN, "POST locate, POST contributions", **picture, consent=True)
+    add(OPEN, "POST locate, POST photos/like, POST contributions", **picture, consent=True)
     spoilt, passer_by, encoded = Image.open(town / "queries/query-2.jpg"), (300, 250, 330, 330), BytesIO()
     spoilt.paste("magenta", passer_by)
     spoilt.save(encoded, "PNG")

@@ -6,48 +6,24 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from geo.common.api import ViewField
 from geo.explore.api import (
     ClustersInputSerializer,
+    ListingInputSerializer,
     MapClustersSerializer,
     PhotoListingSerializer,
     clusters_reply,
     listing_reply,
+    places_passing,
 )
-from geo.explore.maps import Places, places_of
+from geo.find.api import FilterSerializer, read_filter, read_parameters
 from geo.review import photos
-from geo.review.api.base import Desk, IdField, LineField, PointSerializer, SelectionSerializer, decision_endpoint
+from geo.review.api.base import Desk, LineField, PointSerializer, SelectionSerializer, decision_endpoint
 from geo.review.decisions import latest_decision
-from geo.review.photos import MOST_SELECTED, NO_POSITION, State, filtered_photos
-from search.models import PositionSource
-from search.web.errors import validated
-
-POSITION_CHOICES = [(NO_POSITION, "No position"), *PositionSource.choices]
-
-
-class DeskFilterSerializer(serializers.Serializer[Any]):
-    position = serializers.ChoiceField(POSITION_CHOICES, default=None, help_text="Where the position came from.")
-    source = IdField(default=None)  # type: ignore[assignment]
-    taken_from = serializers.DateField(default=None)
-    taken_to = serializers.DateField(default=None)
-    state = serializers.ChoiceField(State.choices, default=None)
-
-
-class AreaFilterSerializer(DeskFilterSerializer):
-    bbox = ViewField(default=None, help_text="west,south,east,north in degrees.")
-
-
-class PageFilterSerializer(AreaFilterSerializer):
-    before = IdField(default=None, help_text="From `next_before`.")
-
-
-class MapFilterSerializer(DeskFilterSerializer, ClustersInputSerializer):
-    pass
+from geo.review.photos import MOST_SELECTED
 
 
 class DeskListingSerializer(PhotoListingSerializer):
     seen = serializers.IntegerField(help_text="Send it with your decision.")
-    count = serializers.IntegerField()
 
 
 class SelectedSerializer(serializers.Serializer[Any]):
@@ -68,32 +44,24 @@ class TagSerializer(SelectionSerializer):
         return attrs | {"add": list({tag.casefold(): tag for tag in attrs["add"]}.values())}
 
 
-def _matching(asked: dict[str, Any]) -> Places:
-    return places_of(filtered_photos(**{name: asked[name] for name in DeskFilterSerializer().get_fields()}))
-
-
 class DeskPhotoViewSet(Desk):
-    @extend_schema(parameters=[PageFilterSerializer], responses=DeskListingSerializer)
+    @extend_schema(parameters=[ListingInputSerializer], responses=DeskListingSerializer)
     def read(self, request: Request) -> Response:
-        """The photos that pass the filters, newest first."""
-        asked, seen = validated(PageFilterSerializer, request.query_params), latest_decision()
-        places = _matching(asked).within(asked["bbox"])
-        page = listing_reply(places.ids, asked["before"], public_only=False)
-        return Response({"seen": seen, "count": len(places.ids), **page})
+        """The photos that pass the filters, the best or the newest first."""
+        (wanted, asked), seen = read_parameters(request, ListingInputSerializer), latest_decision()
+        return Response({"seen": seen, **listing_reply(wanted, asked["before"])})
 
-    @extend_schema(parameters=[MapFilterSerializer], responses=MapClustersSerializer)
+    @extend_schema(parameters=[ClustersInputSerializer], responses=MapClustersSerializer)
     @action(detail=False)
     def clusters(self, request: Request) -> Response:
         """The photos that pass the filters, clustered for a map view."""
-        asked = validated(MapFilterSerializer, request.query_params)
-        return Response(clusters_reply(_matching(asked), asked["bbox"], asked["zoom"]))
+        return Response(clusters_reply(request))
 
-    @extend_schema(parameters=[AreaFilterSerializer], responses=SelectedSerializer)
+    @extend_schema(parameters=[FilterSerializer], responses=SelectedSerializer)
     @action(detail=False)
     def ids(self, request: Request) -> Response:
         """All that pass the filters, as one selection."""
-        asked = validated(AreaFilterSerializer, request.query_params)
-        ids = _matching(asked).within(asked["bbox"]).ids
+        ids = places_passing(read_filter(request)).ids
         if len(ids) > MOST_SELECTED:
             raise serializers.ValidationError(
                 {"detail": f"That is {len(ids):,} photos. Select at most {MOST_SELECTED:,}."}

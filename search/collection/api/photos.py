@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.http import FileResponse, HttpResponse
 from django.utils.cache import get_conditional_response
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
@@ -18,8 +18,7 @@ from search.collection.sources import moving_advice
 from search.common.errors import UnreadableInput
 from search.engine.previews import preview_path, thumbnail_path
 from search.formats.files import PHOTO_SUFFIXES, printable_name
-from search.models import Photo, PhotoFile, PositionSource, Source
-from search.web.errors import validated
+from search.models import Photo, PositionSource
 
 _JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
 
@@ -48,27 +47,14 @@ class PhotoSerializer(serializers.ModelSerializer[Photo]):
         return {name: value for name, value in photo.extra.items() if is_curator or name == "licence_url"}
 
 
-class PhotoFilterSerializer(serializers.Serializer[Any]):
-    source = serializers.IntegerField(required=False, min_value=1, max_value=2**62)  # type: ignore[assignment]
-    has_position = serializers.BooleanField(default=None, allow_null=True)
-
-
-@extend_schema_view(list=extend_schema(parameters=[PhotoFilterSerializer]))
-class PhotoViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Photo]):
+class PhotoViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet[Photo]):
     """The collection. Visitors see public photos only. A deleted photo stays out when its folder is rescanned."""
 
     serializer_class = PhotoSerializer
     lookup_value_converter = "int"
 
     def get_queryset(self) -> QuerySet[Photo]:
-        photos = Photo.objects.visible_to(self.request.user).order_by("pk")
-        if self.action != "list":
-            return photos
-        wanted = validated(PhotoFilterSerializer, self.request.query_params.dict())
-        if "source" in wanted:
-            source = Source.objects.visible_to(self.request.user).filter(pk=wanted["source"])
-            photos = photos.filter(pk__in=PhotoFile.objects.filter(source__in=source).values("photo"))
-        return photos if wanted["has_position"] is None else photos.filter(latitude__isnull=not wanted["has_position"])
+        return Photo.objects.visible_to(self.request.user)
 
     def perform_destroy(self, instance: Photo) -> None:
         remove_photos([instance.pk])
