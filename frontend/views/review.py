@@ -3,7 +3,7 @@
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -12,7 +12,7 @@ from geo.common.api import PhotoCardSerializer
 from geo.compare.api import PLACES, MethodsSerializer
 from geo.explore.maps import places_of
 from geo.find.filters import POSITION_CHOICES, State
-from geo.landmarks.browsing import neighbours_of
+from geo.landmarks.browsing import merged_into, neighbours_of
 from geo.models import Landmark, Proposal
 from geo.review.api.landmarks import read_landmark
 from geo.review.api.queue import read_queue
@@ -57,6 +57,8 @@ def photos_page(request: HttpRequest) -> HttpResponse:
 @login_required
 @never_cache
 def landmark_page(request: HttpRequest, pk: int) -> HttpResponse:
+    if heir := merged_into(pk, among=Landmark.objects.all()):
+        return redirect("review-landmark", heir.pk)
     landmark = read_landmark(pk)
     context = {
         "landmark": landmark,

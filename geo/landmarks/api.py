@@ -1,6 +1,7 @@
 from typing import Any
 
-from django.shortcuts import get_object_or_404
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -17,6 +18,7 @@ from geo.landmarks.browsing import (
     Named,
     Scene,
     find_landmarks,
+    merged_into,
     portray,
 )
 from geo.models import Landmark
@@ -96,8 +98,12 @@ class LandmarksView(APIView):
 
 class LandmarkView(APIView):
     @extend_schema(summary="A landmark with its views, photos and articles", responses=LandmarkDetailSerializer)
-    def get(self, request: Request, pk: int) -> Response:
-        return Response(landmark_json(pk, public_only=not request.user.is_authenticated))
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        """One that was merged into another redirects there."""
+        public_only = not request.user.is_authenticated
+        if heir := merged_into(pk, among=Landmark.objects.visible(public_only)):
+            return redirect("api-landmark", heir.pk)
+        return Response(landmark_json(pk, public_only=public_only))
 
 
 def landmark_json(pk: int, *, public_only: bool) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from geo.common.bounds import Bounds, in_view
 from geo.landmarks.labels import describe_landmark, labels_of, search_landmarks
-from geo.models import Landmark, ViewCluster
+from geo.models import Landmark, Merge, ViewCluster, ViewMember
 from geo.places.naming.names import Naming
 from search.common.geometry import Area, distance_m
 from search.models import Photo
@@ -34,7 +34,7 @@ class Named:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Aligned:
     photo: Photo
-    inliers: int | None  # none for the centre
+    inliers: int | None  # none for the centre; with a former one, if that has left the landmark
     to_centre: NDArray[np.float64]  # (3, 3), between fractions of each photo's width and height
 
 
@@ -71,6 +71,13 @@ def landmarks_in(photo_ids: Iterable[int], *, public_only: bool) -> list[Named]:
     return with_labels(Landmark.objects.visible(public_only).filter(pk__in=holding), public_only=public_only)
 
 
+def merged_into(pk: int, *, among: QuerySet[Landmark]) -> Landmark | None:
+    """The one that has taken in a landmark, perhaps by several merges."""
+    if (merge := Merge.objects.filter(pk=pk).first()) is None:
+        return None
+    return among.filter(pk=merge.into_id).first() or merged_into(merge.into_id, among=among)
+
+
 def with_labels(landmarks: Iterable[Landmark], *, public_only: bool) -> list[Named]:
     """Adds each landmark's name. The landmarks must come from `Landmark.objects.visible(public_only)`."""
     landmarks = list(landmarks)
@@ -86,23 +93,38 @@ def with_labels(landmarks: Iterable[Landmark], *, public_only: bool) -> list[Nam
 def portray(landmark: Landmark, *, public_only: bool) -> Portrait:
     """All that a landmark's page shows. The landmark must come from `Landmark.objects.visible(public_only)`."""
     (named,) = with_labels([landmark], public_only=public_only)
-    views = ViewCluster.objects.visible(public_only, most_members=MOST_ALIGNED).filter(landmark=landmark)[:MOST_VIEWS]
     return Portrait(
         **vars(named),
         naming=describe_landmark(landmark, public_only=public_only),
-        views=[_scene(view) for view in views],
+        views=[_scene(view) for view in _views_of(landmark, public_only)],
         photos=list(landmark.visible_photos(public_only).order_by("-pk")[:MOST_PHOTOS]),
         neighbours=neighbours_of(landmark, public_only=public_only),
     )
 
 
+def _views_of(landmark: Landmark, public_only: bool) -> list[ViewCluster]:
+    """Its own, and another's that holds photos which those lack: a split leaves one view with two landmarks."""
+    views = ViewCluster.objects.visible(public_only, most_members=MOST_ALIGNED, of=landmark)
+    own = list(views.filter(landmark=landmark))
+    in_own = ViewMember.objects.filter(view__in=own).values("photo")
+    lacking = ViewMember.objects.filter(photo__in=landmark.visible_photos(public_only).exclude(pk__in=in_own))
+    return sorted([*own, *views.filter(pk__in=lacking.values("view"))], key=lambda view: -view.photo_count)[:MOST_VIEWS]
+
+
 def _scene(view: ViewCluster) -> Scene:
-    to_fractions = np.linalg.inv(_from_fractions(view.centre))
-    photos = []
-    for member in view.members.all():
-        to_centre = to_fractions @ np.linalg.pinv(member.matrix) @ _from_fractions(member.photo)
-        photos.append(Aligned(photo=member.photo, inliers=member.inliers, to_centre=to_centre))
-    return Scene(centre=view.centre, photo_count=view.photo_count, photos=photos)
+    """If the view's centre is not in the landmark, the photo that matches it best stands in."""
+    members = list(view.members.all())
+    centre = members[0]
+    to_fractions = np.linalg.inv(_from_fractions(centre.photo))
+    photos = [
+        Aligned(
+            photo=member.photo,
+            inliers=None if member == centre else member.inliers,
+            to_centre=to_fractions @ centre.matrix_from(member) @ _from_fractions(member.photo),
+        )
+        for member in members
+    ]
+    return Scene(centre=centre.photo, photo_count=view.photo_count, photos=photos)
 
 
 def _from_fractions(photo: Photo) -> NDArray[np.float64]:

@@ -31,20 +31,29 @@ MOST_FOUND = 200
 def as_edited(naming: Naming, edit: LandmarkEdit | None, position: Position | None) -> Naming:
     if edit is None or edit.name is None:
         return naming
-    dropped = {*edit.former_names, edit.name}
+    return led_by(naming, name_in(edit), position, former=edit.former_names)
+
+
+def name_in(said: LandmarkEdit | LandmarkLabel) -> LandmarkName:
+    return LandmarkName(name=said.name or "", wikipedia=said.wikipedia or None, geonames_id=said.geonames_id)
+
+
+def led_by(naming: Naming, first: LandmarkName, position: Position | None, *, former: Collection[str] = ()) -> Naming:
+    """With this name and its links first, and without the `former` ones. An empty name leaves it with none."""
+    dropped = {*former, first.name}
     wrong = [each for each in naming.landmarks if each.name in dropped]
     wrong_urls = {each.wikipedia for each in wrong} | {geonames_url(each.geonames_id) for each in wrong}
-    wikipedia, geonames = edit.wikipedia or None, geonames_url(edit.geonames_id)
+    wikipedia, geonames = first.wikipedia, geonames_url(first.geonames_id)
 
     def linked(references: list[Reference], url: str | None) -> list[Reference]:
         others = [each for each in references if each.url != url and each.url not in wrong_urls]
         known = [each for each in references + naming.nearby if each.url == url]
         if url and position and not known:
-            entry = Entry(wiki_title(url) or str(edit.name), *position, wiki="en" if url == wikipedia else "")
+            entry = Entry(wiki_title(url) or first.name, *position, wiki="en" if url == wikipedia else "")
             known = [replace(reference_to(entry), url=url)]
         return known[:1] + others
 
-    given = [LandmarkName(name=edit.name, wikipedia=wikipedia, geonames_id=edit.geonames_id)] if edit.name else []
+    given = [first] if first.name else []
     return replace(
         naming,
         landmarks=given and given + [each for each in naming.landmarks if each not in wrong],
@@ -172,6 +181,4 @@ def current_name(landmark: Landmark) -> LandmarkName:
     """A curator's, or else the captions'. A public landmark's is from public captions, since visitors will see it."""
     edit = LandmarkEdit.objects.filter(pk=landmark.pk, name__isnull=False).first()
     said = edit or LandmarkLabel.objects.filter(landmark=landmark, public_only=landmark.public).first()
-    if said is None:
-        return LandmarkName(name="")
-    return LandmarkName(name=said.name or "", wikipedia=said.wikipedia or None, geonames_id=said.geonames_id)
+    return name_in(said) if said else LandmarkName(name="")

@@ -114,6 +114,7 @@ class Answer:
     title: str | None = None  # of the best verified photo that has one
     tags: list[str] = field(default_factory=list)  # frequent among the verified photos
     landmarks: list[LandmarkName] = field(default_factory=list)
+    subject_id: int | None = None  # the collection's landmark that it is named after, links to and outlines first
     suggested_tags: list[str] = field(default_factory=list)  # names that captions and the gazetteer agree on
     articles: list[Reference] = field(default_factory=list)
     geonames: list[Reference] = field(default_factory=list)

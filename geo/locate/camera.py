@@ -51,7 +51,9 @@ def find_camera(found: Found, decoded: Decoded, location: Location | None, *, pu
 def _placed_models(inliers: dict[int, int], public_only: bool) -> dict[int, PlacedModel]:
     """By landmark, the one whose photos matched best first."""
     members = Landmark.photos.through.objects.filter(photo__in=inliers, landmark__reconstructions__built=True)
-    around = Reconstruction.photos.through.objects.filter(photo__in=inliers, reconstruction__built=True)
+    around = Reconstruction.photos.through.objects.filter(
+        photo__in=inliers, reconstruction__built=True, reconstruction__merge=None
+    )
     ties = members.values_list("landmark", "photo").union(around.values_list("reconstruction__landmark", "photo"))
     votes: Counter[int] = Counter()
     for landmark_id, photo_id in sorted(ties):

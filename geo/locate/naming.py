@@ -2,12 +2,14 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
-from geo.landmarks.labels import as_edited
+from geo.landmarks.labels import labels_of, led_by, name_in
 from geo.locate.answer import Answer, Similar, Status
 from geo.locate.verdict import is_at
 from geo.models import Landmark, LandmarkEdit
-from geo.places.naming.names import name_place
+from geo.places.naming.names import Naming, name_place
+from geo.places.naming.references import LandmarkName
 from geo.places.naming.voting import Witness, panel
 from search.common.geometry import Position, distance_m
 
@@ -15,6 +17,16 @@ MOST_WITNESSES = 12
 MOST_HINTS = 8
 SAME_SPOT_M = 75
 MIN_SHARE = 1 / 3  # of the matches' weight, for a landmark to be the subject rather than in the background
+
+
+class Candidate(NamedTuple):
+    """A landmark that some of the matches belong to."""
+
+    pk: int
+    share: float  # of the matches' weight
+    name: LandmarkName  # empty if it has none
+    is_curated: bool  # the name is a curator's
+    former_names: list[str]
 
 
 def with_names(answer: Answer, *, public_only: bool) -> Answer:
@@ -30,9 +42,15 @@ def with_names(answer: Answer, *, public_only: bool) -> Answer:
     speaking, hinting = (verified, here) if verified else (here, [])
     witnesses = panel([_witness(similar, hint=False) for similar in speaking], MOST_WITNESSES)
     witnesses += panel([_witness(similar, hint=True) for similar in hinting], MOST_HINTS)
-    naming = as_edited(name_place(witnesses, place), edit_shown_by(speaking, public_only=public_only), place)
-    title = next((each.photo.title for each in verified if each.photo.title), None)
-    return replace(answer, title=title, **vars(naming))
+    naming = name_place(witnesses, place)
+    titles = [each.photo.title for each in verified if each.photo.title]
+    if subject := _subject(_candidates(speaking, public_only), naming):
+        # The page links to the landmark of verified photos, so it must not be headed with another name.
+        if subject.is_curated or (verified and subject.name.name not in ("", _first_name(naming))):
+            naming = led_by(naming, subject.name, place, former=subject.former_names)
+        if not naming.landmarks:  # a title would head the page with the name that a curator took away
+            titles = [title for title in titles if title not in subject.former_names]
+    return replace(answer, title=next(iter(titles), None), subject_id=subject.pk if subject else None, **vars(naming))
 
 
 def _taken_at(place: Position, similar: list[Similar]) -> list[Similar]:
@@ -49,16 +67,34 @@ def _witness(similar: Similar, *, hint: bool) -> Witness:
     return Witness(title=photo.title, tags=tuple(photo.tags), author=photo.author, weight=weight, hint=hint)
 
 
-def edit_shown_by(matches: list[Similar], *, public_only: bool) -> LandmarkEdit | None:
-    """Of the landmark that these photos belong to above all, if a curator has named it."""
+def _subject(candidates: list[Candidate], naming: Naming) -> Candidate | None:
+    """The one that the matches belong to above all, or else the one whose name, now or before, they give."""
+    if candidates and candidates[0].share >= MIN_SHARE:
+        return candidates[0]
+    voted = _first_name(naming)
+    return next((each for each in candidates if voted and voted in (each.name.name, *each.former_names)), None)
+
+
+def _first_name(naming: Naming) -> str:
+    return naming.landmarks[0].name if naming.landmarks else ""
+
+
+def _candidates(matches: list[Similar], public_only: bool) -> list[Candidate]:
+    """The best supported first."""
     weights = {match.photo.pk: match.inliers + 1 for match in matches}
-    rows = Landmark.photos.through.objects.filter(photo__in=list(weights)).exclude(landmark__edit__hidden=True)
-    if public_only:
-        rows = rows.filter(landmark__public=True, landmark__iconic__public=True)
-    support: Counter[tuple[int, bool]] = Counter()
-    for photo_id, landmark_id, name in rows.values_list("photo", "landmark", "landmark__edit__name"):
-        support[landmark_id, name is not None] += weights[photo_id]
-    for (landmark_id, named), weight in support.most_common(1):
-        if named and weight >= MIN_SHARE * sum(weights.values()):
-            return LandmarkEdit.objects.defer("parts", "excluded").filter(pk=landmark_id).first()
-    return None
+    rows = Landmark.photos.through.objects.filter(photo__in=list(weights)).order_by("landmark")
+    support: Counter[int] = Counter()
+    for photo_id, landmark_id in rows.values_list("photo", "landmark"):
+        support[landmark_id] += weights[photo_id]
+    if not support:
+        return []
+    shown = Landmark.objects.visible(public_only).filter(pk__in=support).select_related(None).only("pk").in_bulk()
+    labels = labels_of(shown.values(), public_only=public_only)
+    edits = LandmarkEdit.objects.filter(name__isnull=False).defer("parts", "excluded").in_bulk(shown)
+
+    def candidate(pk: int) -> Candidate:
+        said, edit = edits.get(pk) or labels.get(pk), edits.get(pk)
+        name = name_in(said) if said else LandmarkName(name="")
+        return Candidate(pk, support[pk] / sum(weights.values()), name, bool(edit), edit.former_names if edit else [])
+
+    return [candidate(pk) for pk, _ in support.most_common() if pk in shown]

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from django.db.models import F
 from numpy.typing import NDArray
 
 from geo.landmarks.browsing import Named, landmarks_in
 from geo.locate.answer import Answer, Outline
-from geo.models import ViewCluster, ViewMember
+from geo.models import ViewMember
 from search.engine.describing import load_descriptions
 from search.engine.evidence import in_whole_photo
 from search.engine.searching import Found
@@ -37,7 +39,7 @@ MAX_OVERLAP = 0.4  # more, and it is the same subject again
 class Sighting:
     named: Named
     match: KeypointMatch  # from the query to a photo of the landmark
-    member: ViewMember  # that photo, in one of the landmark's views
+    member: ViewMember  # that photo, in a view that holds it
     photo_ids: set[int]  # all of the landmark's that matched
 
 
@@ -64,11 +66,15 @@ def outline_landmarks(
             )
             subjects.append(Subject([photos[i] for i in ids], [matches[i] for i in ids], expected))
 
-    sightings = _sightings(matches, public_only)
-    for sighting, expected in _trace(query, sightings, public_only):
-        add(sighting.named, sighting.photo_ids, expected)
-    if not labels:
-        add(next((each.named for each in sightings if each.named.name == headline), None), verified, np.empty((0, 2)))
+    sightings = _sightings(matches, answer.subject_id, public_only)
+    subject = next((each for each in sightings if each.named.landmark.pk == answer.subject_id), None)
+    traced = list(_trace(query, sightings, public_only))
+    # Another landmark is outlined beside the one that heads the answer, and never in its place.
+    if traced and (traced[0][0] is subject or not (subject or answer.landmarks)):
+        for sighting, expected in traced:
+            add(sighting.named, sighting.photo_ids, expected)
+    else:
+        add(subject.named if subject else None, verified, np.empty((0, 2)))
     if not drawn:
         return labels
     polygons = silhouettes(query, turn_pixels(decoded.pixels, found.turn), subjects)
@@ -78,46 +84,51 @@ def outline_landmarks(
     ]
 
 
-def _sightings(matches: dict[int, KeypointMatch], public_only: bool) -> list[Sighting]:
+def _sightings(matches: dict[int, KeypointMatch], first_id: int | None, public_only: bool) -> list[Sighting]:
     """Each landmark once, through the photo that is tied most firmly to both the query and its view's centre."""
     landmarks = {named.landmark.pk: named for named in landmarks_in(matches, public_only=public_only)}
-    members = ViewMember.objects.filter(photo__in=matches, view__landmark__in=landmarks).select_related("view")
+    members = ViewMember.objects.filter(photo__in=matches, photo__landmarks__in=landmarks)
     if public_only:
         members = members.filter(view__public=True, view__centre__public=True)
+    rows = members.annotate(landmark_id=F("photo__landmarks"), owner_id=F("view__landmark")).order_by("pk")
 
-    def firmness(member: ViewMember) -> float:
-        return min(_inliers(matches[member.photo_id]), member.inliers or np.inf)
+    def rank(member: Any) -> tuple[bool, bool, float]:
+        """After a split, a landmark may have only the views of the one that it left."""
+        firmness = min(_inliers(matches[member.photo_id]), member.inliers or np.inf)
+        return member.landmark_id == first_id, member.landmark_id == member.owner_id, firmness
 
     best: dict[int, Sighting] = {}
-    for member in sorted(members.order_by("pk"), key=firmness, reverse=True):
-        if landmark_id := member.view.landmark_id:
-            first = Sighting(
-                named=landmarks[landmark_id], match=matches[member.photo_id], member=member, photo_ids=set()
-            )
-            best.setdefault(landmark_id, first).photo_ids.add(member.photo_id)
+    for member in sorted(rows, key=rank, reverse=True):
+        named = landmarks[member.landmark_id]
+        first = Sighting(named=named, match=matches[member.photo_id], member=member, photo_ids=set())
+        best.setdefault(member.landmark_id, first).photo_ids.add(member.photo_id)
     return list(best.values())[:MOST_TRIED]
 
 
 def _trace(query: Description, sightings: list[Sighting], public_only: bool) -> Iterator[tuple[Sighting, Points]]:
     """Carries what each view agrees on from its centre, through the matched photo, into the query."""
-    views = ViewCluster.objects.visible(public_only, most_members=PHOTOS_CONSULTED)
-    views = views.filter(pk__in=[each.member.view_id for each in sightings])
-    consulted = {view.pk: [member.photo_id for member in view.members.all()] for view in views}
-    photos = load_descriptions([photo_id for photo_ids in consulted.values() for photo_id in photo_ids])
+    consulted = [_consulted(sighting, public_only) for sighting in sightings]
+    photos = load_descriptions([member.photo_id for members in consulted for member in members])
     drawn: list[Points] = []
-    for sighting in sightings:
-        view = sighting.member.view
-        if view.pk not in consulted or view.centre_id not in photos:
+    for sighting, members in zip(sightings, consulted, strict=True):
+        if not members or (centre := members[0]).photo_id not in photos:
             continue
-        others = [photos[photo_id] for photo_id in consulted[view.pk][1:] if photo_id in photos]
-        to_query = np.linalg.pinv(sighting.match.homography) @ sighting.member.matrix
-        points = carry_frames(without_strays(agreed_features(photos[view.centre_id], others)), to_query)[:, :2]
+        others = [photos[member.photo_id] for member in members[1:] if member.photo_id in photos]
+        to_query = np.linalg.pinv(sighting.match.homography) @ sighting.member.matrix_from(centre)
+        points = carry_frames(without_strays(agreed_features(photos[centre.photo_id], others)), to_query)[:, :2]
         points = points[((points >= 0) & (points <= query.extent)).all(axis=1)]
         corners = hull(points)
         is_matched = share_inside(_matched(query, sighting.match), corners) >= MIN_SHARE_MATCHED
         if is_matched and all(overlap(corners, earlier) < MAX_OVERLAP for earlier in drawn):
             drawn.append(corners)
             yield sighting, points
+
+
+def _consulted(sighting: Sighting, public_only: bool) -> list[ViewMember]:
+    """The landmark's best photos in the view, the centre first. None, if it has too few there to agree."""
+    members = ViewMember.objects.filter(view=sighting.member.view_id, photo__landmarks=sighting.named.landmark)
+    best = list(members.visible(public_only)[:PHOTOS_CONSULTED])
+    return best if len(best) > 1 else []
 
 
 def _matched(query: Description, match: KeypointMatch) -> NDArray[np.float32]:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from search.common.geometry import Position
 from search.models import Photo
 
+BEST_FIRST = models.F("inliers").desc(nulls_first=True), "photo"  # of a view's members
+
 
 class LandmarkQuerySet(models.QuerySet["Landmark"]):
     def visible(self, public_only: bool) -> "LandmarkQuerySet":
@@ -40,6 +42,13 @@ class Landmark(models.Model):
         return Photo.objects.visible(public_only).filter(landmarks=self)
 
 
+class Merge(models.Model):
+    """Where a landmark went. Neither id is a foreign key: the first is gone, and the second may be merged in turn."""
+
+    gone_id = models.BigIntegerField(primary_key=True)
+    into_id = models.BigIntegerField()
+
+
 class GeoCluster(models.Model):
     """A circle round the place where its centre was taken. The one with no centre holds the photos with no position."""
 
@@ -50,21 +59,22 @@ class GeoCluster(models.Model):
 
 
 class ViewClusterQuerySet(models.QuerySet["ViewCluster"]):
-    def visible(self, public_only: bool, *, most_members: int | None = None) -> "ViewClusterQuerySet":
-        """Largest first. `members.all()` then gives this audience's members: the centre, then the best matches."""
-        best_first = models.F("inliers").desc(nulls_first=True), "photo"
-        members = ViewMember.objects.select_related("photo").order_by(*best_first)
-        # A curator may have taken a photo out of the landmark, though it still matches the centre.
-        members = members.filter(photo__landmarks=models.F("view__landmark"))
-        shown = self.select_related("centre").filter(centre__landmarks=models.F("landmark"))
-        if public_only:
-            members = members.filter(photo__public=True)
-            shown = shown.filter(public=True, centre__public=True)
+    def visible(
+        self, public_only: bool, *, most_members: int | None = None, of: Landmark | None = None
+    ) -> "ViewClusterQuerySet":
+        """Largest first. `members.all()` then gives this audience's members: the centre, then the best matches.
+
+        They are those in the landmark `of`, or else in the view's own. A curator may have taken any of the others
+        out of it, even the centre, though they still match.
+        """
+        members = ViewMember.objects.visible(public_only).select_related("photo")
+        members = members.filter(photo__landmarks=of or models.F("view__landmark"))
+        shown = self.filter(public=True, centre__public=True) if public_only else self
         count = models.Subquery(
             members.filter(view=models.OuterRef("pk")).order_by().values("view").annotate(n=Count("*")).values("n")
         )
         if most_members:
-            rank = models.Window(RowNumber(), partition_by="view", order_by=best_first)
+            rank = models.Window(RowNumber(), partition_by="view", order_by=BEST_FIRST)
             members = members.annotate(rank=rank).filter(rank__lte=most_members)
         shown = shown.prefetch_related(Prefetch("members", members))
         return shown.annotate(photo_count=count).filter(photo_count__gte=2).order_by("-photo_count", "centre")
@@ -82,16 +92,28 @@ class ViewCluster(models.Model):
     objects = ViewClusterQuerySet.as_manager()
 
 
+class ViewMemberQuerySet(models.QuerySet["ViewMember"]):
+    def visible(self, public_only: bool) -> "ViewMemberQuerySet":
+        """The centre, then the best matches."""
+        return (self.filter(photo__public=True) if public_only else self).order_by(*BEST_FIRST)
+
+
 class ViewMember(models.Model):
     view = models.ForeignKey(ViewCluster, models.CASCADE, related_name="members")
     photo = models.ForeignKey(Photo, models.CASCADE, related_name="+")
     inliers = models.PositiveIntegerField(null=True)  # none for the centre
     transform = models.JSONField()
 
+    objects = ViewMemberQuerySet.as_manager()
+
     @property
     def matrix(self) -> NDArray[np.float64]:
         """(3, 3), from the centre's coordinates to this photo's, both in units of the photo's longer side."""
         return np.array(self.transform, np.float64)
+
+    def matrix_from(self, other: "ViewMember") -> NDArray[np.float64]:
+        """The same, but from another member's coordinates."""
+        return self.matrix @ np.linalg.pinv(other.matrix)
 
 
 class CentreSearch(models.Model):
@@ -131,7 +153,9 @@ class ReconstructionQuerySet(models.QuerySet["Reconstruction"]):
 class Reconstruction(models.Model):
     """A model, or a failed attempt at one. A landmark with private photos has a second, made without them."""
 
-    landmark = models.ForeignKey(Landmark, models.CASCADE, related_name="reconstructions")
+    landmark = models.ForeignKey(Landmark, models.CASCADE, null=True, related_name="reconstructions")
+    # In place of a landmark that was merged into another, so that undoing the merge brings the model back.
+    merge = models.ForeignKey(Merge, models.CASCADE, null=True, related_name="+")
     public_only = models.BooleanField()
     photos = models.ManyToManyField(Photo, related_name="+")  # all that were tried, with any from around it
     photo_count = models.PositiveIntegerField()  # of those, at the time

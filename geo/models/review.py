@@ -29,6 +29,7 @@ class Change(models.Model):
     subject = models.CharField(max_length=8, choices=Subject)
     key = models.BigIntegerField()
     before = models.JSONField(null=True)  # none if the decision created it
+    inherited_from = models.BigIntegerField(null=True)  # the photo decided on, if `key` is a later copy of it
 
     class Meta:
         indexes = [models.Index(fields=["subject", "key"], name="change_subject")]

@@ -26,7 +26,13 @@ def pass_on_decisions(original_id: int, copy_id: int, **_: Any) -> None:
     # So that undoing a correction undoes it for the copy too.
     changes = Change.objects.filter(subject=Change.Subject.PHOTO, key=original_id, before__isnull=False)
     Change.objects.bulk_create(
-        Change(decision_id=change.decision_id, subject=change.subject, key=copy_id, before=change.before)
+        Change(
+            decision_id=change.decision_id,
+            subject=change.subject,
+            key=copy_id,
+            before=change.before,
+            inherited_from=change.inherited_from or original_id,
+        )
         for change in changes
     )
 

@@ -3,22 +3,33 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.forms import model_to_dict
 
 from geo.landmarks.labels import current_name, name_landmarks, name_photos
-from geo.models import Landmark, LandmarkEdit, Proposal, ViewCluster
+from geo.landmarks.reconstruction.requesting import obstacle, request_model
+from geo.models import Landmark, LandmarkEdit, LandmarkLabel, Merge, Proposal, Reconstruction, ViewCluster
+from geo.places.naming.names import name_place
 from geo.places.naming.references import LandmarkName
+from geo.places.naming.voting import Witness
 from geo.review.decisions import Conflict, Draft, Subject
 from geo.review.proposals import close
 from search.common.errors import UnreadableInput
 from search.models import Photo
 
 
-def hidden_landmarks() -> QuerySet[LandmarkEdit]:
-    return (
-        LandmarkEdit.objects.filter(hidden=True).select_related("landmark").defer("parts", "excluded").order_by("-pk")
-    )
+def hidden_landmarks() -> QuerySet[Landmark]:
+    """Each with its `name`, as `current_name` gives it."""
+    labels = LandmarkLabel.objects.filter(landmark=OuterRef("pk"), public_only=OuterRef("public"))
+    name = Coalesce("edit__name", Subquery(labels.values("name")))
+    return Landmark.objects.filter(edit__hidden=True).annotate(name=name).order_by("-pk")
+
+
+def entry_called(name: str, landmark: Landmark) -> LandmarkName | None:
+    """What the gazetteer has by that name near the landmark."""
+    found = name_place([Witness(title=name)], landmark.position).landmarks
+    return next((each for each in found if each.wikipedia or each.geonames_id), None)
 
 
 def confirm(draft: Draft, pk: int) -> str:
@@ -30,9 +41,14 @@ def confirm(draft: Draft, pk: int) -> str:
 
 
 def rename(draft: Draft, pk: int, **given: Any) -> str:
-    """`given` is any of name, wikipedia and geonames_id. An empty name says that the landmark has none."""
+    """`given` is any of name, wikipedia and geonames_id. An empty name says that the landmark has none.
+
+    A new name that comes without links takes those of the gazetteer's entry for it, if there is one.
+    """
     landmark, edit = _open(draft, pk)
     called, old = _called(landmark), current_name(landmark)
+    if given.keys() == {"name"} and given["name"] != old.name and (entry := entry_called(given["name"], landmark)):
+        given = vars(entry) | given
     new = LandmarkName(**vars(old) | given)
     if not new.name and (given.get("wikipedia") or given.get("geonames_id")):
         raise UnreadableInput("Give the landmark a name before linking it.")
@@ -80,11 +96,11 @@ def split(draft: Draft, pk: int, photo_ids: Collection[int]) -> str:
 
 
 def merge(draft: Draft, pk: int, other_id: int) -> str:
-    """The other one goes. Its name is kept only if this one has none."""
+    """The other one goes. Its name is kept only if this one has none, and its 3D model waits for an undoing."""
     if pk == other_id:
         raise UnreadableInput("A landmark cannot be merged with itself.")
     (landmark, edit), (other, other_edit) = _open(draft, pk), _open(draft, other_id)
-    summary = f"Merged {_called(other)} into {_called(landmark)}"
+    summary = f"Merged {_called(other)} into {_called(landmark)}{', which is hidden' * edit.hidden}"
     name, other_name = current_name(landmark), current_name(other)
     # A private landmark's name is not published by the way.
     sayable = [
@@ -99,8 +115,12 @@ def merge(draft: Draft, pk: int, other_id: int) -> str:
         edit.former_names = [*edit.former_names, *other_edit.former_names, other_name.name]
         _set_name(landmark, edit, kept)
     ViewCluster.objects.filter(landmark=other).update(landmark=landmark)
+    had_model = other.reconstructions.filter(built=True).exists()
+    other.reconstructions.update(landmark=None, merge=Merge.objects.create(gone_id=other_id, into_id=pk))
     _forget(other_id)
     _apply(landmark, edit)
+    if had_model and not obstacle(landmark.photos.count()):
+        request_model(landmark)
     return summary
 
 
@@ -111,6 +131,8 @@ def put_back(befores: Mapping[int, Any]) -> None:
             continue
         landmark = Landmark.objects.filter(pk=pk).first() or Landmark.objects.create(pk=pk, public=False)
         ViewCluster.objects.filter(pk__in=before["views"]).update(landmark=landmark)
+        Reconstruction.objects.filter(merge=pk).update(landmark=landmark, merge=None)
+        Merge.objects.filter(pk=pk).delete()
         _apply(landmark, LandmarkEdit(pk=pk, **before["edit"]), before["iconic"], keep_edit=before["edited"])
 
 
@@ -118,7 +140,7 @@ def _open(draft: Draft, pk: int, *, members: Collection[int] = ()) -> tuple[Land
     """The landmark, and its edit with today's photos pinned."""
     draft.check(Subject.LANDMARK, [pk])
     if (landmark := Landmark.objects.filter(pk=pk).first()) is None:
-        raise Conflict(f"There is no landmark {pk}. It may have been merged into another.")
+        raise Conflict("That landmark no longer exists. It may have been merged into another.")
     photos = set(landmark.photos.values_list("pk", flat=True))
     if strangers := set(members) - photos:
         raise Conflict(f"Photo {min(strangers)} is not in this landmark.")

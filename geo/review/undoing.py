@@ -3,9 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
+from django.db.models.functions import Coalesce
+
 from geo.models import Decision
 from geo.review import landmarks, photos, proposals
 from geo.review.decisions import Conflict, Draft, Subject, last_touching
+from search.models import Photo
 
 _PUT_BACK = {Subject.PHOTO: photos.put_back, Subject.LANDMARK: landmarks.put_back, Subject.PROPOSAL: proposals.put_back}
 
@@ -26,4 +29,15 @@ def undo(draft: Draft, decision: Decision) -> str:
         draft.befores |= {(subject, key): None for key in befores[subject]}
         put_back(befores[subject])
     draft.decision.undoes = decision
+    back, gone = _photos_put_back(decision)
+    if gone:
+        return f"Undid only {back:,} of {back + gone:,}, as the rest had gone for good: {decision.summary}"
     return f"Undid: {decision.summary}"
+
+
+def _photos_put_back(decision: Decision) -> tuple[int, int]:
+    """How many of the photos that it changed are in the collection, themselves or as a copy, and how many are not."""
+    changes = decision.changes.filter(subject=Subject.PHOTO, before__isnull=False)
+    decided_on = changes.values(photo=Coalesce("inherited_from", "key")).distinct()
+    back = decided_on.filter(key__in=Photo.objects.values("pk")).count()
+    return back, decided_on.count() - back

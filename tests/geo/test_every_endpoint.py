@@ -96,6 +96,7 @@ def calls(things, town):
     add(CURATORS, "GET review/photos, GET review/photos/ids, GET review/photos/clusters", **WORLD)
     add(CURATORS, "POST review/decisions/{id}/undo", things["decision"])
     add(CURATORS, "GET review/landmarks/{id}", {"id": landmark.pk})
+    add(CURATORS, "GET review/landmarks/{id}/entry", {"id": landmark.pk}, name="Old Playhouse")
     for verb in ("accept", "reject", "fix", "skip"):
         add(
             CURATORS,

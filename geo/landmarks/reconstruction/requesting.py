@@ -80,6 +80,8 @@ def delete_model(landmark: Landmark) -> None:
 
 def tend_models() -> None:
     """Erase models that have lost a photo, and ask for new ones in place of those and of any that are outgrown."""
+    shelved = Reconstruction.objects.filter(landmark=None)
+    shelved.exclude(pk__in=shelved.usable(False).values("pk")).only("pk").delete()
     for landmark in Landmark.objects.filter(pk__in=Reconstruction.objects.values("landmark")):
         models = Reconstruction.objects.filter(landmark=landmark)
         with transaction.atomic():
@@ -92,6 +94,9 @@ def tend_models() -> None:
 
 
 def _is_outgrown(landmark: Landmark) -> bool:
+    """Or it has shrunk as much: after a merge is undone, the model may be of the building that left."""
+    if landmark.reconstructions.filter(public_only=False, chosen_from__gte=GROWTH * landmark.photos.count()).exists():
+        return True
     for public_only in (False, True):
         models = Reconstruction.objects.filter(landmark=landmark).usable(public_only)
         before = max(models.values_list("chosen_from", flat=True), default=0)

@@ -11,8 +11,17 @@ from geo.landmarks.labels import current_name
 from geo.locate.serializers import LandmarkNameSerializer
 from geo.models import Landmark, LandmarkEdit
 from geo.review import landmarks
-from geo.review.api.base import Desk, IdField, NamingSerializer, SeenSerializer, SelectionSerializer, decision_endpoint
+from geo.review.api.base import (
+    Desk,
+    IdField,
+    LineField,
+    NamingSerializer,
+    SeenSerializer,
+    SelectionSerializer,
+    decision_endpoint,
+)
 from geo.review.decisions import latest_decision
+from search.web.errors import validated
 
 
 class HideSerializer(SeenSerializer):
@@ -40,7 +49,15 @@ class CuratedLandmarkSerializer(LandmarkNameSerializer):
 class HiddenLandmarkSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(source="pk")
     name = serializers.CharField(allow_null=True)
-    cover = serializers.IntegerField(source="landmark.iconic_id", allow_null=True)
+    cover = serializers.IntegerField(source="iconic_id", allow_null=True)
+
+
+class EntryQuerySerializer(serializers.Serializer[Any]):
+    name = LineField()
+
+
+class FoundEntrySerializer(serializers.Serializer[Any]):
+    entry = LandmarkNameSerializer(allow_null=True)
 
 
 def read_landmark(pk: int) -> Any:
@@ -70,8 +87,18 @@ class DeskLandmarkViewSet(Desk):
         """The landmarks that curators have hidden."""
         return Response(HiddenLandmarkSerializer(landmarks.hidden_landmarks(), many=True).data)
 
+    @extend_schema(parameters=[EntryQuerySerializer], responses=FoundEntrySerializer)
+    @action(detail=True)
+    def entry(self, request: Request, pk: int) -> Response:
+        """What the gazetteer has near it by this name, with the links that a rename could take."""
+        name = validated(EntryQuerySerializer, request.query_params)["name"]
+        entry = landmarks.entry_called(name, get_object_or_404(Landmark, pk=pk))
+        return Response(FoundEntrySerializer({"entry": entry}).data)
+
     rename = decision_endpoint(
-        landmarks.rename, NamingSerializer, "Set its name or its links. What is left out stays as it is."
+        landmarks.rename,
+        NamingSerializer,
+        "Set its name or its links. What is left out stays, but a new name alone takes its `entry`'s links, if any.",
     )
     hide = decision_endpoint(
         landmarks.hide, HideSerializer, "Hide it, or show it again. Its photos stay in the collection."

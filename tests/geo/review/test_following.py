@@ -28,7 +28,7 @@ def test_decisions_pass_to_copies_and_outlive_the_first_source(desk, photo, coll
     assert {each.name for each in Landmark.objects.get().photos.all()} == {each.name for each in members[1:]}
     assert Settled.objects.filter(pk=f"position {shown['photo']['id']}").exists()
     assert Photo.objects.get(name=moved.name).position == (1, 2)
-    desk.undo(moving)
+    assert desk.undo(moving)["summary"].startswith("Undid: ")
     assert Photo.objects.get(name=moved.name).position is None
 
 

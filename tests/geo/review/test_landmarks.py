@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 from PIL import Image
 
 from geo.models import Landmark, LandmarkEdit
+from geo.places.gazetteer.entries import Entry
+from geo.places.gazetteer.store import save_entries
 from search.collection import add_paths
 from search.collection.removal import remove_source
 from search.models import Photo, Revision
@@ -144,3 +147,114 @@ def test_an_edit_goes_with_the_last_of_its_photos(desk, theatre, collection, ref
     remove_source(collection)
     refresh()
     assert (Landmark.objects.count(), LandmarkEdit.objects.count()) == (0, 0)
+
+
+@pytest.fixture
+def answered(visitor, town):
+    """The headline's name, then that of each outline and of the page that it links to."""
+
+    def answered(path=town / "queries/query-5.jpg"):
+        with path.open("rb") as file:
+            answer = visitor.post("/api/v1/locate/", {"photo": file, "outlines": "true"}).json()
+        assert all(len(each["points"]) >= 3 for each in answer["outlines"])
+        pages = [visitor.get(f"/api/v1/landmarks/{each['landmark_id']}/").json() for each in answer["outlines"]]
+        return [each["name"] for each in answer["landmarks"] + answer["outlines"] + pages]
+
+    return answered
+
+
+@pytest.mark.parametrize(("verb", "leaving"), [("take-out", [0]), ("split", [0, 1, 2]), ("split", [1, 2, 3])])
+def test_every_landmark_keeps_a_view_of_its_photos_whoever_has_the_centre(
+    desk, theatre, visitor, refresh, verb, leaving
+):
+    def views(pk):
+        return visitor.get(f"/api/v1/landmarks/{pk}/").json()["views"]
+
+    to_old = {each["photo"]["id"]: np.array(each["to_centre"]) for each in views(theatre.pk)[0]["photos"]}
+    desk.decide(f"landmarks/{theatre.pk}/{verb}", photo_ids=[list(to_old)[index] for index in leaving])
+    for settle in (lambda: None, refresh):
+        settle()
+        for landmark in Landmark.objects.filter(edit__isnull=False):
+            ((centre, *others),) = [view["photos"] for view in views(landmark.pk)]
+            assert sorted(each["photo"]["id"] for each in [centre, *others]) == members(landmark)
+            assert centre["inliers"] is None
+            for each in [centre, *others]:
+                through_new = to_old[centre["photo"]["id"]] @ each["to_centre"]
+                np.testing.assert_allclose(through_new, to_old[each["photo"]["id"]], atol=1e-3)
+
+
+def test_a_landmark_with_no_view_shows_its_cover(theatre, visitor):
+    theatre.views.all().delete()
+    assert f'<img src="/api/v1/photos/{theatre.iconic_id}/preview' in visitor.get(f"/landmarks/{theatre.pk}/").text
+
+
+@pytest.mark.parametrize("leaving", [slice(0, 3), slice(3, 6)])
+def test_after_a_split_and_a_rename_an_answer_has_one_landmark_throughout(desk, theatre, answered, refresh, leaving):
+    desk.decide(f"landmarks/{theatre.pk}/split", photo_ids=members(theatre)[leaving])
+    desk.decide(f"landmarks/{theatre.pk}/rename", name="Old Playhouse")
+    before = answered()
+    assert before in (["Old Playhouse"] * 3, ["Juniper Theatre"] * 3)
+    refresh()
+    assert answered() == before
+
+
+def test_a_part_that_was_split_off_heads_the_answer_with_the_name_of_its_own_captions(desk, theatre, answered, town):
+    part = theatre.photos.order_by("pk")[:2]
+    Photo.objects.filter(pk__in=[each.pk for each in part]).update(title="Stage Door", tags=[])
+    shown = town / "reference" / part[0].name
+    desk.decide(f"landmarks/{theatre.pk}/split", photo_ids=[each.pk for each in part])
+    names = answered(shown)
+    assert [names[0], *names[-2:]] == ["Stage Door"] * 3
+
+
+def test_a_new_name_is_given_even_when_the_best_match_was_taken_out(desk, theatre, answered, town):
+    cover = theatre.iconic
+    desk.decide(f"landmarks/{theatre.pk}/take-out", photo_ids=[cover.pk])
+    desk.decide(f"landmarks/{theatre.pk}/rename", name="Old Playhouse")
+    assert answered() == answered(town / "reference" / cover.name) == ["Old Playhouse"] * 3
+
+
+def test_a_name_that_was_taken_away_does_not_come_back_as_a_title(desk, theatre, ask):
+    desk.decide(f"landmarks/{theatre.pk}/rename", name="")
+    answer = ask(5)
+    assert (answer["landmarks"], answer["title"]) == ([], None)
+
+
+def test_a_new_name_takes_the_links_of_its_own_entry(desk, theatre):
+    save_entries([Entry("Tom Tower", *theatre.position, wiki="en")])
+    tower, address = "https://en.wikipedia.org/wiki/Tom_Tower", f"/api/v1/review/landmarks/{theatre.pk}/"
+    offered = [desk.client.get(f"{address}entry/", {"name": name}).json()["entry"] for name in ("tom tower", "Big Top")]
+    assert offered == [{"name": "Tom Tower", "wikipedia": tower, "geonames_id": None}, None]
+    for given, linked in [
+        ({"name": "Old Playhouse", "wikipedia": ARTICLE}, ARTICLE),
+        ({"name": "The Playhouse"}, ARTICLE),
+        ({"name": "Tom Tower"}, tower),
+    ]:
+        desk.decide(f"landmarks/{theatre.pk}/rename", **given)
+        assert desk.client.get(address).json()["wikipedia"] == linked
+
+
+def test_a_hidden_landmark_is_listed_by_name_and_a_merge_into_it_says_so(desk, theatre, abbey, refresh):
+    desk.decide(f"landmarks/{theatre.pk}/hide", hidden=True)
+    refresh()
+    assert "Juniper Theatre" in desk.client.get("/review/hidden/").text
+    assert [each["name"] for each in desk.client.get("/api/v1/review/landmarks/hidden/").json()] == ["Juniper Theatre"]
+    assert desk.decide(f"landmarks/{theatre.pk}/merge", other_id=abbey.pk)["summary"].endswith("which is hidden")
+
+
+def test_a_merged_landmarks_address_leads_to_where_it_went(desk, theatre, abbey, photo, visitor):
+    library = photo("heron-library-1").landmarks.get()
+    first = desk.decide(f"landmarks/{abbey.pk}/merge", other_id=theatre.pk)
+    second = desk.decide(f"landmarks/{library.pk}/merge", other_id=abbey.pk)
+    for client, address in [
+        (visitor, "/landmarks"),
+        (visitor, "/api/v1/landmarks"),
+        (desk.client, "/review/landmarks"),
+    ]:
+        response = client.get(f"{address}/{theatre.pk}/")
+        assert (response.status_code, response.url) == (302, f"{address}/{library.pk}/")
+    hiding = desk.decide(f"landmarks/{library.pk}/hide", hidden=True)
+    assert visitor.get(f"/landmarks/{theatre.pk}/").status_code == 404
+    for decision in (hiding, second, first):
+        desk.undo(decision)
+    assert visitor.get(f"/landmarks/{theatre.pk}/").status_code == 200

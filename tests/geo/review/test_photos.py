@@ -92,6 +92,17 @@ def test_a_curator_who_has_not_seen_anothers_change_is_refused_until_they_look(d
     colleague.decide("photos/move", photo_ids=[one], position=None)
 
 
+@pytest.mark.parametrize(("verb", "body"), [("remove", {}), ("move", {"position": None})])
+def test_an_undoing_says_how_many_photos_it_could_put_back(desk, photo, verb, body):
+    ids = [photo(f"heron-library-{number}").pk for number in range(1, 5)]
+    other = Source.objects.create(name="other", kind=Source.Kind.UPLOAD)
+    other.files.set(Photo.objects.get(pk=pk).files.get() for pk in ids[:2])
+    decision = desk.decide(f"photos/{verb}", photo_ids=ids, **body)
+    remove_source(other)
+    assert desk.undo(decision)["summary"].startswith("Undid only 2 of 4, as the rest had gone for good: ")
+    assert Photo.objects.filter(pk__in=ids, latitude__isnull=False).count() == 2
+
+
 def test_undoing_waits_for_later_decisions_and_is_recorded(desk, colleague, photo):
     ids = [photo("heron-library-1").pk]
     first = desk.decide("photos/move", photo_ids=ids, position=None)

@@ -96,6 +96,35 @@ def test_a_merge_builds_the_model_again_once(build, abbey, curator, cameras, run
     assert Job.objects.filter(kind="reconstruction").count() == 2
 
 
+def test_undoing_a_merge_brings_the_model_back_unless_it_has_lost_a_photo(
+    build, abbey, spare, curator, address, cameras, camera_for, refresh
+):
+    def merge():
+        path = f"/api/v1/review/landmarks/{theatre.pk}/merge/"
+        decision = curator.post(path, {**SEEN, "other_id": abbey.pk}, format="json").json()
+        assert Job.objects.filter(kind="reconstruction", params__landmark=theatre.pk).delete()[0]  # to save time
+        return f"/api/v1/review/decisions/{decision['id']}/undo/"
+
+    build()
+    theatre, model = Landmark.objects.get(photos__name="juniper-theatre-1.jpg"), curator.get(address).json()["model"]
+    undo = merge()
+    refresh()
+    assert camera_for(curator) is None
+    curator.post(undo)
+    assert curator.get(address).json()["model"] == model
+    merge()
+    remove_photos([spare.pk])
+    refresh()
+    assert not Reconstruction.objects.exists()
+
+
+def test_a_model_from_when_the_landmark_was_much_larger_is_built_again(build, refresh):
+    build()
+    Reconstruction.objects.update(chosen_from=12)
+    refresh()
+    assert Reconstruction.objects.get().chosen_from == 6
+
+
 def test_a_hidden_landmark_gives_no_model_and_no_camera(build, abbey, curator, visitor, address, camera_for):
     build()
     curator.post(f"/api/v1/review/landmarks/{abbey.pk}/hide/", {**SEEN, "hidden": True}, format="json")

@@ -1,6 +1,7 @@
 import { attempt } from "../actions.js";
 import { find } from "../dom.js";
 import { send } from "../http.js";
+import "./naming.js";
 
 export const api = (path) => new URL(find("#desk").dataset.api + path, location).pathname;
 

@@ -7,6 +7,7 @@ import { namingIn, openDesk } from "./desk.js";
 const live = find("#live");
 const decide = openDesk(redraw);
 const chosen = () => [...live.querySelectorAll("#members :checked")].map((box) => Number(box.value));
+const HIDES = "This landmark is hidden. Merging hides the other one too, so visitors no longer find it. Merge anyway?";
 const BODIES = {
   hide: () => ({ hidden: !pageData("shown").hidden }),
   cover: () => ({ photo_id: chosen()[0] }),
@@ -35,7 +36,7 @@ async function search(form) {
 
 live.addEventListener("click", ({ target }) => {
   if (Object.hasOwn(BODIES, target.id)) edit(target, target.id, BODIES[target.id]());
-  if (target.dataset.other) edit(target, "merge", { other_id: Number(target.dataset.other) });
+  if (target.dataset.other && (!pageData("shown").hidden || confirm(HIDES))) edit(target, "merge", { other_id: Number(target.dataset.other) });
 });
 live.addEventListener("submit", (event) => {
   event.preventDefault();
