@@ -8,7 +8,7 @@ from io import BytesIO
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Locator, expect, sync_playwright
 
 from tests.programs import Cli
 
@@ -47,6 +47,27 @@ def tile_host():
 def tiles(tile_host):
     tile_host.down, tile_host.requests = False, []
     return tile_host
+
+
+@pytest.fixture(scope="package", autouse=True)
+def scripts_first():
+    """Playwright acts within milliseconds of a link's click, which no person can, and so may beat the page's scripts.
+
+    A test of a slow network acts through the page instead, as in `page.set_input_files(selector, path)`.
+    """
+
+    def patient(action):
+        def act(locator, *arguments, **options):
+            locator.first.wait_for(state="attached")
+            locator.page.wait_for_load_state("domcontentloaded")
+            return action(locator, *arguments, **options)
+
+        return act
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("check", "click", "fill", "press", "select_option", "set_input_files", "tap", "uncheck"):
+            patch.setattr(Locator, name, patient(getattr(Locator, name)))
+        yield
 
 
 @pytest.fixture(scope="module")

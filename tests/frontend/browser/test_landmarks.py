@@ -87,7 +87,6 @@ def test_explore_finds_a_landmark_by_name(site, open_page, axe, phone):
 def test_the_commons_page_explains_an_outage_and_counts_a_drawn_area(site, open_page, wikimedia, axe):
     page = open_page(f"{site}collection/commons/", phone=True, allow=["503"])
     enter(page, "Sign in")
-    page.locator(".leaflet-control-scale").wait_for()  # the script searches by itself for a name typed before it ran
     wikimedia.scripted["wikipedia"].append(Reply(502, b"Bad gateway"))
     page.get_by_label("Place", exact=True).fill(PLACE)
     click(page, "Search")

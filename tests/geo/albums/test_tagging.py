@@ -82,12 +82,12 @@ def test_a_sidecar_nested_deep_is_refused_with_its_cause(tmp_path):
         copy_of(accepted(), write_picture(tmp_path / "a.jpg", 1))
 
 
-def test_metadata_that_would_take_hours_to_rewrite_costs_only_its_own_copy(tmp_path, monkeypatch):
+def test_metadata_that_takes_too_long_to_rewrite_costs_only_its_own_copy(tmp_path, monkeypatch):
     names = "".join(f"<dc:a{number}>1</dc:a{number}>" for number in range(300_000))
     packet = EDITED.replace("<dc:subject>", f"{names}<dc:subject>").encode()
     Image.open(BytesIO(picture(1))).save(wide := tmp_path / "a.webp", xmp=packet)
     with monkeypatch.context() as patch:
-        patch.setattr(tagging, "EMBEDDING_S", 2)
+        patch.setattr(tagging, "EMBEDDING_S", 0.001)  # a thousandth of what reading it takes
         data, sidecar, remark = copy_of(accepted(), wide)
     assert (data, b"33,51.4070640S" in sidecar, "too long" in remark) == (wide.read_bytes(), True, True)
     assert copy_of(accepted(), write_picture(tmp_path / "b.jpg", 1))[1:] == (None, "")
