@@ -34,8 +34,8 @@ def measure(photo_set: PhotoSet, work: Path, vocabulary: Path) -> Measurement:
 
     outcomes = []
     for query_id, query in queries.items():
-        matched = sorted(inliers[query_id], key=lambda hit: -inliers[query_id][hit])
-        ranking = [references[i].path for i in dict.fromkeys(matched + rankings[query_id] + tails.get(query_id, []))]
+        hits = _matched_first(inliers[query_id], rankings[query_id] + tails.get(query_id, []))
+        ranking = [references[hit].path for hit in hits]
         guess = photo_set.references[ranking[0]] if ranking else None
         best = max(inliers[query_id].values(), default=0)
         outcomes.append(Outcome(query=query, ranking=ranking, best_guess=guess, position=guess, confidence=best))
@@ -51,6 +51,26 @@ def measure(photo_set: PhotoSet, work: Path, vocabulary: Path) -> Measurement:
         stored_kb=(feature_bytes + run.index.stat().st_size) / len(references) / 1000,
         details=details,
     )
+
+
+def best_matches(
+    references: list[Path], queries: list[Path], work: Path, vocabulary: Path
+) -> Iterator[tuple[list[Path], int]]:
+    """For each query, the references best first, and the inliers of the first."""
+    pycolmap.logging.minloglevel = 2
+    run = _Run(work)
+    known = run.extract("reference", [SetQuery(path=path) for path in references])
+    asked = run.extract("query", [SetQuery(path=path) for path in queries])
+    run.build_index(vocabulary, known, asked)
+    rankings = run.retrieve(asked, VERIFIED, verify=True)
+    inliers = run.match({query: ranking[:FULL_MATCHES] for query, ranking in rankings.items()})
+    for query in asked:
+        ranking = _matched_first(inliers[query], rankings[query])
+        yield [known[hit].path for hit in ranking], max(inliers[query].values(), default=0)
+
+
+def _matched_first(inliers: dict[int, int], ranking: list[int]) -> list[int]:
+    return list(dict.fromkeys(sorted(inliers, key=lambda hit: -inliers[hit]) + ranking))
 
 
 class _Run:
