@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from frontend.views import accounts, albums, contributing, curating, exploring, guide, queries, review
+from frontend.views import accounts, albums, contributing, curating, exploring, guide, placing, queries, review
 
 urlpatterns = [
     path("", queries.query_page, name="query"),
@@ -14,6 +14,7 @@ urlpatterns = [
     path("results/<uuid:pk>/passers-by/", queries.passers_by_page, name="passers-by"),
     path("results/<uuid:pk>/contribute/", contributing.contribute, name="contribute"),
     path("results/<uuid:pk>/withdraw/", contributing.withdraw, name="withdraw"),
+    path("results/<uuid:pk>/save/", placing.save_answer, name="save-answer"),
     path("sample/<str:name>", queries.sample_query, name="sample-query"),
     path("guide/", guide.guide_page, name="guide"),
     path("manifest.webmanifest", guide.manifest, name="manifest"),
@@ -31,6 +32,7 @@ urlpatterns = [
     path("jobs/", curating.jobs_page, name="jobs"),
     path("jobs/<int:pk>/", curating.job_page, name="job"),
     path("review/", review.queue_page, name="review"),
+    path("review/many/", placing.many_page, name="review-many"),
     path("review/photos/", review.photos_page, name="review-photos"),
     path("review/landmarks/<int:pk>/", review.landmark_page, name="review-landmark"),
     path("review/hidden/", review.hidden_page, name="review-hidden"),

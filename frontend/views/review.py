@@ -1,5 +1,7 @@
 """The review desk's pages. They only show; their scripts decide and compare through the API."""
 
+from typing import Any
+
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -37,9 +39,21 @@ def queue_page(request: HttpRequest) -> HttpResponse:
         "kinds": [(value, label, queue["counts"][value]) for value, label in Proposal.Kind.choices],
         "total": sum(queue["counts"].values()),
         "item": item,
+        "groups": _groups(item) if item else [],
+        "proposed": queue["counts"][Proposal.Kind.POSITION],
         "script_data": {"seen": queue["seen"], "item": item},
     }
     return render_live(request, "frontend/review/queue.html", "frontend/review/item.html", context)
+
+
+def _groups(item: dict[str, Any]) -> list[tuple[str, str, list[Any]]]:
+    """The evidence by its pin and heading. Only what geometry has verified is called a match."""
+    matches = [each for candidate in item["candidates"] for each in candidate["matches"]] or item["matches"]
+    groups = [
+        ("supports", "Its photos" if item["landmark"] else "Matched photos", [m for m in matches if m["verified"]]),
+        ("lookalike", "Photos that only look alike", [m for m in matches if not m["verified"]]),
+    ]
+    return [group for group in groups if group[2]]
 
 
 @login_required

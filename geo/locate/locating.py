@@ -14,6 +14,7 @@ from geo.locate.guessing import guess
 from geo.locate.naming import with_names
 from geo.locate.outlines import outline_landmarks
 from geo.locate.verdict import in_order, runners_up, why_unknown
+from geo.places.atlas.stated import stated_hint
 from search.common.geometry import Area, Box, distance_m
 from search.common.timing import stage
 from search.engine.looking import is_detail
@@ -50,6 +51,7 @@ def locate_own(photo: Photo, *, box: Box | None = None, **options: Unpack[Option
         if box:
             shrink = decoded.width / photo.width
             decoded = decode(data, box=Box(*(side * shrink for side in clip_box(box, photo.width, photo.height))))
+    options["hint"] = options.get("hint") or stated_hint(photo, public_only=options["public_only"])
     return locate_decoded(decoded, exclude=photo.pk, **options)
 
 
@@ -135,9 +137,9 @@ def _places(found: Found, public_only: bool) -> list[Estimate]:
 def _status(found: Found, places: list[Estimate]) -> Status:
     if not found.hits or not places:
         return Status.UNKNOWN
-    verified = found.hits.verified
-    # What is recognised in photos without a position is not to be placed by a mere look-alike.
-    if verified.any() and np.isnan(found.positions[verified, 0]).all():
+    verified, unplaced = found.hits.verified, np.isnan(found.positions[:, 0])
+    # What is recognised in other photos without a position is not to be placed by a mere look-alike.
+    if (verified & ~np.isin(found.hit_ids, found.copy_ids)).any() and unplaced[verified].all():
         return Status.UNKNOWN
     return places[0].status
 

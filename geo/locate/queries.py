@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from geo.locate.answer import Answer
 from geo.models import Query
+from geo.places.atlas.stated import stated_hint
 from search.collection import source_folder
 from search.collection.store import ORIGINAL, PICTURE, Store
 from search.common.geometry import Area, Box
@@ -55,7 +56,7 @@ def ask_with(
 ) -> Query:
     """Search with one of the collection's photos, leaving that photo out."""
     query = Query(name=photo.name, photo=photo, region=region)
-    query.hint = hint
+    query.hint = hint or stated_hint(photo, public_only=public_only)
     return _ask_in_place(query, owner, public_only)
 
 

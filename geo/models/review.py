@@ -82,6 +82,7 @@ class Proposal(models.Model):
         POSITION = "position", "Missing positions"
         LANDMARK = "landmark", "New landmarks"
         DUPLICATE = "duplicate", "Duplicates"
+        UNPLACED = "unplaced", "Hard to place"  # a missing position, with only guesses to offer or none
 
     kind = models.CharField(max_length=16, choices=Kind)
     question = models.CharField(max_length=100, unique=True)  # the same whenever the same thing is proposed
@@ -105,6 +106,7 @@ class Settled(models.Model):
     """A question that a curator has answered, and that is not asked again."""
 
     question = models.CharField(primary_key=True, max_length=100)
+    places = models.JSONField(null=True)  # that were offered for a missing position; none if that was not noted
 
 
 class Examination(models.Model):
@@ -115,3 +117,7 @@ class Examination(models.Model):
     longitude = models.FloatField(null=True)
     lead = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")
     twin = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="+")
+    # For a photo with no position:
+    stated_place = models.TextField(default="")
+    vector = models.BinaryField(default=b"")  # the global vector that it was searched with, in half precision
+    bar = models.FloatField(null=True)  # how like it a newly placed photo must be to help; none if it needs no help

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Q
 
 from geo.models import Change, LandmarkEdit, Proposal, Settled
+from geo.review.proposals import answered_about
 from search.models import Photo, PhotoFile
 
 
@@ -21,8 +22,8 @@ def pass_on_decisions(original_id: int, copy_id: int, **_: Any) -> None:
         edit.save()
     for kind in (Proposal.Kind.GEOTAG, Proposal.Kind.POSITION):
         old, new = f"{kind} {original_id}", f"{kind} {copy_id}"
-        answered = Settled.objects.filter(Q(pk=old) | Q(pk__startswith=f"{old} ")).values_list("pk", flat=True)
-        Settled.objects.bulk_create(Settled(question.replace(old, new, 1)) for question in answered)
+        answered = answered_about(original_id, kind)
+        Settled.objects.bulk_create(Settled(each.question.replace(old, new, 1), each.places) for each in answered)
     # So that undoing a correction undoes it for the copy too.
     changes = Change.objects.filter(subject=Change.Subject.PHOTO, key=original_id, before__isnull=False)
     Change.objects.bulk_create(

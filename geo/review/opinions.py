@@ -1,10 +1,11 @@
-"""Where the rest of the collection would put one of its own photos, and whether its geotag can stand."""
+"""Where the rest of the collection would put one of its geotagged photos, and whether that geotag can stand."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geo.locate.answer import Location
 from geo.locate.estimate import estimate_places
@@ -17,7 +18,7 @@ from search.engine.previews import preview_pixels
 from search.engine.snapshot import current_snapshot
 from search.models import Photo
 from search.vision.parameters import CONFIDENCE, SHORTLISTING, VOTING
-from search.vision.ranking.catalogue import Quota
+from search.vision.ranking.catalogue import Hits, Quota
 
 NEAR_M = 300.0  # a match this close speaks for the geotag
 FAR_M = 500.0  # a photo may be well down the street from what it matches, but not this far
@@ -32,11 +33,17 @@ class Supporter(NamedTuple):
     verified: bool
 
 
+def taken_there(hits: Hits, positions: NDArray[np.float64], location: Location) -> NDArray[np.intp]:
+    """Which of the hits, at (K, 2) `positions`, speak for the place. The verified come first."""
+    there = np.flatnonzero(distance_m(positions, location.position) < VOTING.other_place_m)
+    return there[np.argsort(~hits.verified[there], kind="stable")]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Opinion:
     location: Location
     witnesses: list[Supporter]  # taken at that place, verified first
-    away_m: float  # from the geotag; NaN if there is none
+    away_m: float  # from the geotag
     odds: float  # of the best witness
     local_odds: float  # of the best match near the geotag; minus infinity if no photo is there
 
@@ -58,14 +65,13 @@ class Opinion:
 def second_opinion(photo: Photo) -> Opinion | None:
     """As `locate` would search, from its stored features and with itself left out. None if no hit has a position."""
     snapshot = current_snapshot()
-    if not snapshot:
+    if not snapshot or not (tagged := photo.position):
         return None
     catalogue = snapshot.catalogue
     others = snapshot.live & (catalogue.ids != photo.pk)
     description = load_descriptions([photo.pk]).get(photo.pk) if others.any() else None
     if not description:
         return None
-    tagged = photo.position or (np.nan, np.nan)
     local = others & (distance_m(catalogue.positions, tagged) < NEAR_M)
     hits = catalogue.find(
         description, others, SHORTLISTING.photos, also=Quota(local, LOCALS), finalists=SHORTLISTING.finalists
@@ -76,15 +82,13 @@ def second_opinion(photo: Photo) -> Opinion | None:
         hits = look_again(description, preview_pixels(photo.pk), hits, catalogue)
     positions = catalogue.positions[hits.rows]
     best = in_order(estimate_places(hits, positions, snapshot.sharing(hits.rows, public_only=False)))[0]
-    centre = best.location.position
-    there = np.flatnonzero(distance_m(positions, centre) < VOTING.other_place_m)
-    there = there[np.argsort(~hits.verified[there], kind="stable")]
+    there = taken_there(hits, positions, best.location)
     return Opinion(
         location=best.location,
         witnesses=[
             Supporter(int(catalogue.ids[hits.rows[k]]), int(hits.inliers[k]), bool(hits.verified[k])) for k in there
         ],
-        away_m=float(distance_m(tagged, centre)),
+        away_m=float(distance_m(tagged, best.location.position)),
         odds=float(hits.odds[there[0]]),
         local_odds=float(hits.odds[local[hits.rows]].max(initial=-np.inf)),
     )

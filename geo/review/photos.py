@@ -7,13 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from geo.models import Proposal
 from geo.review.decisions import Conflict, Draft, Subject
-from geo.review.proposals import close_about_photos
-from search.collection.effective import Corrections, update_photos
+from geo.review.proposals import PLACING, answered_about, close_about_photos
+from search.collection.effective import Corrections, Placing, update_photos
 from search.collection.removal import KEPT_DAYS, bin_photos, erase_binned, restore_photos
-from search.common.chunks import in_chunks
+from search.common.chunks import id_list, in_chunks
 from search.common.geometry import Position
 from search.models import BinnedPhoto, Photo, PositionSource
 
@@ -21,16 +22,45 @@ MOST_SELECTED = 5000
 
 
 def move(
-    draft: Draft, photo_ids: Sequence[int], position: Position | None, origin: str = PositionSource.CURATOR
+    draft: Draft,
+    photo_ids: Sequence[int],
+    position: Position | None,
+    origin: str = PositionSource.CURATOR,
+    placing: Placing | None = None,
 ) -> str:
     """Gives the photos a position, or with None takes theirs away. Like every action, it returns its summary."""
-    moved: Corrections = {
-        "position": list(position) if position else None,
-        "position_source": origin if position else "",
+    if position is None:
+        return f"Cleared the position of {_clear(draft, photo_ids)}"
+    which = place(draft, dict.fromkeys(photo_ids, (position, placing or {})), origin)
+    if name := (placing or {}).get("name"):
+        return f"Placed {which} at “{name}”"
+    return f"Moved {which} to {position[0]:.5f}, {position[1]:.5f}"
+
+
+def place(draft: Draft, places: Mapping[int, tuple[Position, Placing]], origin: str) -> str:
+    """Gives each photo its own position, with the grounds for it. Says which photos those were."""
+    photos, signed = _touch(draft, list(places)), Placing(by=draft.decision.username, at=timezone.now().isoformat())
+    said = {
+        pk: Corrections(position=list(position), position_source=origin, placing=placing | signed)
+        for pk, (position, placing) in places.items()
     }
-    which = _correct(draft, photo_ids, lambda before: before | moved)
-    close_about_photos(draft, photo_ids, [Proposal.Kind.GEOTAG, *([Proposal.Kind.POSITION] if position else [])])
-    return f"Moved {which} to {position[0]:.5f}, {position[1]:.5f}" if position else f"Cleared the position of {which}"
+    _store({photo.pk: photo.corrections | said[photo.pk] for photo in photos})
+    close_about_photos(draft, list(places), [Proposal.Kind.GEOTAG, *PLACING])
+    return _in_words(photos)
+
+
+def _clear(draft: Draft, photo_ids: Sequence[int]) -> str:
+    def cleared(before: Corrections) -> Corrections:
+        after = before | {"position": None, "position_source": ""}
+        after.pop("placing", None)
+        return after
+
+    placed = Photo.objects.filter(pk__in=id_list(photo_ids), latitude__isnull=False)
+    for photo_id in placed.values_list("pk", flat=True):  # where it was taken is an open question again
+        answered_about(photo_id, Proposal.Kind.POSITION).delete()
+    which = _correct(draft, photo_ids, cleared)
+    close_about_photos(draft, photo_ids, [Proposal.Kind.GEOTAG])
+    return which
 
 
 def tag(draft: Draft, photo_ids: Sequence[int], *, add: Sequence[str], remove: Sequence[str]) -> str:

@@ -20,6 +20,8 @@ from search.models import Photo, PositionSource, collection_lock
 MOST_MATCHES = 8
 _POSITION, _NAME = ("latitude", "longitude"), ("name", "wikipedia", "geonames_id")
 SAME_SPOT_M = 5.0
+SAME_ESTIMATE_M = 25.0  # well inside the least radius
+PLACING = Proposal.Kind.POSITION, Proposal.Kind.UNPLACED
 
 # A landmark's name is doubtful if fewer of its photos' captions hold it.
 MIN_MENTIONS = 2
@@ -36,6 +38,17 @@ def match(photo_id: int, inliers: int | None, verified: bool) -> dict[str, Any]:
 
 def place(location: Location) -> dict[str, Any]:
     return vars(location) | {"origin": PositionSource.ESTIMATE.value}
+
+
+def offered(proposal: Proposal) -> list[dict[str, Any]]:
+    """A missing position's candidates, likeliest first: the proposed one if there is one, and then the guesses."""
+    details = proposal.details
+    return [*([details] if "latitude" in details else []), *details.get("guesses", [])]
+
+
+def answered_about(photo_id: int, kind: str) -> QuerySet[Settled]:
+    question = f"{kind} {photo_id}"
+    return Settled.objects.filter(Q(pk=question) | Q(pk__startswith=f"{question} "))
 
 
 def propose(wanted: Sequence[Proposal], *, replacing: QuerySet[Proposal]) -> bool:
@@ -65,9 +78,14 @@ def close(draft: Draft, proposals: QuerySet[Proposal]) -> None:
         row.pk: model_to_dict(row) | {"contribution": row.contribution_id and str(row.contribution_id)} for row in rows
     }
     draft.touch(Subject.PROPOSAL, befores)
-    Settled.objects.bulk_create((Settled(row.question) for row in rows), ignore_conflicts=True)
+    Settled.objects.bulk_create(map(_settled, rows), ignore_conflicts=True)
     Contribution.objects.filter(pk__in=proposals.values("contribution")).update(decided_at=timezone.now())
     proposals.delete()
+
+
+def _settled(proposal: Proposal) -> Settled:
+    places = [[each[key] for key in _POSITION] for each in offered(proposal)] if proposal.kind in PLACING else None
+    return Settled(proposal.question, places)
 
 
 def put_back(befores: Mapping[int, Any]) -> None:
@@ -92,7 +110,8 @@ def close_about_photos(draft: Draft, photo_ids: Sequence[int], kinds: Sequence[s
 
 def _barely_moved(old: Proposal, new: Proposal) -> bool:
     before, after = ([proposal.details.get(key) for key in _POSITION] for proposal in (old, new))
-    return None not in before + after and bool(distance_m(before, after) < SAME_SPOT_M)
+    limit_m = SAME_ESTIMATE_M if "radius_m" in old.details else SAME_SPOT_M
+    return None not in before + after and bool(distance_m(before, after) < limit_m)
 
 
 def _gist(proposal: Proposal) -> tuple[Any, ...]:

@@ -15,9 +15,24 @@ from search.formats.metadata import Metadata
 from search.models import Photo, PhotoFile, Source, changing_collection
 
 
+class Placing(TypedDict, total=False):
+    """Who gave a photo its position, and on what grounds."""
+
+    by: str
+    at: str  # ISO 8601
+    name: str  # of what it shows; it joins the photo's tags
+    wikipedia: str | None
+    geonames_id: int | None
+    radius_m: float | None
+    confidence: float
+    best_match: int | None  # a photo's id
+    in_bulk: bool
+
+
 class Corrections(TypedDict, total=False):
     position: list[float] | None  # None says that the files' position is wrong, and the right one unknown
     position_source: str
+    placing: Placing
     added_tags: list[str]
     dropped_tags: list[str]
 
@@ -39,6 +54,8 @@ def effective_values(files: Sequence[PhotoFile], corrections: Corrections | None
     corrections = corrections or {}
     latitude, longitude = corrections.get("position", said.position) or (None, None)
     dropped = {tag.casefold() for tag in [*corrections.get("dropped_tags", ()), *corrections.get("added_tags", ())]}
+    named = corrections.get("placing", {}).get("name")
+    tags = [*said.tags, named] if named and named.casefold() not in map(str.casefold, said.tags) else said.tags
     return {
         "name": printable_name(min(files, key=lambda file: (file.source_id, name_rank(file.path))).path),
         "public": bool(public),
@@ -49,7 +66,7 @@ def effective_values(files: Sequence[PhotoFile], corrections: Corrections | None
         "taken": said.taken,
         **date_columns(said.date, said.taken),
         "title": said.title,
-        "tags": [tag for tag in said.tags if tag.casefold() not in dropped] + corrections.get("added_tags", []),
+        "tags": [tag for tag in tags if tag.casefold() not in dropped] + corrections.get("added_tags", []),
         "author": said.author,
         "licence": said.licence,
         "source_url": said.source,

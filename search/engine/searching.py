@@ -1,6 +1,7 @@
 """Finds the photos of the collection that show what a query shows."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from search.engine.looking import look_again
 from search.engine.snapshot import Snapshot, current_snapshot
 from search.engine.turning import promising_turns
 from search.vision.features.description import Description
-from search.vision.parameters import SHORTLISTING, TURNING, WEIGHING
+from search.vision.parameters import LOOKING, SHORTLISTING, TURNING, WEIGHING
 from search.vision.ranking.catalogue import Catalogue, Hits, Quota
 from search.vision.ranking.ordering import rank
 from search.vision.turns import Turn, turn_pixels
@@ -40,7 +41,14 @@ class Found:
     hit_ids: list[int] = field(default_factory=list)
     positions: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2)))  # of the hits; NaN for none
     sharing: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))  # photos with each hit's geotag
+    copy_ids: list[int] = field(default_factory=list)  # the hits that are the query's own picture
     ranking: list[Ranked] = field(default_factory=list)
+
+
+class _Matched(NamedTuple):
+    photo: Description  # the query, after any turn
+    hits: Hits
+    turn: Turn | None
 
 
 @allowed_cores()
@@ -53,6 +61,7 @@ def search(
     exclude: int | None = None,
     observed: Observation | None = None,
     detail: bool = False,
+    placed_only: bool = False,
 ) -> Found:
     """`observed` spares the work for a caller that has observed these pixels already. A `detail` costs more."""
     with stage("index"):
@@ -60,27 +69,26 @@ def search(
     if not snapshot:
         return Found(searched=0)
     catalogue = snapshot.catalogue
+    placed = ~np.isnan(catalogue.positions[:, 0])
     visible = snapshot.visible(public_only) & (catalogue.ids != exclude)
+    hinted = bool(hint and visible.any())
+    if hint or placed_only:
+        visible &= placed
     allowed = visible & (distance_m(hint.centre, catalogue.positions) <= hint.radius_m) if hint else visible
     if not allowed.any():
-        return Found(searched=0, hinted=bool(visible.any()))
+        return Found(searched=0, hinted=hinted)
     observed = observed or _observe(pixels)
-    searched, photo, turn = int(allowed.sum()), observed.description, None
-    if len(photo.sift) < WEIGHING.min_keypoints:
+    searched = int(allowed.sum())
+    if len(observed.description.sift) < WEIGHING.min_keypoints:
         return Found(searched=searched, too_little_detail=True)
-    hits = _try(catalogue, photo, allowed, visible)
+    photo, hits, turn = first = _match(pixels, observed, catalogue, allowed, visible, detail)
     if not len(hits.rows):
         return Found(searched=0)
-    if not _is_sure(hits, TURNING.sure_odds):
-        for promising in staged("turn", promising_turns(pixels, observed, catalogue, allowed, hits)):
-            turned = _observe(turn_pixels(pixels, promising)).description
-            second = _try(catalogue, turned, allowed, visible) if len(turned.sift) else hits
-            # Mirrored photos are rare, whereas a street's mirror image is much like some other street.
-            least = TURNING.sure_odds if promising == Turn.MIRRORED else -np.inf
-            if len(second.rows) and _is_sure(second, max(hits.odds[0] + TURNING.lead_odds, least)):
-                photo, hits, turn = turned, second, promising
-                break
-    hits = look_again(photo, turn_pixels(pixels, turn), hits, catalogue, detail=detail)
+    # Photos with no position, above all the query's own copy, take the shortlist and the second look from the others.
+    decisive = hits.verified & (hits.inliers >= LOOKING.decisive_inliers) & placed[hits.rows]
+    if (allowed & placed).any() and not placed[hits.rows].all() and not decisive.any():
+        second = _match(pixels, observed, catalogue, allowed & placed, visible & placed, detail)
+        photo, hits, turn = _joined(first, second, catalogue, allowed & ~placed)
     positions = catalogue.positions[hits.rows]
     return Found(
         searched=searched,
@@ -90,11 +98,48 @@ def search(
         hit_ids=catalogue.ids[hits.rows].tolist(),
         positions=positions,
         sharing=snapshot.sharing(hits.rows, public_only),
+        copy_ids=catalogue.ids[hits.rows[hits.copies_of(observed.description)]].tolist(),
         ranking=_ranking(snapshot, photo, hits, allowed, top),
     )
 
 
 _observe = stage("describe")(observe)
+
+
+def _match(
+    pixels: NDArray[np.uint8],
+    observed: Observation,
+    catalogue: Catalogue,
+    allowed: NDArray[np.bool_],
+    visible: NDArray[np.bool_],
+    detail: bool,
+) -> _Matched:
+    photo, turn = observed.description, None
+    hits = _try(catalogue, photo, allowed, visible)
+    if not len(hits.rows):
+        return _Matched(photo, hits, turn)
+    if not _is_sure(hits, TURNING.sure_odds):
+        for promising in staged("turn", promising_turns(pixels, observed, catalogue, allowed, hits)):
+            turned = _observe(turn_pixels(pixels, promising)).description
+            second = _try(catalogue, turned, allowed, visible) if len(turned.sift) else hits
+            # Mirrored photos are rare, whereas a street's mirror image is much like some other street.
+            least = TURNING.sure_odds if promising == Turn.MIRRORED else -np.inf
+            if len(second.rows) and _is_sure(second, max(hits.odds[0] + TURNING.lead_odds, least)):
+                photo, hits, turn = turned, second, promising
+                break
+    return _Matched(photo, look_again(photo, turn_pixels(pixels, turn), hits, catalogue, detail=detail), turn)
+
+
+def _joined(everywhere: _Matched, placed: _Matched, catalogue: Catalogue, unplaced: NDArray[np.bool_]) -> _Matched:
+    """The hits among the photos that have a position, and with them the `unplaced` ones of the wider search."""
+    hits = everywhere.hits
+    if placed.turn != everywhere.turn:
+        if not placed.turn and not placed.hits.verified.any():
+            return everywhere
+        wider = unplaced.copy()
+        wider[placed.hits.rows] = True
+        hits = _try(catalogue, placed.photo, wider, wider)
+    return placed._replace(hits=placed.hits.joined(hits.subset(np.flatnonzero(unplaced[hits.rows]))))
 
 
 def _is_sure(hits: Hits, odds: float) -> bool:

@@ -97,6 +97,8 @@ def calls(things, town):
     add(CURATORS, "POST review/decisions/{id}/undo", things["decision"])
     add(CURATORS, "GET review/landmarks/{id}", {"id": landmark.pk})
     add(CURATORS, "GET review/landmarks/{id}/entry", {"id": landmark.pk}, name="Old Playhouse")
+    add(CURATORS, "GET review/queue/places", q="Juniper")
+    add(CURATORS, "POST review/queue/accept-many", **SEEN, min_confidence=0.5)
     for verb in ("accept", "reject", "fix", "skip"):
         add(
             CURATORS,

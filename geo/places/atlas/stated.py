@@ -23,6 +23,11 @@ def stated_area(place: str) -> Area | None:
     return area
 
 
+def stated_hint(photo: Photo, *, public_only: bool) -> Area | None:
+    """Where to search for a photo that has no position. Only curators may learn what its catalogue says."""
+    return None if public_only or photo.position else stated_area(photo.place)
+
+
 def _namesakes(name: str) -> list[Area]:
     """Places with just that name or alias, and not those whose names only hold it."""
     plain = anyascii(name).casefold()

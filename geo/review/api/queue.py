@@ -10,9 +10,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from geo.common.api import PhotoCardSerializer, PositionSerializer
+from geo.common.api import FiniteField, PhotoCardSerializer, PlaceQuerySerializer, PositionSerializer
+from geo.locate.serializers import LandmarkNameSerializer
 from geo.models import Contribution, Decision, Proposal
 from geo.review import queue
+from geo.review.accepting import MOST_AT_ONCE, accept_many
 from geo.review.api.base import (
     DecisionSerializer,
     Desk,
@@ -23,9 +25,13 @@ from geo.review.api.base import (
     decision_endpoint,
     decision_schema,
 )
+from geo.review.candidates import Candidate, ShownMatch
 from geo.review.decisions import history, latest_decision
+from geo.review.named_places import Spot, find_spots
 from geo.review.undoing import undo
 from search.collection.api.photos import PositionSourceField
+from search.models import Photo
+from search.vision.parameters import CONFIDENCE
 from search.web.errors import validated
 
 
@@ -35,14 +41,70 @@ class QueueFilterSerializer(serializers.Serializer[Any]):
     offset = IdField(default=0, min_value=0)
 
 
+class AcceptSerializer(SeenSerializer):
+    candidate = PointSerializer(required=False, help_text="The position of one of the item's `candidates`.")
+
+
+class AcceptManySerializer(SeenSerializer):
+    min_confidence = FiniteField(min_value=CONFIDENCE.likely, max_value=CONFIDENCE.most)
+    item_ids = serializers.ListField(
+        child=IdField(), default=None, min_length=1, max_length=MOST_AT_ONCE, help_text="Only among these."
+    )
+
+
 class FixSerializer(NamingSerializer):
     position = PointSerializer(required=False)
+    radius_m = FiniteField(required=False, allow_null=True, min_value=1, max_value=100_000)
 
 
-class EvidenceMatchSerializer(serializers.Serializer[queue.ShownMatch]):
-    photo = PhotoCardSerializer()
+class DeskCardSerializer(PhotoCardSerializer):
+    when = serializers.CharField(help_text="Its date, for a caption.")
+    shelf_mark = serializers.CharField()
+    place = serializers.CharField(help_text="As its catalogue states it.")
+    placed_by = serializers.CharField(source="corrections.placing.by", allow_null=True)
+
+
+class CopySerializer(DeskCardSerializer):
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    size_bytes = serializers.SerializerMethodField()
+    sources = serializers.SerializerMethodField()
+    public = serializers.BooleanField()
+
+    def get_size_bytes(self, photo: Photo) -> int:
+        return max(photo.files.values_list("size", flat=True), default=0)
+
+    def get_sources(self, photo: Photo) -> list[str]:
+        return sorted(set(photo.files.values_list("source__name", flat=True)))
+
+
+class EvidenceMatchSerializer(serializers.Serializer[ShownMatch]):
+    photo = DeskCardSerializer()
     inliers = serializers.IntegerField(allow_null=True, help_text="Null for a landmark's photos.")
     verified = serializers.BooleanField()
+
+
+class PlaceCandidateSerializer(serializers.Serializer[Candidate]):
+    latitude = serializers.FloatField(source="location.latitude")
+    longitude = serializers.FloatField(source="location.longitude")
+    radius_m = serializers.FloatField(source="location.radius_m")
+    confidence = serializers.FloatField(source="location.confidence")
+    name = serializers.CharField(source="landmark.name", help_text="Accepting confirms it. It may be empty.")
+    wikipedia = serializers.CharField(source="landmark.wikipedia", allow_null=True)
+    near = serializers.CharField(help_text="A known place close by, to tell it by if it has no name.")
+    verified = serializers.BooleanField(help_text="If not, it rests on looks alone.")
+    outside = serializers.BooleanField(help_text="It is not in the place that the photo's catalogue states.")
+    doubted = serializers.BooleanField(help_text="It rests on geotags that the queue doubts.")
+    matches = EvidenceMatchSerializer(many=True)
+
+
+class SpotSerializer(serializers.Serializer[Spot]):
+    name = serializers.CharField()
+    kind = serializers.CharField()
+    latitude = serializers.FloatField(source="position.latitude")
+    longitude = serializers.FloatField(source="position.longitude")
+    radius_m = serializers.FloatField()
+    landmark = LandmarkNameSerializer(allow_null=True, help_text="Null for an area too large to be a position.")
 
 
 class ProposedPlaceSerializer(PositionSerializer):
@@ -74,12 +136,15 @@ class OfferedPhotoSerializer(serializers.Serializer[Contribution]):
 class QueueItemSerializer(serializers.Serializer[queue.Item]):
     id = serializers.IntegerField(source="proposal.pk")
     kind = serializers.ChoiceField(Proposal.Kind.choices, source="proposal.kind")
-    photo = PhotoCardSerializer(source="proposal.photo", allow_null=True)
+    photo = DeskCardSerializer(source="proposal.photo", allow_null=True)
     contribution = OfferedPhotoSerializer(source="proposal.contribution", allow_null=True)
     landmark = serializers.IntegerField(source="proposal.landmark_id", allow_null=True)
     proposed_place = serializers.SerializerMethodField()
     proposed_name = serializers.SerializerMethodField()
     matches = EvidenceMatchSerializer(many=True, help_text="The evidence. A duplicate's is the copy that is kept.")
+    candidates = PlaceCandidateSerializer(many=True, help_text="For a photo with no position: up to three places.")
+    helps = serializers.IntegerField(help_text="Other photos with no position that match it.")
+    copies = CopySerializer(many=True, help_text="Of a duplicate: the one to remove, then the one to keep.")
 
     @extend_schema_field(ProposedPlaceSerializer(allow_null=True))
     def get_proposed_place(self, item: queue.Item) -> Any:
@@ -108,17 +173,30 @@ class QueueViewSet(Desk):
         """The review queue, most valuable first."""
         return Response(read_queue(**validated(QueueFilterSerializer, request.query_params)))
 
-    accept = decision_endpoint(queue.accept, SeenSerializer, "Do what the item proposes.")
+    accept = decision_endpoint(queue.accept, AcceptSerializer, "Do what the item proposes, or take a `candidate`.")
+    accept_many = decision_endpoint(
+        accept_many,
+        AcceptManySerializer,
+        f"Accept up to {MOST_AT_ONCE} proposed positions with a verified match and this confidence, as one decision.",
+        detail=False,
+    )
     reject = decision_endpoint(
         queue.reject,
         SeenSerializer,
-        "The item never returns. A rejected new landmark is hidden, and a rejected name is no longer given.",
+        "It is not proposed again. A rejected new landmark is hidden, and a rejected name is no longer given.",
     )
     fix = decision_endpoint(
         queue.fix,
         FixSerializer,
-        "Accept with your own `position` or `name`. For a duplicate, keep the other photo of the two.",
+        "Accept with your own `position`, `name` or both. For a duplicate, keep the other photo of the two.",
     )
+
+    @extend_schema(parameters=[PlaceQuerySerializer], responses=SpotSerializer(many=True))
+    @action(detail=False)
+    def places(self, request: Request) -> Response:
+        """Landmarks and other places by name, to `fix` a photo at."""
+        spots = find_spots(validated(PlaceQuerySerializer, request.query_params)["q"])
+        return Response([SpotSerializer(spot).data for spot in spots])
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])

@@ -13,7 +13,7 @@ from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import score_within
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Probe, Segment
 from search.vision.matching.keypoints import KeypointMatch
-from search.vision.parameters import BUDGET, CHANCE, SCORING, SHORTLISTING, Budget
+from search.vision.parameters import BUDGET, CHANCE, SCORING, SHORTLISTING, WEIGHING, Budget
 from search.vision.ranking.comparison import Cue, WeightedQuery, compare, weigh_query
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.fusion import crowding, fuse_channels, log_odds
@@ -55,6 +55,20 @@ class Hits:
     @property
     def plausible(self) -> NDArray[np.bool_]:
         return self.odds > SCORING.plausible_odds
+
+    def copies_of(self, photo: Description) -> NDArray[np.bool_]:
+        """Which of them are that very picture."""
+        alike = (each.model == photo.model and each.vector @ photo.vector for each in self.photos)
+        return np.fromiter(alike, np.float32) > WEIGHING.copy_similarity
+
+    def joined(self, other: "Hits") -> "Hits":
+        return Hits(
+            rows=np.concatenate([self.rows, other.rows]),
+            odds=np.concatenate([self.odds, other.odds]),
+            cues=np.concatenate([self.cues, other.cues]),
+            matches=self.matches + other.matches,
+            photos=self.photos + other.photos,
+        ).best_first()
 
     def best_first(self) -> "Hits":
         return self.subset(np.argsort(-self.odds, kind="stable"))

@@ -16,7 +16,7 @@ export function offerPlaces(input, url, choose) {
   function show(found, words = "", message = "") {
     [places, shownFor] = [found, words];
     const options = found.map((place, index) => {
-      const about = [place.kind, !place.name.includes(place.region) && place.region].filter(Boolean).join(" in ");
+      const about = [place.kind, place.region && !place.name.includes(place.region) && place.region].filter(Boolean).join(" in ");
       return element("li", { id: `${list.id}-${index}`, role: "option", onclick: () => pick(place) }, place.name, " ", element("span", { className: "muted" }, about));
     });
     list.replaceChildren(...(message ? [element("li", { role: "option", ariaDisabled: true, className: "muted" }, message)] : options));
@@ -54,6 +54,7 @@ export function offerPlaces(input, url, choose) {
     timer = setTimeout(search, PAUSE_MS);
   });
   input.addEventListener("keydown", async (event) => {
+    if (event.key === "Escape" && list.hidden) return;
     event.stopPropagation(); // pages have shortcuts of their own
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step || event.key === "Enter") event.preventDefault();

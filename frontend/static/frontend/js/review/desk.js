@@ -7,8 +7,8 @@ export const api = (path) => new URL(find("#desk").dataset.api + path, location)
 
 /** Presses the visible button that has the key as its aria-keyshortcuts. */
 function pressByKey(event) {
-  const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
-  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/i.test(event.key)) return;
+  const typing = event.target.matches("input:not([type=checkbox], [type=radio]), select, textarea");
+  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z1-9]$/i.test(event.key)) return;
   const button = find(`[aria-keyshortcuts="${event.key.toUpperCase()}"]`);
   if (!button?.offsetParent) return;
   event.preventDefault();

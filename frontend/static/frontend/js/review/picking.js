@@ -11,6 +11,9 @@ export function pickPoints(map, form) {
     form.elements.longitude.value = latlng.wrap().lng.toFixed(6);
     marker.setLatLng(latlng).addTo(map);
   });
+  map.on("keydown", ({ originalEvent: { key, target } }) => {
+    if (key === "Enter" && target === map.getContainer() && form.offsetParent) form.requestSubmit(); // the click took the focus
+  });
   form.addEventListener("input", () => {
     const { latitude, longitude } = pointIn(form);
     if (form.checkValidity()) map.panInside(marker.setLatLng([latitude, longitude]).addTo(map).getLatLng());
