@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.buildings import building_of, collection_of, parser_for
 from benchmarks.old_prints import BADLY_FADED, SEPIA, aged
 from benchmarks.table import markdown_table
-from geo.evaluation.sets import PhotoSet, SetQuery
+from geo.evaluation.sets import PhotoSet, SetQuery, read_set
 from search.common.geometry import Position, distance_m
 from search.formats.decode import PREVIEW_SIDE, decode, encode_jpeg
 
@@ -37,8 +37,9 @@ def main() -> None:
     parser.add_argument("--vocabulary", type=Path, help="a COLMAP vocabulary tree, to run COLMAP too")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    with collection_of(arguments) as photo_set, TemporaryDirectory(prefix="visearch-benchmark-") as work:
-        references, spots = lay_out(photo_set, arguments.references, np.random.default_rng(arguments.seed))
+    photo_set = read_set(arguments.folder)
+    references, spots = lay_out(photo_set, arguments.references, np.random.default_rng(arguments.seed))
+    with collection_of(arguments, list(references)), TemporaryDirectory(prefix="visearch-benchmark-") as work:
         prints = list(write_prints(photo_set.queries, Path(work), arguments.seed))
         truths = [spots[building_of(query)] for query in photo_set.queries]
         rows = list(report("visearch", ask_visearch(references, prints), truths))

@@ -24,7 +24,7 @@ def parser_for(name: str, description: str | None) -> ArgumentParser:
 
 
 @contextmanager
-def collection_of(arguments: Namespace) -> Iterator[PhotoSet]:
+def collection_of(arguments: Namespace, only: Sequence[Path] = ()) -> Iterator[PhotoSet]:
     with TemporaryDirectory(prefix="visearch-benchmark-") as work:
         if arguments.home:
             copytree(arguments.home, Path(work, "home"))
@@ -35,7 +35,7 @@ def collection_of(arguments: Namespace) -> Iterator[PhotoSet]:
 
         photo_set = read_set(arguments.folder)
         if not arguments.home:
-            add_paths([photo_set.source], public=False)
+            add_paths(only or [photo_set.source], public=False)
             do_jobs()
         yield photo_set
 
