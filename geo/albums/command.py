@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from geo.common.output import padded, table_line, to_json, write_out
 from geo.locate.batch import prepare_weights
 from search.common.errors import UnreadableInput
 from search.common.geometry import Area
-from search.common.progress import progress_bar
+from search.common.progress import Progress, progress_bar
 from search.formats.files import is_raw_name, printable_path, read_limited
 from search.formats.tracks import MAX_TRACK_BYTES, Track, format_offset, join_tracks, parse_offset, read_track
 from search.models import Photo
@@ -30,8 +31,12 @@ def run_album(
     files: Sequence[Path],
     hint: Area | None,
     options: dict[str, Any],
+    check: Callable[[Trip, Sequence[Path], Progress], bool] | None = None,
 ) -> int:
-    """Returns the number of failures. Every option is checked before the first photo is read."""
+    """Returns the number of failures. Every option is checked before the first photo is read.
+
+    If `check` says that it added to the collection, the album is placed again.
+    """
     kind = options["format"]
     if kind == "gpkg" and stdout.isatty():
         raise CommandError("A GeoPackage is not text. Send it to a file: --format gpkg > album.gpkg")
@@ -50,7 +55,8 @@ def run_album(
 
     with progress_bar() as progress:
         prepare_weights(progress, warn, album=True)
-        trip = folder.place_files(
+        place = partial(
+            folder.place_files,
             files,
             track=track,
             offset_s=offset_s,
@@ -58,8 +64,10 @@ def run_album(
             replacing=replacing,
             pairs=pairs,
             progress=progress,
-            warn=warn,
         )
+        trip = place(warn=warn)
+        if check and check(trip, files, progress):
+            trip = place(warn=lambda said_before: None)
     if not Photo.objects.exists() and not all(photo.placement for photo in trip.photos):
         warn("The collection is empty, so no photo could be recognised from it. Add photos with `visearch add`.")
     if track is not None:

@@ -1,11 +1,13 @@
 """From the photos of a trip to its stops. One photo often says little, so those taken close in time speak together."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from geo.albums.placing import Trip
 from geo.guess.guessing import guess_from
 from geo.models import AtlasPlace
 from geo.world.checks import shares_of
@@ -32,6 +34,14 @@ class Proposal(NamedTuple):
     shares: dict[int, int]  # what a check would fetch
 
 
+def unsure_photos(trip: Trip) -> dict[int, float]:
+    """The photos that nothing has placed with confidence, in order of time, each with its time or NaN."""
+    unsure = (
+        photo for photo in trip.photos if not (photo.shot.error or (photo.placement and photo.placement.confident))
+    )
+    return {photo.id: trip.times.get(photo.id, math.nan) for photo in unsure}
+
+
 def spells(sightings: Sequence[Sighting]) -> Iterator[Meanings]:
     """The (N, D) meanings of each run of photos. They come in order of time; one with no time stands alone."""
     spell: list[Sighting] = []
@@ -48,20 +58,29 @@ def _continues(spell: list[Sighting], taken: float) -> bool:
     return abs(taken - spell[-1].taken) <= LONGEST_PAUSE_S and abs(taken - spell[0].taken) <= LONGEST_SPELL_S
 
 
-def propose(sightings: Sequence[Sighting], stated: Sequence[AtlasPlace], struck: Sequence[int]) -> Proposal:
-    """A stated country or region bounds the proposals. The check then looks only at the stops, stated or proposed."""
+def propose(
+    sightings: Sequence[Sighting],
+    stated: Sequence[AtlasPlace] = (),
+    struck: Sequence[int] = (),
+    hint: Area | None = None,
+) -> Proposal:
+    """A stated country or region bounds the proposals. The check then looks only at the stops, stated or proposed.
+
+    A `hint` bounds both, in place of any stops.
+    """
     pooled = list(spells(sightings))
     bounded = any(place.kind in (Kind.COUNTRY, Kind.REGION) for place in stated)
+    bounds = [hint] if hint else [_reach(place) for place in stated if bounded]
     photos: Counter[AtlasPlace] = Counter()
     for meanings in pooled:
-        guesses = guess_from(meanings, [_reach(place) for place in stated if bounded]).guesses
+        guesses = guess_from(meanings, bounds).guesses
         near = (guess for guess in guesses if guess.kind in (Kind.SIGHT, Kind.TOWN))
         best = next((guess for guess in near if guess.confidence >= LEAST_CONFIDENCE), None)
         if best and (stop := _stop_at(best.place_id)).pk not in struck:
             photos[stop] += len(meanings)
     busiest = dict(photos.most_common(MOST_STOPS))
     proposed = [stop for stop in photos if stop in busiest]
-    within = [_reach(place) for place in (*stated, *proposed)]
+    within = [hint] if hint else [_reach(place) for place in (*stated, *proposed)]
     shares = shares_of(guess_from(meanings, within).candidates for meanings in pooled) if within else {}
     return Proposal([(stop.pk, photos[stop]) for stop in proposed], shares)
 

@@ -1,6 +1,5 @@
 """The steps that follow an album's own, and the one that follows its check."""
 
-import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -14,7 +13,7 @@ from geo.albums.shots import Method, Placement
 from geo.albums.state import trip_of
 from geo.guess.guessing import is_ready
 from geo.models import Album, AlbumMeaning, AlbumPhoto, AtlasPlace, Itinerary
-from geo.trips.proposing import Sighting, propose
+from geo.trips.proposing import Sighting, propose, unsure_photos
 from search.common.progress import Progress
 from search.engine.meanings import current_world_model, packed, photo_meaning, unpacked
 from search.formats.decode import decode
@@ -23,12 +22,9 @@ from search.models import Job
 
 
 def _unplaced(job: Job) -> dict[int, float]:
-    """The photos that nothing has placed with confidence, in order of time, each with its time or NaN."""
     if not is_ready() or not (album := Album.objects.filter(pk=job.params["album"]).first()):
         return {}
-    trip = trip_of(album, album.photos.filter(state=AlbumPhoto.State.DONE))
-    unsure = (photo for photo in trip.photos if not (photo.placement and photo.placement.confident))
-    return {photo.id: trip.times.get(photo.id, math.nan) for photo in unsure}
+    return unsure_photos(trip_of(album, album.photos.filter(state=AlbumPhoto.State.DONE)))
 
 
 def _vectors(job: Job) -> dict[int, Any]:

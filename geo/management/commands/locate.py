@@ -82,14 +82,20 @@ class Command(VisearchCommand):
         files = batch.gather(options["paths"], self._warn)
         if not files:
             raise CommandError("There is nothing to locate.")
+        check_album = None
         if options["check"]:
-            from geo.world.command import check_files
+            from geo.trips.command import check_trip
+            from geo.world.command import check_files, require_world
 
-            check_files(files, box=box, hint=hint, warn=self._warn)
+            require_world()
+            if as_album:
+                check_album = partial(check_trip, hint=hint, warn=self._warn)
+            else:
+                check_files(files, box=box, hint=hint, warn=self._warn)
         if as_album:
             from geo.albums.command import run_album
 
-            self._exit(run_album(self.stdout, self._warn, files, hint, options), len(files))
+            self._exit(run_album(self.stdout, self._warn, files, hint, options, check_album), len(files))
             return
         with progress_bar() as progress:
             batch.prepare_weights(progress, self._warn)

@@ -1,8 +1,15 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from geo.models import AlbumMeaning, Itinerary
 from geo.trips.proposing import Sighting, spells
+from tests.pictures import write_picture
+from tests.stand_in.fixtures import stock
+from tests.trips import timed
+from tests.worlds import give_small_world
 
 
 @pytest.fixture
@@ -48,3 +55,21 @@ def test_checking_the_stops_places_the_album_again(album, small_world, curator, 
     curator.delete(album)
     assert not Itinerary.objects.exists()
     assert not AlbumMeaning.objects.exists()
+
+
+def test_the_command_checks_an_albums_stops_and_places_it_again(built_world_model, services, cli, town, tmp_path):
+    cli.env |= services.environment | {"VISEARCH_WORKERS": "1"}
+    stock(services, town)
+    give_small_world(cli, town)
+    placed = write_picture(tmp_path / "placed.jpg", 1, gps=(48, 2))
+    assert cli("locate", "--album", "--check", placed).returncode == 0
+    assert not services.asked  # a photo that has its position tells Wikimedia nothing
+
+    for number in (1, 2):
+        (tmp_path / f"{number}.jpg").write_bytes(timed((town / f"queries/query-{number}.jpg").read_bytes(), number))
+    (tmp_path / "broken.jpg").write_bytes(b"no photo")
+    checked = cli("locate", "--album", "--check", "--format", "jsonl", tmp_path)
+    assert "The trip seems to have stopped at: Sampleton, England." in checked.stderr
+    assert "Belém" not in checked.stderr
+    rows = {Path(row["file"]).name: row for row in map(json.loads, checked.stdout.splitlines())}
+    assert (rows["1.jpg"]["method"], rows["placed.jpg"]["estimated"]) == ("recognised", False)
