@@ -28,6 +28,7 @@ urlpatterns = [
     path("photos/<int:pk>/search/", queries.search_with, name="search-with"),
     path("photos/<int:pk>/detail/", queries.detail_page, name="search-detail"),
     path("collection/", curating.collection_page, name="collection"),
+    path("collection/catalogue/", curating.catalogue_page, name="catalogue"),
     path("collection/commons/", curating.commons_page, name="commons"),
     path("jobs/", curating.jobs_page, name="jobs"),
     path("jobs/<int:pk>/", curating.job_page, name="job"),

@@ -13,11 +13,12 @@ usage: visearch COMMAND [options]
 
 Finds where a photo was taken, from a collection of photos whose places are known.
 
-  add             Add photos, folders or CSVs to the collection
+  add             Add photos, folders or catalogues to the collection
   backup          Copy the database and the data folder to a new folder
   check           Look for missing, damaged and orphaned files
   commons         Find, count and import a place's photos on Wikimedia Commons
   curators        List the curators, or remove one
+  edit            Change a photo's title, date or tags, or undo that
   evaluate        Measure accuracy on photo sets whose answers are known
   export          Write the collection to standard output
   gazetteer       Load or fetch the place names that landmarks are named by

@@ -17,6 +17,8 @@ from geo.commons.places import DEFAULT_CAP, MAX_CAP
 from geo.places.web.contact import MAX_CONTACT, contact
 from geo.world import installing
 from search.collection.caching import photo_totals, photos_by_source
+from search.formats.catalogues import CATALOGUE_SUFFIXES
+from search.formats.columns import MEANINGS
 from search.formats.decode import MAX_BYTES
 from search.formats.files import PHOTO_SUFFIXES, SIDECAR_SUFFIXES
 from search.models import Job, JobNote, Source
@@ -69,10 +71,17 @@ def collection_page(request: HttpRequest) -> HttpResponse:
             "url": reverse("source-upload"),
             "photoSuffixes": sorted(PHOTO_SUFFIXES),
             "sidecarSuffixes": sorted(SIDECAR_SUFFIXES),
+            "catalogueSuffixes": CATALOGUE_SUFFIXES,
             "maxBytes": MAX_BYTES,
         },
     }
     return render_live(request, "frontend/collection.html", "frontend/parts/sources.html", context)
+
+
+@login_required
+def catalogue_page(request: HttpRequest) -> HttpResponse:
+    context = {"path": request.GET.get("path", ""), "meanings": MEANINGS, "encodings": ENCODINGS}
+    return render(request, "frontend/catalogue.html", context)
 
 
 @login_required

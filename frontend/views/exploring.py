@@ -12,7 +12,8 @@ from geo.landmarks.api import landmark_json
 from geo.landmarks.browsing import landmarks_in, merged_into
 from geo.landmarks.reconstruction.showing import standing_of
 from geo.models import Landmark
-from geo.review.decisions import latest_decision
+from geo.review.decisions import Subject, last_touching, latest_decision, standing_decisions
+from search.formats.dates import stored_date
 from search.models import Photo
 
 
@@ -43,9 +44,21 @@ def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
         "record": photo,
         "photo": PhotoCardSerializer(photo, context={"public_only": public_only}).data,
         "extra": list(photo.extra.items()),
+        "place": "" if any(cell in photo.place for cell in photo.extra.values()) else photo.place,  # or it shows twice
+        "span": _span_in_words(photo),
+        "last_decision": None if public_only else last_touching(standing_decisions(), Subject.PHOTO, [photo.pk]),
         "landmarks": landmarks_in([photo.pk], public_only=public_only),
     }
     return render(request, "frontend/photo.html", context)
+
+
+def _span_in_words(photo: Photo) -> str:
+    """The years that its date was understood as, where those are more than one."""
+    dating = stored_date(photo.date, photo.date_first, photo.date_last)
+    first, last = (day and day.year for day in (dating.first, dating.last))
+    if first == last:
+        return ""
+    return f"{first} to {last}" if first and last else f"{first} or later" if first else f"{last} or earlier"
 
 
 @require_safe

@@ -15,7 +15,7 @@ from search.common.geometry import Position
 from search.formats.markup import html_to_text
 from search.formats.metadata import Metadata
 from search.formats.text import first_title, written_tags
-from search.formats.times import standard_time
+from search.formats.times import in_utc_unless_stated, stated_when
 
 FILES_PER_REQUEST = 50
 WIDTHS_PX = (1280, 960, 500, 330, 250, 120)  # Commons' fixed widths, from the smallest that fills a preview
@@ -81,10 +81,12 @@ def read_details(page: mediawiki.Page, listed_at: Position) -> Details:
     camera = next((mediawiki.position_of(point) for point in page.get("coordinates", [])), None)
     categories = (html_to_text(category) for category in raw.get("Categories", "").split("|"))
     extra = {"licence_url": _web_link(text["LicenseUrl"]), "description": text["ImageDescription"]}
+    moment, date = stated_when([text["DateTimeOriginal"]])
     metadata = Metadata(
         position=camera or listed_at,
         position_source="file",
-        taken=standard_time(text["DateTimeOriginal"]),
+        taken=in_utc_unless_stated(moment),
+        date=date,
         title=first_title([text["ObjectName"], file_name(page["title"]).rpartition(".")[0]]),
         tags=written_tags(category for category in categories if not _HOUSEKEEPING.search(category)),
         author=text["Attribution"] or text["Artist"] or html_to_text(info.get("user", "")),

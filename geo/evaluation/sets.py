@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 from search.common.errors import UnreadableInput
 from search.common.geometry import Box, Position
 from search.formats.boxes import parse_box
+from search.formats.catalogues import MAX_MANIFEST_BYTES
 from search.formats.coordinates import number_or_nan
 from search.formats.decode import PREVIEW_SIDE, decode, read_photo_bytes
 from search.formats.encodings import text_lines
 from search.formats.files import printable_path, read_limited
 from search.formats.folders import scan_folder
-from search.formats.manifest import MAX_MANIFEST_BYTES, ManifestRow, read_manifest
+from search.formats.manifest import ManifestRow, read_manifest
 from search.formats.tables import read_rows
 from search.formats.text import tidy
 
@@ -137,6 +138,8 @@ def _rows(table: Path) -> list[ManifestRow]:
     if manifest.problems:
         first = manifest.problems[0]
         raise UnreadableInput(f"{printable_path(table)}, line {first.line} ({first.file}): {first.cause}")
+    if manifest.without_file:
+        raise UnreadableInput(f"{printable_path(table)}, line {manifest.without_file[0]}: The row names no file.")
     return manifest.rows
 
 

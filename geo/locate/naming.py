@@ -12,6 +12,7 @@ from geo.places.naming.names import Naming, name_place
 from geo.places.naming.references import LandmarkName
 from geo.places.naming.voting import Witness, panel
 from search.common.geometry import Position, distance_m
+from search.formats.text import is_placeholder
 
 MOST_WITNESSES = 12
 MOST_HINTS = 8
@@ -43,7 +44,7 @@ def with_names(answer: Answer, *, public_only: bool) -> Answer:
     witnesses = panel([_witness(similar, hint=False) for similar in speaking], MOST_WITNESSES)
     witnesses += panel([_witness(similar, hint=True) for similar in hinting], MOST_HINTS)
     naming = name_place(witnesses, place)
-    titles = [each.photo.title for each in verified if each.photo.title]
+    titles = [each.photo.title for each in verified if each.photo.title and not is_placeholder(each.photo.title)]
     if subject := _subject(_candidates(speaking, public_only), naming):
         # The page links to the landmark of verified photos, so it must not be headed with another name.
         if subject.is_curated or (verified and subject.name.name not in ("", _first_name(naming))):

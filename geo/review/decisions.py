@@ -65,6 +65,10 @@ def deciding(curator: Curator) -> Iterator[Draft]:
         request_refresh()
 
 
+def standing_decisions() -> QuerySet[Decision]:
+    return Decision.objects.filter(undoes=None, undone_by=None)
+
+
 def last_touching(decisions: QuerySet[Decision], subject: str, keys: Iterable[int]) -> Decision | None:
     for chunk in in_chunks(keys):
         if found := decisions.filter(changes__subject=subject, changes__key__in=chunk).order_by("pk").last():

@@ -1,4 +1,4 @@
-"""Moving, tagging and removing photos.
+"""Moving, editing and removing photos.
 
 A correction is stored apart from what the files say, so rescans leave it.
 """
@@ -16,6 +16,9 @@ from search.collection.effective import Corrections, Placing, update_photos
 from search.collection.removal import KEPT_DAYS, bin_photos, erase_binned, restore_photos
 from search.common.chunks import id_list, in_chunks
 from search.common.geometry import Position
+from search.formats.columns import stated
+from search.formats.metadata import Metadata
+from search.formats.times import DateColumn
 from search.models import BinnedPhoto, Photo, PositionSource
 
 MOST_SELECTED = 5000
@@ -64,17 +67,45 @@ def _clear(draft: Draft, photo_ids: Sequence[int]) -> str:
 
 
 def tag(draft: Draft, photo_ids: Sequence[int], *, add: Sequence[str], remove: Sequence[str]) -> str:
-    spoken = {each.casefold() for each in (*add, *remove)}
-
-    def change(before: Corrections) -> Corrections:
-        return before | {
-            "added_tags": [each for each in before.get("added_tags", []) if each.casefold() not in spoken] + [*add],
-            "dropped_tags": [each for each in before.get("dropped_tags", []) if each.casefold() not in spoken]
-            + [*remove],
-        }
-
     changes = [f"{verb} {', '.join(tags)}" for verb, tags in (("added", add), ("removed", remove)) if tags]
-    return f"Tagged {_correct(draft, photo_ids, change)}: {'; '.join(changes)}"
+    which = _correct(draft, photo_ids, lambda before: _retagged(before, add, remove))
+    return f"Tagged {which}: {'; '.join(changes)}"
+
+
+def edit(
+    draft: Draft,
+    photo_ids: Sequence[int],
+    title: str | None = None,
+    date: str | None = None,
+    tags: Sequence[str] | None = None,
+) -> str:
+    """Replaces each value that is given. An empty one says that the photos have none."""
+    said: Corrections = {} if title is None else {"title": title}
+    problems: list[str] = []
+    if date is not None:
+        taken, dating = DateColumn.of([date]).read_or_keep(stated(date), problems.append)
+        said["when"] = Metadata(taken=taken, date=dating).to_json()
+
+    def change(photo: Photo) -> Corrections:
+        after: Corrections = photo.corrections | said
+        if tags is None:
+            return after
+        add, remove = [one for one in tags if one not in photo.tags], [one for one in photo.tags if one not in tags]
+        return _retagged(after, add, remove)
+
+    photos = _touch(draft, photo_ids)
+    _store({photo.pk: change(photo) for photo in photos})
+    given = {"title": title, "date": date, "tags": None if tags is None else ", ".join(tags)}
+    changes = (f"{name} “{value}”" if value else f"no {name}" for name, value in given.items() if value is not None)
+    return ". ".join([f"Edited {_in_words(photos)}: {'; '.join(changes)}", *problems])
+
+
+def _retagged(before: Corrections, add: Sequence[str], remove: Sequence[str]) -> Corrections:
+    spoken = {each.casefold() for each in (*add, *remove)}
+    return before | {
+        "added_tags": [each for each in before.get("added_tags", []) if each.casefold() not in spoken] + [*add],
+        "dropped_tags": [each for each in before.get("dropped_tags", []) if each.casefold() not in spoken] + [*remove],
+    }
 
 
 def remove(draft: Draft, photo_ids: Sequence[int]) -> str:
@@ -95,7 +126,7 @@ def put_back(befores: Mapping[int, Any]) -> None:
 
 
 def _touch(draft: Draft, photo_ids: Sequence[int]) -> list[Photo]:
-    photos = list(Photo.objects.only("name", "corrections").in_bulk(photo_ids).values())
+    photos = list(Photo.objects.only("name", "tags", "corrections").in_bulk(photo_ids).values())
     if gone := set(photo_ids) - {photo.pk for photo in photos}:
         draft.check(Subject.PHOTO, gone)
         raise Conflict(f"Photo {min(gone)} is not in the collection.")

@@ -7,7 +7,7 @@ from django.db.models.functions import Coalesce
 
 from geo.models import Decision
 from geo.review import landmarks, photos, proposals
-from geo.review.decisions import Conflict, Draft, Subject, last_touching
+from geo.review.decisions import Conflict, Draft, Subject, last_touching, standing_decisions
 from search.models import Photo
 
 _PUT_BACK = {Subject.PHOTO: photos.put_back, Subject.LANDMARK: landmarks.put_back, Subject.PROPOSAL: proposals.put_back}
@@ -22,7 +22,7 @@ def undo(draft: Draft, decision: Decision) -> str:
     befores: dict[str, dict[int, Any]] = defaultdict(dict)
     for subject, key, before in decision.changes.values_list("subject", "key", "before"):
         befores[subject][key] = before
-    standing = Decision.objects.filter(pk__gt=decision.pk, undoes=None, undone_by=None)
+    standing = standing_decisions().filter(pk__gt=decision.pk)
     for subject, put_back in _PUT_BACK.items():
         if later := last_touching(standing, subject, befores[subject]):
             raise Conflict(f"A later decision by {later.username} rests on this one. Undo “{later.summary}” first.")

@@ -15,12 +15,13 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 from xxhash import xxh3_128_hexdigest
 
+from search.collection.catalogues import keep_cells
 from search.collection.sources import moving_advice, source_folder
 from search.common.errors import UnreadableInput
 from search.engine.weights import outdated_photos, weights_state
 from search.formats.files import printable_name, printable_path
 from search.formats.folders import FoundPhoto, found_photo, scan_folder
-from search.formats.manifest import read_manifest
+from search.formats.manifest import Manifest, read_manifest
 from search.formats.metadata import Metadata
 from search.formats.raw import raw_pairs
 from search.models import Job, JobNote, Source
@@ -35,6 +36,7 @@ class Listing:
     photos: list[Listed] = field(default_factory=list)
     notes: list[JobNote] = field(default_factory=list)
     other_count: int = 0
+    manifest: Manifest | None = None
 
     def add(self, path: Path, row: Metadata | None = None) -> None:
         try:
@@ -53,7 +55,7 @@ def list_source(source: Source, known: Iterable[str]) -> Listing:
     if source.kind == Source.Kind.MANIFEST:
         if not os.path.exists(root):
             raise UnreadableInput(f"{printable_path(root)} is not there. {moving_advice(source)}")
-        return _list_manifest(root, source.encoding)
+        return _list_manifest(root, read_manifest(root, source.encoding, source.layout))
     if source.kind == Source.Kind.FILES:
         return list_files(map(Path, filter(os.path.exists, known)))
     return _list_folder(root)
@@ -93,16 +95,13 @@ def _list_folder(root: Path) -> Listing:
     return listing
 
 
-def _list_manifest(path: Path, encoding: str = "") -> Listing:
-    manifest = read_manifest(path, encoding)
-    kept_lines = {row.line for row in manifest.rows}
+def _list_manifest(path: Path, manifest: Manifest) -> Listing:
     still_listed = {PureWindowsPath(problem.file).name for problem in manifest.problems}
-    listing = Listing(is_gone=lambda known: printable_name(known) not in still_listed)
+    listing = Listing(is_gone=lambda known: printable_name(known) not in still_listed, manifest=manifest)
     for guess in manifest.guesses:
         listing.note(JobNote.Level.GUESS, printable_name(path), guess)
     for problem in manifest.problems:
-        level = JobNote.Level.WARNING if problem.line in kept_lines else JobNote.Level.FAILED
-        listing.note(level, problem.file, f"Line {problem.line}: {problem.cause}")
+        listing.note(JobNote.Level.FAILED if problem.left_out else JobNote.Level.WARNING, problem.file, str(problem))
     for row in manifest.rows:
         listing.add(row.path, row.metadata)
     return listing
@@ -113,7 +112,7 @@ def _list_sample(folder: Path) -> Listing:
         from search.sample.town import render_town
 
         render_town(folder)
-    return _list_manifest(folder / "reference.csv")
+    return _list_manifest(folder / "reference.csv", read_manifest(folder / "reference.csv"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,12 +125,16 @@ class Changes:
 
 
 def find_changes(job: Job) -> Changes:
+    """A catalogue's cells are stored on the way, since they may change though no photo does."""
     source = cast(Source, job.source)
     known = _known_files(source)
     named = job.params.get("files")
     listing = list_files(map(path_from_text, named)) if named else list_source(source, known)
     shots = _one_file_a_shot(listing.photos, known)
     counts = {"unchanged": 0, "removed": 0, "raw": len(listing.photos) - len(shots), "other": listing.other_count}
+    if listing.manifest and source.kind == Source.Kind.MANIFEST:
+        keep_cells(source, listing.manifest)
+        counts["no_file"] = len(listing.manifest.without_file)
     to_read = []
     for found, row in shots:
         file = known.pop(found.location, None)

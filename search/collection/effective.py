@@ -35,6 +35,8 @@ class Corrections(TypedDict, total=False):
     placing: Placing
     added_tags: list[str]
     dropped_tags: list[str]
+    title: str
+    when: dict[str, Any]  # a Metadata's `date` and `taken`, as JSON; empty says that the files' date is wrong
 
 
 def name_rank(path: Path) -> tuple[int, str]:
@@ -52,6 +54,9 @@ def effective_values(files: Sequence[PhotoFile], corrections: Corrections | None
     layers = [*(file.notes for file in ranked), *(file.embedded for file in ranked)]
     said = reduce(Metadata.over, map(Metadata.from_json, layers))
     corrections = corrections or {}
+    when = said
+    if "when" in corrections:
+        when = Metadata.from_json(corrections["when"]).over(said) if corrections["when"] else Metadata()
     latitude, longitude = corrections.get("position", said.position) or (None, None)
     dropped = {tag.casefold() for tag in [*corrections.get("dropped_tags", ()), *corrections.get("added_tags", ())]}
     named = corrections.get("placing", {}).get("name")
@@ -63,9 +68,9 @@ def effective_values(files: Sequence[PhotoFile], corrections: Corrections | None
         "longitude": longitude,
         "position_source": corrections.get("position_source", said.position_source),
         "heading": said.heading,
-        "taken": said.taken,
-        **date_columns(said.date, said.taken),
-        "title": said.title,
+        "taken": when.taken,
+        **date_columns(when.date, when.taken),
+        "title": corrections.get("title", said.title),
         "tags": [tag for tag in tags if tag.casefold() not in dropped] + corrections.get("added_tags", []),
         "author": said.author,
         "licence": said.licence,

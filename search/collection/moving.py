@@ -54,7 +54,7 @@ def move_source(source: Source, path: Path) -> Job:
 def _expected_files(source: Source, old: Path, new: Path) -> Iterable[tuple[PhotoFile, Path]]:
     files = source.files.only("path", "size", "pixels_digest")
     if source.kind == Source.Kind.MANIFEST:
-        listed = {row.path.name: row.path for row in read_manifest(new, source.encoding).rows}
+        listed = {row.path.name: row.path for row in read_manifest(new, source.encoding, source.layout).rows}
         return ((file, listed[file.path.name]) for file in files if file.path.name in listed)
     return ((file, new / file.path.relative_to(old)) for file in files if file.path.is_relative_to(old))
 

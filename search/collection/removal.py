@@ -141,6 +141,8 @@ def work_at_stake(sources: Collection[Source]) -> str:
         "retagged photo": sum(
             bool(each.get("added_tags") or each.get("dropped_tags")) for each in corrections.values()
         ),
+        "corrected title": sum("title" in each for each in corrections.values()),
+        "corrected date": sum("when" in each for each in corrections.values()),
         "undoable removal": binned.filter(~Exists(others.filter(binned=OuterRef("pk")))).count(),
     }
     for _, more in counting_work.send(Photo, photo_ids=set(corrections)):

@@ -11,6 +11,8 @@ from django.conf import settings
 from search.collection.effective import update_photos
 from search.collection.store import SOURCES
 from search.common.errors import UnreadableInput
+from search.formats.catalogues import CATALOGUE_SUFFIXES
+from search.formats.columns import Chosen, checked_choices
 from search.formats.encodings import checked_encoding
 from search.formats.files import failure, printable_name, printable_path
 from search.jobs import enqueue, request_refresh
@@ -19,7 +21,6 @@ from search.models.fields import path_to_text
 from search.models.jobs import IMPORT
 
 SAMPLE_NAME = "Sample town (synthetic)"
-_MANIFEST_SUFFIXES = (".csv", ".tsv")
 
 
 def source_folder(source: Source) -> Path:
@@ -27,10 +28,13 @@ def source_folder(source: Source) -> Path:
     return SOURCES.path(source.pk)
 
 
-def add_paths(paths: Iterable[Path], *, public: bool, encoding: str | None = None) -> list[Job]:
+def add_paths(
+    paths: Iterable[Path], *, public: bool, encoding: str | None = None, columns: Chosen | None = None
+) -> list[Job]:
     """Queue folders, CSVs and single photos. If any path is bad, raises UnreadableInput and queues nothing.
 
     A source that is already there is scanned again; `public` can make it public, but never private.
+    `columns` says what a catalogue's columns mean, for this scan and later ones.
     """
     checked = list(dict.fromkeys(map(checked_path, paths)))
     loose: dict[Path, list[Path]] = defaultdict(list)
@@ -40,7 +44,7 @@ def add_paths(paths: Iterable[Path], *, public: bool, encoding: str | None = Non
             if (kind := kind_of(path)) == Source.Kind.FILES:
                 loose[path.parent].append(path)
             else:
-                jobs.append(_add_source(kind, path, public, encoding))
+                jobs.append(_add_source(kind, path, public, encoding, columns))
         return jobs + [_add_files(folder, files, public) for folder, files in loose.items()]
 
 
@@ -94,7 +98,7 @@ def checked_path(path: Path) -> Path:
 def kind_of(path: Path) -> Source.Kind:
     if path.is_dir():
         return Source.Kind.FOLDER
-    return Source.Kind.MANIFEST if path.suffix.lower() in _MANIFEST_SUFFIXES else Source.Kind.FILES
+    return Source.Kind.MANIFEST if path.suffix.lower() in CATALOGUE_SUFFIXES else Source.Kind.FILES
 
 
 def default_name(kind: str, path: Path) -> str:
@@ -110,12 +114,15 @@ def moving_advice(source: Source | None = None) -> str:
     return f"If the folder or CSV has moved, press “Change location” on the Collection page, or run `{command}`."
 
 
-def _add_source(kind: str, path: Path, public: bool, encoding: str | None) -> Job:
+def _add_source(kind: str, path: Path, public: bool, encoding: str | None, columns: Chosen | None) -> Job:
     name = default_name(kind, path)
     source, _ = Source.objects.get_or_create(kind=kind, path=path, defaults={"name": name, "public": public})
     if public and not source.public:
         set_public(source, True)
     set_encoding(source, encoding)
+    if columns is not None and kind == Source.Kind.MANIFEST:
+        source.layout = checked_choices(columns)
+        source.save(update_fields=["layout"])
     return rescan(source)
 
 

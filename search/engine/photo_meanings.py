@@ -8,6 +8,7 @@ from django.db.models import F, QuerySet
 from search.common.progress import Progress
 from search.engine.meanings import current_world_model, model_state, packed, photo_meaning, text_meanings
 from search.engine.previews import preview_pixels
+from search.formats.text import without_placeholders
 from search.jobs import Batches, Step, enqueue, request_refresh
 from search.models import Job, Photo, PhotoMeaning, Revision, TextMeaning
 from search.models.jobs import MEANINGS
@@ -39,7 +40,7 @@ def _read(job: Job, photo_id: int) -> Callable[[], str | None] | None:
     vector = PhotoMeaning.objects.filter(pk=photo_id, model=model).values_list("vector", flat=True).first()
     if vector is None and (meaning := photo_meaning(preview_pixels(photo_id))) is not None:
         vector = packed(meaning)
-    words = words_of(title)
+    words = words_of(without_placeholders(title))
     values = {"model": model, "vector": vector, "title": title}
     values["title_vector"] = packed(text_meanings([words])[0]) if words else b""
 

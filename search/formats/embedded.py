@@ -18,7 +18,7 @@ from search.formats.encodings import caption_text
 from search.formats.files import PILLOW_FORMATS
 from search.formats.metadata import Metadata, source_of, stated_error_m
 from search.formats.text import first_title, tidy, written_tags
-from search.formats.times import standard_time, stated_time
+from search.formats.times import standard_time, stated_time, stated_when
 from search.formats.timing import Timing
 from search.formats.xmp import XmpPacket
 
@@ -27,6 +27,8 @@ T = TypeVar("T")
 DAMAGE = (OSError, ValueError, SyntaxError, TypeError, LookupError, ArithmeticError, EOFError, struct.error)
 _IPTC_TITLE, _IPTC_KEYWORDS, _IPTC_DATE, _IPTC_TIME, _IPTC_AUTHOR = 5, 25, 55, 60, 80
 _IPTC_HEADLINE, _IPTC_COPYRIGHT, _IPTC_CAPTION = 105, 116, 120
+_IPTC_PLACE = (92, 90, 95, 101)  # sub-location, city, province, country
+_FIRST_DIGITAL_YEAR = 1990
 _ORIGINAL = (Base.DateTimeOriginal, Base.OffsetTimeOriginal, Base.SubsecTimeOriginal)
 _DIGITISED = (Base.DateTimeDigitized, Base.OffsetTimeDigitized, Base.SubsecTimeDigitized)
 _NAME_LETTERS = 64
@@ -58,9 +60,18 @@ def read_embedded(image: Image.Image) -> Metadata:
     # Some cameras write no other time than when the file was made. For a scan it is the wrong one, so it comes last.
     made = _unless_damaged(lambda: _from_clock(tags.get_ifd(IFD.Exif), _DIGITISED), nothing)
     made = made if made.taken else _unless_damaged(lambda: _made_by_xmp(image), nothing)
-    reading = clock.timing.reading or xmp.timing.reading or iptc.timing.reading or made.timing.reading
-    merged = replace(gps, taken=clock.taken).over(xmp).over(iptc).over(words).over(made).with_geo_tags_read()
+    written = xmp.over(iptc)
+    clock = nothing if _is_time_of_scanning(clock.taken, written) else clock
+    merged = replace(gps, taken=clock.taken, date=clock.date).over(written).over(words).over(made).with_geo_tags_read()
+    reading = clock.timing.reading or written.timing.reading or (merged.taken and made.timing.reading)
     return replace(merged, timing=replace(device, reading=reading, gps_time=gps_time))
+
+
+def _is_time_of_scanning(clock: datetime | None, written: Metadata) -> bool:
+    """An archivist writes a print's date in XMP or IPTC, and leaves the scanner's in EXIF."""
+    if clock and written.date:
+        return written.date.rules_out(clock.date())
+    return bool(clock and written.taken and written.taken.year < _FIRST_DIGITAL_YEAR <= clock.year)
 
 
 def _exif(image: Image.Image) -> Image.Exif:
@@ -118,6 +129,7 @@ def _from_clock(exif: Mapping[int, Any], tags: tuple[int, ...] = _ORIGINAL) -> M
     time, offset, fraction = (_text(exif.get(tag)) for tag in tags)
     spellings = (f"{time}.{fraction}{offset}" if fraction.isdigit() else "", time + offset, time)
     return Metadata(
+        date=stated_when([time])[1],
         taken=standard_time(time + offset) or standard_time(time),
         timing=Timing(reading=next(filter(None, map(stated_time, spellings)), None)),
     )
@@ -157,9 +169,9 @@ def _from_iptc(image: Any, camera: str) -> Metadata:
         found = (records.get((2, number)) or [] for number in numbers)
         return [_text(item) for items in found for item in (items if isinstance(items, list) else [items])]
 
-    return Metadata(
-        taken=standard_time("T".join(texts(_IPTC_DATE, _IPTC_TIME))),
-        timing=Timing(reading=stated_time("T".join(texts(_IPTC_DATE, _IPTC_TIME)))),
+    return Metadata.dated(
+        ["T".join(texts(_IPTC_DATE, _IPTC_TIME)), *texts(_IPTC_DATE)],
+        place=", ".join(filter(None, texts(*_IPTC_PLACE))),
         title=first_title(texts(_IPTC_TITLE, _IPTC_HEADLINE, _IPTC_CAPTION), camera=camera),
         tags=written_tags(texts(_IPTC_KEYWORDS)),
         author=", ".join(filter(None, texts(_IPTC_AUTHOR))),

@@ -1,6 +1,7 @@
 """What a file, a sidecar or a CSV row says about a photo."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
@@ -8,6 +9,7 @@ from typing import Any, Literal, Self
 from search.common.geometry import Position, distance_m
 from search.formats.coordinates import number_or_nan, position_or_none
 from search.formats.dates import Dating
+from search.formats.times import in_utc_unless_stated, stated_when
 from search.formats.timing import Timing
 
 # EXIF GPS; XMP, a sidecar or a CSV; three that only a CSV's own column can name; no position
@@ -35,6 +37,12 @@ class Metadata:
     shelf_mark: str = ""
     place: str = ""  # by name, narrowest first: "High Street, Oxford"
     extra: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def dated(cls, texts: Iterable[str], **values: Any) -> Self:
+        """With the time or the date that these fields give, earlier ones first."""
+        reading, date = stated_when(texts)
+        return cls(taken=in_utc_unless_stated(reading), date=date, timing=Timing(reading=reading), **values)
 
     def over(self, other: "Metadata") -> "Metadata":
         """These values, with the gaps filled from `other`."""

@@ -38,30 +38,11 @@ _NAMES: Names = {
     "position_source": ("positionsource",),
 }
 COLUMNS = tuple(_NAMES)
-SHELF_MARK_NAMES = (
-    *("shelfmark", "callnumber", "callno", "referencecode", "referencenumber", "referenceno", "refno", "reference"),
-    *("ref", "accessionnumber", "accessionno", "accession", "inventorynumber", "inventoryno", "objectnumber"),
-    *(
-        "cataloguenumber",
-        "catalognumber",
-        "catalogueno",
-        "catno",
-        "signatur",
-        "signature",
-        "cote",
-        "identifier",
-        "shelf",
-    ),
-)
-PLACE_NAMES = (  # narrowest first
-    *("sublocation", "street", "place", "placename", "location", "locality", "ort", "lieu", "village", "parish"),
-    *("town", "city", "county", "state", "province", "region", "country"),
-)
 _PAIR_NAMES = ("coordinates", "coords", "latlon", "latlng", "latlong", "gpsposition")
 # ExifTool's name for a group of tags, or a unit
 _DECORATION = re.compile(r"^(exif|exififd|gps|xmp|iptc|composite):|[(\[]\s*(°|deg\w*|decimal.*|dd|wgs ?84|utc)\s*[)\]]")
 _SEPARATORS = ",;\t|"
-_HEAD_LINES = 50
+HEAD_LINES = 50
 
 
 @dataclass(frozen=True)
@@ -82,7 +63,7 @@ class TableReader:
     """Goes through the lines once. With `bare_tabs` a table with tabs quotes nothing, as in a database's dump."""
 
     def __init__(self, lines: Iterator[str], *, bare_tabs: bool = False) -> None:
-        self._head, self._rest, self._bare_tabs = list(islice(lines, _HEAD_LINES)), lines, bare_tabs
+        self._head, self._rest, self._bare_tabs = list(islice(lines, HEAD_LINES)), lines, bare_tabs
 
     def first_records(self) -> Iterator[Record]:
         """Under each separator that the table may have."""
@@ -116,7 +97,7 @@ class TableReader:
             ) from error
 
 
-def read_rows(lines: Iterator[str], names: Names = _NAMES, *, bare_tabs: bool = False) -> list[Row]:
+def read_rows(lines: Iterator[str], names: Names, *, bare_tabs: bool = False) -> list[Row]:
     """The rows below the header, without the empty ones. The first column of `names` is required."""
     table = TableReader(lines, bare_tabs=bare_tabs)
     if not (found := table.header(names)):
@@ -124,7 +105,7 @@ def read_rows(lines: Iterator[str], names: Names = _NAMES, *, bare_tabs: bool = 
     separator, header_line, header = found
     known = known_columns(header, names)
     check_columns(header, known)
-    extra = _extra_columns(header, known)
+    extra = {name: index for index, name in enumerate(column_names(header)) if index not in known.values()}
     return [
         Row(
             line,
@@ -167,10 +148,12 @@ def check_columns(header: list[str], known: dict[str, int]) -> None:
             raise UnreadableInput(f"There is a column for {present}, but none is headed “{absent}”.")
 
 
-def _extra_columns(header: list[str], known: dict[str, int]) -> dict[str, int]:
-    extra: dict[str, int] = {}
+def column_names(header: list[str]) -> list[str]:
+    """A different name for each column, which is its heading if that will do."""
+    names: dict[str, None] = {}
     for index, heading in enumerate(header):
-        if index not in known.values():
-            name = heading or f"column {index + 1}"
-            extra[f"{name} (column {index + 1})" if name in extra else name] = index
-    return extra
+        name = heading or f"column {index + 1}"
+        while name in names:
+            name += f" (column {index + 1})"
+        names[name] = None
+    return list(names)

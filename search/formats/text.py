@@ -18,6 +18,17 @@ _MACHINE_TEXT = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_PLACEHOLDER = re.compile(
+    r"""
+    (?<!\bthe\s) \b                                                     # not "Tomb of the Unknown"
+    ( unidentified | untitled | unknown(?!\s(soldier|warrior)) | unnamed | unlocated | uncaptioned
+    | not\s(yet\s)?(identified|known) | to\sbe\sidentified | no\s(title|caption|description)
+    | ohne\stitel | unbekannt\w* | sans\stitre | non\sidentifi\w+ | sin\st[ií]tulo | senza\stitolo | zonder\stitel
+    ) \b
+    (\s+ (?!(at|in|on|near|by|outside|beside|before|behind|from|with)\b) [\w'’\#-]+)*      # what is not known
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 _WORD = re.compile(r"[^\W_]+")
 _CAMERA_WORDS = {"camera", "digital", "picture", "pictures", "photo", "shot", "taken", "on", "with", "by"}
 
@@ -35,6 +46,16 @@ def visible(text: str) -> str:
 def first_title(candidates: Iterable[str], *, camera: str = "") -> str:
     """The first candidate that a person wrote. `camera` is the make and model, if known."""
     return next((text for text in map(tidy, candidates) if text and not _is_machine_text(text, camera)), "")
+
+
+def is_placeholder(title: str) -> bool:
+    """Whether it says that its subject is not known, as "Untitled" and "Unidentified building" do."""
+    return bool(_PLACEHOLDER.search(title))
+
+
+def without_placeholders(title: str) -> str:
+    """What is left may still name something: "Unknown man outside the Town Hall"."""
+    return _PLACEHOLDER.sub(",", title)
 
 
 def written_tags(candidates: Iterable[str]) -> tuple[str, ...]:

@@ -1,10 +1,12 @@
 """Capture times as cameras, editors and spreadsheets write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta, timezone
 from functools import partial
+from typing import cast
 
 from dateutil import parser
 
@@ -12,6 +14,7 @@ from search.common.errors import UnreadableInput
 from search.formats.dates import Dating, partial_date
 
 _EXIF_DATE = re.compile(r"^(\d{4})[:/.](\d\d)[:/.](\d\d)")
+_UNKNOWN_DAY = re.compile(r"(\d{4})[:-]?(\d\d)[:-]?00([ T][ 0:]*)?")  # as EXIF and IPTC write a month or a year
 _YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d)?")
 _PHOTOGRAPHY_YEARS = range(1800, 3000)  # an unset clock gives year 0 or 1
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
@@ -26,7 +29,11 @@ _UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{13}")
 
 def standard_time(text: str) -> datetime | None:
     """Like `stated_time`, but a time without a zone is taken as UTC."""
-    return (moment := stated_time(text)) and _aware(moment)
+    return in_utc_unless_stated(stated_time(text))
+
+
+def in_utc_unless_stated(moment: datetime | None) -> datetime | None:
+    return moment and _aware(moment)
 
 
 def stated_time(text: str) -> datetime | None:
@@ -39,6 +46,21 @@ def stated_time(text: str) -> datetime | None:
     except ValueError:
         return None
     return moment if moment.year in _PHOTOGRAPHY_YEARS else None
+
+
+def stated_when(texts: Iterable[str]) -> tuple[datetime | None, Dating | None]:
+    """The first exact time, as `stated_time` gives it, and the first looser date among a photo's own fields."""
+    times, dates = [], []
+    for text in texts:
+        if month := _UNKNOWN_DAY.fullmatch(text):
+            text = f"{month[1]}-{month[2]}".removesuffix("-00")
+        with suppress(UnreadableInput):
+            if dating := partial_date(text):
+                dates.append(dating)
+            elif moment := stated_time(text):
+                times.append(moment)
+    dating = next(iter(dates), None)
+    return next((moment for moment in times if not (dating and dating.rules_out(moment.date()))), None), dating
 
 
 def unix_time(seconds: float) -> datetime | None:
@@ -70,6 +92,19 @@ class DateColumn:
         if ":" in text or moment != moment.replace(hour=0, minute=0, second=0):
             return moment, None
         return moment, Dating(text, moment.date().isoformat(), moment.date(), moment.date())
+
+    def read_or_keep(self, text: str, on_problem: Callable[[str], object]) -> tuple[datetime | None, Dating | None]:
+        """Words that are not understood are still the photo's date, though they span no days."""
+        try:
+            return self.read(text) if text else (None, None)
+        except UnreadableInput as error:
+            on_problem(f"The date is kept as written, but cannot be sorted: {error}.")
+            return None, Dating(text)
+
+    def dating(self, text: str) -> Dating:
+        """Always with its text, and with its days if it is understood."""
+        moment, dating = self.read_or_keep(text, lambda problem: None)
+        return dating or replace(Dating.of_time(cast(datetime, moment)), text=text)
 
     def guesses_century(self, text: str) -> bool:
         return not self.years and bool(_SHORT_MONTH.fullmatch(text) or _SHORT_YEAR.fullmatch(text))

@@ -14,8 +14,6 @@ from search.formats.bounded import MAX_VALUE_LETTERS, checked_xml
 from search.formats.coordinates import heading_or_none, number_or_nan, parse_degrees, position_or_none
 from search.formats.metadata import Metadata, source_of, stated_error_m
 from search.formats.text import first_title, tidy, written_tags
-from search.formats.times import standard_time, stated_time
-from search.formats.timing import Timing
 
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -44,6 +42,8 @@ _HEADINGS = (
     *("exif:GPSImgDirection", "GPano:PoseHeadingDegrees"),
     *("drone-dji:GimbalYawDegree", "drone-parrot:CameraYawDegree", "drone-dji:FlightYawDegree"),
 )
+_PLACE = ("Iptc4xmpCore:Location", "photoshop:City", "photoshop:State", "photoshop:Country")
+_PLACE_CREATED = tuple(f"Iptc4xmpExt:{name}" for name in ("Sublocation", "City", "ProvinceState", "CountryName"))
 _RATIONAL = re.compile(r"(-?\d{1,20})/(\d{1,20})")
 
 
@@ -67,22 +67,22 @@ class XmpPacket:
     def metadata(self, *, camera: str = "") -> Metadata:
         camera = " ".join([camera, *self._all("tiff:Make", "tiff:Model")])
         position = self._position(self.first) or self._position(self._where_created)
-        times = self._all("exif:DateTimeOriginal", "photoshop:DateCreated")
+        times = self._all("visearch:Date", "exif:DateTimeOriginal", "photoshop:DateCreated")
         error = self.first("exif:GPSHPositioningError")
         source = source_of(position, self.first("exif:GPSProcessingMethod"), unmarked="file")
-        return Metadata(
+        return Metadata.dated(
+            [*times, self._within("Iptc4xmpExt:ArtworkOrObject", "Iptc4xmpExt:AOCircaDateCreated")],
             position=position if source else None,
             position_source=source,
             position_error_m=stated_error_m(number_or_nan(_without_rationals(error))) if source else None,
             position_void=bool(source) and self.first("exif:GPSStatus") == "V",
             heading=heading_or_none(number_or_nan(_without_rationals(self.first(*_HEADINGS)))),
-            taken=next(filter(None, map(standard_time, times)), None),
-            timing=Timing(reading=next(filter(None, map(stated_time, times)), None)),
             title=first_title(self._all("dc:title", "photoshop:Headline", "dc:description"), camera=camera),
             tags=written_tags(self._all("dc:subject")),
             author=", ".join(self._all("dc:creator")),
             licence=self.first("xmpRights:UsageTerms", "cc:license", "dc:rights"),
             source=self.first("dc:source", "cc:attributionURL"),
+            place=", ".join(self._all(*_PLACE) or filter(None, map(self._where_created, _PLACE_CREATED))),
         )
 
     def first(self, *names: str) -> str:
@@ -123,7 +123,10 @@ class XmpPacket:
 
     def _where_created(self, name: str) -> str:
         """A field of IPTC's LocationCreated. Its LocationShown is where the subject is, not the camera."""
-        for place in self._properties.get(_expand("Iptc4xmpExt:LocationCreated"), []):
+        return self._within("Iptc4xmpExt:LocationCreated", name)
+
+    def _within(self, structure: str, name: str) -> str:
+        for place in self._properties.get(_expand(structure), []):
             for element in (place, *place.getElementsByTagName("*")) if isinstance(place, Element) else ():
                 node = element.getAttributeNodeNS(*_expand(name)) or element
                 if (node.namespaceURI, node.localName) == _expand(name):

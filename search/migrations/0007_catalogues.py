@@ -9,8 +9,14 @@ from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 import search.models.fields
 from search.common.chunks import in_chunks
+from search.formats.columns import Columns, stated
 from search.formats.dates import date_columns
-from search.formats.manifest import archival_values
+from search.formats.text import tidy
+
+
+def archival_values(extra: dict[str, str]) -> dict[str, str]:
+    known = Columns.of(list(extra)).row(0, list(extra.values())).known
+    return {name: tidy(stated(known.get(name, ""))) for name in ("shelf_mark", "place")}
 
 
 def fill(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:

@@ -8,9 +8,8 @@ from search.models.photos import Source
 
 class Catalogue(models.Model):
     source = models.OneToOneField(Source, models.CASCADE, primary_key=True, related_name="catalogue")
-    sheet = models.TextField(default="")  # empty for a CSV
-    header_line = models.PositiveIntegerField()
-    width = models.PositiveIntegerField()  # of its longest row
+    # Each with its `name` (empty for a CSV), `hidden`, `width`, and `header_line` (null if it lists no photos).
+    sheets = models.JSONField(default=list)
     digest = models.CharField(max_length=32)  # of its rows
 
 
@@ -18,9 +17,10 @@ class CatalogueRow(models.Model):
     """Every row that holds anything: the header, what stands above it, and rows that name no photo too."""
 
     catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="rows", db_index=False)
+    sheet = models.PositiveSmallIntegerField(default=0)  # its place in `sheets`
     line = models.PositiveIntegerField()
     path = PathField(null=True)  # of the photo that it names
-    cells = models.JSONField()
+    cells = models.JSONField()  # of search.formats.sheets.Cell
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["catalogue", "line"], name="one_row_per_line")]
+        constraints = [models.UniqueConstraint(fields=["catalogue", "sheet", "line"], name="one_row_per_line")]

@@ -20,6 +20,7 @@ _OUTCOMES = {
     "removed": "left out, having been removed",
     "failed": "failed",
     "raw": "paired as RAW and JPEG",
+    "no_file": "listed with no file",
     "other": "passed over (not photos)",
 }
 

@@ -1,6 +1,7 @@
 """The collection: photos, the sources they came from, and the files that hold them."""
 
 from collections.abc import Iterable
+from datetime import time
 from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
@@ -70,7 +71,7 @@ class PhotoQuerySet(Visible, models.QuerySet["Photo"]):
 class Source(models.Model):
     class Kind(models.TextChoices):
         FOLDER = "folder"
-        MANIFEST = "manifest", "CSV"
+        MANIFEST = "manifest", "Catalogue"
         FILES = "files", "Single files"
         UPLOAD = "upload"
         SAMPLE = "sample"
@@ -82,7 +83,7 @@ class Source(models.Model):
     public = models.BooleanField(default=False)
     path = PathField(null=True)  # the user's folder or CSV; null if the files are kept in the data folder
     encoding = models.TextField(default="")  # of a CSV that is not Unicode; empty if it is to be guessed
-    layout = models.JSONField(default=dict)  # how a curator wants its table read; empty to go by the headings
+    layout = models.JSONField(default=dict)  # what a curator says that its columns mean, by their names
     created_at = models.DateTimeField(auto_now_add=True)
     scanned_at = models.DateTimeField(null=True)
 
@@ -151,6 +152,11 @@ class Photo(models.Model):
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
         withdraw_names([self.pk])
         return super().delete(*args, **options)
+
+    @property
+    def has_time(self) -> bool:
+        """Midnight is how a day without a time is stored."""
+        return self.taken is not None and self.taken.time() != time()
 
     @property
     def when(self) -> str:

@@ -83,6 +83,7 @@ def calls(things, town):
     add(CURATORS, "GET curators, DELETE curators/{id}", {"id": User.objects.create_user("leaving").pk})
     add(CURATORS, "POST compare, GET compare/photos", first=picture["photo"], second_id=members[0])
     add(CURATORS, "POST sources", path=str(town / "queries"))
+    add(CURATORS, "POST sources/preview", path=str(town / "reference.csv"))
     add(CURATORS, "POST sources/upload", files=picture["photo"])
     add(CURATORS, "POST sources/sample, GET jobs, POST jobs/refresh, GET tokens, POST tokens")
     add(CURATORS, "GET jobs/{id}, GET jobs/{id}/notes", job)
@@ -107,8 +108,8 @@ def calls(things, town):
             **SEEN,
             position={"latitude": 1, "longitude": 1},
         )
-    for verb in ("move", "tag", "remove"):
-        add(CURATORS, f"POST review/photos/{verb}", **SEEN, photo_ids=members, position=None, add=["x"])
+    for verb in ("move", "tag", "edit", "remove"):
+        add(CURATORS, f"POST review/photos/{verb}", **SEEN, photo_ids=members, position=None, add=["x"], title="A")
     edits = {"name": "A", "hidden": True, "photo_id": members[0], "photo_ids": members[:2], "other_id": other.pk}
     for verb in ("rename", "hide", "cover", "take-out", "split", "merge"):
         add(CURATORS, f"POST review/landmarks/{{id}}/{verb}", {"id": landmark.pk}, **SEEN, **edits)

@@ -9,6 +9,7 @@ from rapidfuzz import fuzz, process
 from geo.places.naming import vocabulary
 from geo.places.naming.subjects import Name
 from geo.places.naming.words import Part, Word, clauses, spans, words
+from search.formats.text import without_placeholders
 
 MAX_TITLE = 300  # characters; a longer one is a description, and its subject comes early
 MAX_TAGS = 40
@@ -45,11 +46,11 @@ class Caption:
         self.phrases: list[Phrase] = []
         self.joined: list[tuple[int, str]] = []  # long words, which may be a name run together
         self._runs = 0
-        for clause in clauses(title[:MAX_TITLE]):
+        for clause in clauses(without_placeholders(title[:MAX_TITLE])):
             self._add(clause, address=any(slot.word.part in (Part.PROPER, Part.KIND) for slot in self.slots))
         self._title_slots = len(self.slots)
         for tag in list(tags)[:MAX_TAGS]:
-            for clause in clauses(tag[:MAX_TITLE]):
+            for clause in clauses(without_placeholders(tag[:MAX_TITLE])):
                 self._add(clause, address=False)
         self.places: dict[str, list[int]] = defaultdict(list)
         for index, slot in enumerate(self.slots):

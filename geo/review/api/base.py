@@ -32,8 +32,8 @@ class IdField(serializers.IntegerField):
 
 
 class LineField(serializers.CharField):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(max_length=200, **options)
+    def __init__(self, max_length: int = 200, **options: Any) -> None:
+        super().__init__(max_length=max_length, **options)
 
     def to_internal_value(self, data: Any) -> str:
         if not (line := tidy(super().to_internal_value(data))) and not self.allow_blank:

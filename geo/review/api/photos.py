@@ -44,6 +44,22 @@ class TagSerializer(SelectionSerializer):
         return attrs | {"add": list({tag.casefold(): tag for tag in attrs["add"]}.values())}
 
 
+class EditSerializer(SelectionSerializer):
+    title = LineField(max_length=2000, required=False, allow_blank=True)
+    date = LineField(required=False, allow_blank=True, help_text="As a catalogue writes it, or an exact time.")
+    tags = serializers.ListField(
+        child=LineField(), required=False, max_length=500, help_text="All that they are to have."
+    )
+
+    def validate_tags(self, tags: list[str]) -> list[str]:
+        return list({tag.casefold(): tag for tag in tags}.values())
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.keys().isdisjoint(("title", "date", "tags")):
+            raise serializers.ValidationError("Give a title, a date or tags.")
+        return attrs
+
+
 class DeskPhotoViewSet(Desk):
     @extend_schema(parameters=[ListingInputSerializer], responses=DeskListingSerializer)
     def read(self, request: Request) -> Response:
@@ -72,6 +88,7 @@ class DeskPhotoViewSet(Desk):
         photos.move, MoveSerializer, "Give photos one position. Their files are not changed.", detail=False
     )
     tag = decision_endpoint(photos.tag, TagSerializer, "Add tags to photos, or remove some.", detail=False)
+    edit = decision_endpoint(photos.edit, EditSerializer, "Replace photos' title, date or tags.", detail=False)
     remove = decision_endpoint(
         photos.remove,
         SelectionSerializer,

@@ -17,6 +17,7 @@ from search.collection.removal import remove_photos
 from search.collection.sources import moving_advice
 from search.common.errors import UnreadableInput
 from search.engine.previews import preview_path, thumbnail_path
+from search.formats.dates import stored_date
 from search.formats.files import PHOTO_SUFFIXES, printable_name
 from search.models import Photo, PositionSource
 
@@ -33,18 +34,36 @@ class PositionSourceField(serializers.ChoiceField):
 class PhotoSerializer(serializers.ModelSerializer[Photo]):
     position_source = PositionSourceField()
     tags = serializers.ListField(child=serializers.CharField())
-    extra = serializers.SerializerMethodField(help_text="Its CSV row's other columns. Visitors get only `licence_url`.")
+    extra = serializers.SerializerMethodField(
+        help_text="Its catalogue's other columns. Visitors get only `licence_url`."
+    )
+    date_edtf = serializers.SerializerMethodField(help_text="What `date` or `taken` means, in EDTF.")
+    shelf_mark = serializers.SerializerMethodField(help_text="Empty for visitors.")
+    place = serializers.SerializerMethodField(help_text="By name, as a catalogue gives it. Empty for visitors.")
 
     class Meta:
         model = Photo
         fields = [
             *("id", "name", "width", "height", "latitude", "longitude", "position_source", "heading", "taken"),
             *("title", "tags", "author", "licence", "source_url", "extra", "public"),
+            *("date", "date_edtf", "year", "shelf_mark", "place"),
         ]
 
     def get_extra(self, photo: Photo) -> dict[str, str]:
-        is_curator = self.context["request"].user.is_authenticated
-        return {name: value for name, value in photo.extra.items() if is_curator or name == "licence_url"}
+        return {name: value for name, value in photo.extra.items() if self._is_curator or name == "licence_url"}
+
+    def get_date_edtf(self, photo: Photo) -> str:
+        return stored_date(photo.date, photo.date_first, photo.date_last).edtf
+
+    def get_shelf_mark(self, photo: Photo) -> str:
+        return photo.shelf_mark if self._is_curator else ""
+
+    def get_place(self, photo: Photo) -> str:
+        return photo.place if self._is_curator else ""
+
+    @property
+    def _is_curator(self) -> bool:
+        return bool(self.context["request"].user.is_authenticated)
 
 
 class PhotoViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet[Photo]):

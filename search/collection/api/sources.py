@@ -11,10 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.collection import add_paths, add_sample, rescan, set_public
+from search.collection.catalogues import preview
 from search.collection.moving import move_source
 from search.collection.removal import remove_source, work_at_stake
 from search.collection.sources import set_encoding
 from search.collection.uploads import start_upload, store_uploads
+from search.formats.columns import MEANINGS
 from search.formats.files import printable_path
 from search.jobs.api import JobSerializer
 from search.models import Job, Source
@@ -25,7 +27,7 @@ from search.web.policies import MAX_REQUEST_BYTES, Policy, admit
 class SourceSerializer(serializers.ModelSerializer[Source]):
     """Takes sources from `Source.objects.with_photo_counts()`."""
 
-    path = serializers.SerializerMethodField(help_text="The folder or CSV on the server. Null for visitors.")
+    path = serializers.SerializerMethodField(help_text="The folder or catalogue on the server. Null for visitors.")
     photo_count = serializers.IntegerField(read_only=True)
 
     class Meta:
@@ -56,8 +58,36 @@ class EncodingSerializer(serializers.Serializer[Any]):
     )
 
 
-class NewSourceSerializer(PlaceOnServerSerializer, EncodingSerializer):
+class CatalogueSerializer(PlaceOnServerSerializer, EncodingSerializer):
+    columns = serializers.DictField(
+        child=serializers.ChoiceField(list(MEANINGS), allow_blank=True),
+        required=False,
+        help_text="What a catalogue's columns mean, by their names. Those left out go by their headings.",
+    )
+
+
+class NewSourceSerializer(CatalogueSerializer):
     public = serializers.BooleanField(default=False)
+
+
+class ColumnPreviewSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(help_text="Its heading, with its number if that is empty or repeated.")
+    meaning = serializers.ChoiceField(list(MEANINGS), allow_blank=True, help_text="Empty if it is only kept.")
+    examples = serializers.ListField(child=serializers.CharField())
+
+
+class PreviewSerializer(serializers.Serializer[Any]):
+    columns = ColumnPreviewSerializer(many=True)
+    chosen = serializers.DictField(child=serializers.CharField(), help_text="`columns` as sent, or as remembered.")
+    sheets = serializers.ListField(child=serializers.CharField(), help_text="Those that list photos.")
+    refusal = serializers.CharField(allow_blank=True, help_text="Why it cannot be imported as it stands.")
+    photos = serializers.IntegerField()
+    placed = serializers.IntegerField()
+    dated = serializers.IntegerField()
+    without_file = serializers.IntegerField(help_text="Rows that name no file.")
+    problem_count = serializers.IntegerField()
+    problems = serializers.ListField(child=serializers.CharField(), help_text="The first 20.")
+    guesses = serializers.ListField(child=serializers.CharField(), help_text="About a CSV's encoding.")
 
 
 class SourceRemovalSerializer(serializers.Serializer[Any]):
@@ -99,9 +129,16 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.G
 
     @extend_schema(request=NewSourceSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
-        """Import a folder, CSV or photo that is on the server. It is read in place."""
+        """Import a folder, catalogue or photo that is on the server. It is read in place."""
         values = validated(NewSourceSerializer, request.data)
         return _accepted(*add_paths([values.pop("path")], **values))
+
+    @extend_schema(request=CatalogueSerializer, responses=PreviewSerializer)
+    @action(detail=False, methods=["post"])
+    def preview(self, request: Request) -> Response:
+        """How a catalogue on the server would be read. Nothing is imported."""
+        values = validated(CatalogueSerializer, request.data)
+        return Response(PreviewSerializer(preview(values.pop("path"), **values)).data)
 
     def partial_update(self, request: Request, pk: int) -> Response:
         """Rename a source, or make it public or private."""
@@ -128,7 +165,7 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.G
     @extend_schema(request=PlaceOnServerSerializer, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
     def move(self, request: Request, pk: int) -> Response:
-        """Point the source at the new place of its folder or CSV, and rescan it. No file is moved."""
+        """Point the source at the new place of its folder or catalogue, and rescan it. No file is moved."""
         return _accepted(move_source(self.get_object(), **validated(PlaceOnServerSerializer, request.data)))
 
     @extend_schema(request=EncodingSerializer, responses={202: JobSerializer})

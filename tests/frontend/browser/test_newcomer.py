@@ -62,8 +62,9 @@ def test_a_newcomer_goes_from_the_setup_link_to_a_located_photo(first_page, open
     rows = (town / "reference.csv").read_text().splitlines()
     (folder / "photos.csv").write_text("\n".join([*rows[:5], "reference/cut.jpg"]))
     (folder / "reference/cut.jpg").write_bytes((town / "queries/query-2.jpg").read_bytes()[:3000])
-    page.get_by_label("Folder or CSV").fill(str(folder / "photos.csv"))
+    page.get_by_label("Folder or catalogue").fill(str(folder / "photos.csv"))
     click(page, "Add folder")
+    click(page, "Import 5 photos")
     wait_for_import(page, "4 photos")
     click(page, "See what went wrong", "link")
     expect(page.locator(".notes li", has_text="cut.jpg").first).to_contain_text("cut off")
@@ -128,7 +129,7 @@ def test_a_dropped_folders_sidecar_stays_with_its_own_photo(first_page, town, tm
 def test_a_renamed_folder_is_pointed_at_its_new_place(first_page, axe, tmp_path):
     page, site, questions = first_page, first_page.url.removesuffix("collection/"), []
     folder = write_picture(tmp_path / "holiday" / "a.jpg", 1, gps=(48, 2)).parent
-    page.get_by_label("Folder or CSV", exact=True).fill(str(folder))
+    page.get_by_label("Folder or catalogue", exact=True).fill(str(folder))
     click(page, "Add folder")
     wait_for_import(page, "1 photo")
     csrf = {"X-CSRFToken": page.locator("[name=csrfmiddlewaretoken]").first.input_value()}

@@ -128,6 +128,11 @@ CATALOGUE = {
         ("June 1923", "Jun-23", "1923 June", "06/1923", "1923-06-00"), ("1923-06", "1923-06-01", "1923-06-30")
     ),
     "1923-06/1924-02": ("1923-06/1924-02", "1923-06-01", "1924-02-29"),
+    "before 1914": ("../1913", "1800-01-01", "1913-12-31"),
+    "not after c. 1914": ("../1914~", "1800-01-01", "1914-12-31"),
+    "after 1945": ("1946/..", "1946-01-01", "2199-12-31"),
+    "early 1920s": ("1920/1923", "1920-01-01", "1923-12-31"),
+    "spring of 1923": ("1923-21", "1923-01-01", "1923-12-31"),
     "19th century": ("18XX", "1800-01-01", "1899-12-31"),
 }
 
@@ -135,7 +140,7 @@ CATALOGUE = {
 def test_a_catalogues_dates_keep_their_text_and_their_span_and_are_no_exact_time(tmp_path):
     found, problems = listed(tmp_path, "date", *CATALOGUE)
     assert {each.date.text: (each.date.edtf, str(each.date.first), str(each.date.last)) for each in found} == CATALOGUE
-    assert [(each.taken, each.extra) for each in found] == [(None, {"date": text}) for text in CATALOGUE]
+    assert [(each.taken, each.extra) for each in found] == [(None, {})] * len(CATALOGUE)
     assert ([Metadata.from_json(each.to_json()) for each in found], problems) == (found, [])
 
 
@@ -154,13 +159,13 @@ def test_a_spreadsheets_days_fall_in_the_century_of_their_column(tmp_path):
         (("Jun-23", "1920", "2020"), "could be in 1923 or 2023"),
         (("1500",), "a year or a spreadsheet’s day"),
         (("1918-1914",), "ends before it begins"),
-        (("spring of 1923",), "not a date"),
+        (("Edwardian",), "not a date"),
         (("25 March",), "not a date"),
     ],
 )
 def test_a_date_that_is_unclear_is_reported_and_its_text_kept(tmp_path, cells, cause):
     [first, *_], [problem] = listed(tmp_path, "date", *cells)
-    assert (first.taken, first.date.first, first.extra, cause in problem) == (None, None, {"date": cells[0]}, True)
+    assert (first.taken, first.date.first, first.date.text, cause in problem) == (None, None, cells[0], True)
 
 
 def test_a_century_that_nothing_shows_is_said_to_be_a_guess_once(tmp_path):

@@ -108,14 +108,14 @@ def test_a_bad_value_is_named_and_its_photo_kept(folder, cells, cause):
     manifest = read(folder, f"file,title,latitude,longitude,heading,taken\n\na.jpg,Kept,{cells}")
     [problem] = manifest.problems
     text = cells.rpartition(",")[2]
-    kept = Metadata(title="Kept", date=Dating(text), extra={"date": text}) if text else Metadata(title="Kept")
+    kept = Metadata(title="Kept", date=Dating(text)) if text else Metadata(title="Kept")
     assert (problem.line, problem.file, manifest.rows[0].metadata) == (3, "a.jpg", kept)
     assert cause in problem.cause
 
 
 @pytest.mark.parametrize(
     ("row", "cause"),
-    [("gone.jpg,1,2", "No such file"), (",1,2", "no file"), ("b.jpg,51,5,0,1", "more cells"), ("a.jpg,3,4", "Line 2")],
+    [("gone.jpg,1,2", "No such file"), ("b.jpg,51,5,0,1", "more cells"), ("a.jpg,3,4", "Line 2")],
 )
 def test_a_bad_row_is_named_and_the_rest_are_read(folder, row, cause):
     manifest = read(folder, f"file,lat,lon\na.jpg,1,2\n{row}\nsub/a.jpg,5,6")
@@ -130,7 +130,7 @@ def test_a_bad_row_is_named_and_the_rest_are_read(folder, row, cause):
     [
         ("lat,lon\n1,2", "No column is headed “file”"),
         ("file,lat,x\na.jpg,1,2", "none is headed “longitude”"),
-        ("file,title,Title\na.jpg,x,y", "Two columns"),
+        ("file,lat,Lat,lon\na.jpg,1,2,3", "Two columns"),
         ('file,title\na.jpg,"open\nb.jpg,x', "Line 2 has a misplaced quotation mark"),
     ],
 )

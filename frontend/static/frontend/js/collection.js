@@ -4,7 +4,7 @@ import { send } from "./http.js";
 import { refresh } from "./live.js";
 import { droppedFolders, endsWithAny, refusal, upload, warnOnLeaving } from "./upload.js";
 
-const { url, photoSuffixes, sidecarSuffixes, maxBytes } = pageData("upload-rules");
+const { url, photoSuffixes, sidecarSuffixes, catalogueSuffixes, maxBytes } = pageData("upload-rules");
 const picker = find("#upload");
 const moving = find("#moving");
 let uploads = Promise.resolve();
@@ -14,7 +14,10 @@ async function showWork() {
   scrollTo({ top: 0, behavior: "smooth" });
 }
 
-const fault = (file) => refusal(file, [...photoSuffixes, ...sidecarSuffixes], maxBytes);
+function fault(file) {
+  if (endsWithAny(file, catalogueSuffixes)) return "A catalogue is read beside its photos. Type its path under “Add a folder”.";
+  return refusal(file, [...photoSuffixes, ...sidecarSuffixes], maxBytes);
+}
 
 /** A folder with sidecars is a source of its own, or they could be paired with another folder's IMG_0001.jpg. */
 function sourcesOf(folders) {
@@ -61,8 +64,10 @@ function queueUpload(folders) {
 }
 
 onSubmit("#add-folder", (form, button) => {
+  const path = form.elements.path.value.trim().replace(/^"|"$/g, "");
+  if (endsWithAny({ name: path }, catalogueSuffixes)) return location.assign(`${form.dataset.catalogue}?${new URLSearchParams({ path })}`);
   attempt(button, async () => {
-    await send("POST", form.action, { path: form.elements.path.value });
+    await send("POST", form.action, { path });
     form.reset();
     await showWork();
   });

@@ -192,3 +192,16 @@ def test_real_titles_name_the_sights_of_a_real_city(shared_data):
         titles = [row["title"] for row in rows if (row["latitude"], row["longitude"]) == spot]
         for three in itertools.combinations(titles, 3):
             assert names(*three, position=Position(*map(float, spot)))[0] == sight
+
+
+@pytest.mark.parametrize(
+    "title", ["Unidentified building", "Untitled", "[Unknown Church]", "Untitled 12", "Ohne Titel"]
+)
+def test_a_placeholder_is_never_a_name(title):
+    assert names(title, title, title, Witness(tags=(title,))) == []
+
+
+def test_what_a_placeholder_leaves_may_be_a_name():
+    save_entries([entry("Town Hall"), entry("Tomb of the Unknown Soldier")])
+    assert names("Unidentified man outside the Town Hall") == ["Town Hall"]
+    assert names("Tomb of the Unknown Soldier") == ["Tomb of the Unknown Soldier"]
