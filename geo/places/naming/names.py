@@ -39,28 +39,28 @@ def name_place(witnesses: Sequence[Witness], position: Position | None) -> Namin
     phrases = {phrase.text for witness in witnesses for phrase in witness.caption.phrases}
     entries = entries_around(position, titles=phrases) if position else []
     subjects = gather(entries, language=settings.VISEARCH_LANGUAGE)
-    sights, areas = vote(witnesses, subjects)
-    listed = [subject for subject, _ in sights if subject.entries]
+    sights, areas, echoes = vote(witnesses, subjects)
     first = [subject for subject, _ in sights[:1]]
     # Another language's article, or a second source's entry, is usually the first subject over again.
     others = [subject for subject, score in sights[1:] if score >= RUNNER_UP_SHARE * sights[0][1] and _article(subject)]
-    by_name: dict[str, Subject] = {}
-    for subject in [*first, *others]:
-        by_name.setdefault(subject.name.text, subject)
-    landmarks = list(by_name.values())[:MOST_LANDMARKS]
-    related = [*listed, *areas]
+    landmarks = _distinct([*first, *others])[:MOST_LANDMARKS]
+    related = _distinct(
+        subject for subject, _ in sights if subject.entries and (subject in landmarks or subject not in echoes)
+    )
+    towns = [area for area in areas if area.name.nature is not Nature.AREA]  # nobody tags a photo with its ward
+    named = {subject.name.text for subject in related}
     nearby = [
         subject
         for subject in subjects
-        if subject.nature is Nature.SIGHT and subject.distance_m < NEARBY_M and subject not in related
+        if subject.nature is Nature.SIGHT and subject.distance_m < NEARBY_M and subject.name.text not in named
     ]
     return Naming(
         landmarks=[_landmark_name(subject) for subject in landmarks],
-        suggested_tags=list(dict.fromkeys(subject.name.text for subject in [*landmarks, *related]))[:MOST_TAGS],
+        suggested_tags=list(dict.fromkeys(subject.name.text for subject in [*landmarks, *related, *towns]))[:MOST_TAGS],
         tags=frequent_tags([witness for witness in witnesses if not witness.hint]),
         articles=_references(subject.article if subject in first else _article(subject) for subject in related),
         geonames=_references(_geonames_entry(subject) for subject in related),
-        nearby=_references(_article(subject) or _geonames_entry(subject) for subject in nearby),
+        nearby=_references(_article(subject) or _geonames_entry(subject) for subject in _distinct(nearby)),
     )
 
 
@@ -75,6 +75,14 @@ def frequent_tags(witnesses: Sequence[Witness]) -> list[str]:
                 spellings[key][tag] += 1
     ranked = sorted(users, key=lambda key: (-len(users[key]), -spellings[key].total()))
     return [spellings[key].most_common(1)[0][0] for key in ranked[:MOST_TAGS]]
+
+
+def _distinct(subjects: Iterable[Subject]) -> list[Subject]:
+    """The first of each name."""
+    by_name: dict[str, Subject] = {}
+    for subject in subjects:
+        by_name.setdefault(subject.name.text, subject)
+    return list(by_name.values())
 
 
 def _article(subject: Subject) -> Entry | None:

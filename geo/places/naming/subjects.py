@@ -91,6 +91,8 @@ def read_name(title: str) -> Name:
 
 
 def _nature(title: str, text: str, every: list[Word]) -> Nature:
+    if title.endswith(("constituency)", "ward)")):
+        return Nature.AREA
     if len(every) < 2:
         return Nature.SIGHT
     *_, head = every[0], *takewhile(lambda word: word.is_content, every[1:])  # the last word before any "of"
@@ -98,8 +100,7 @@ def _nature(title: str, text: str, every: list[Word]) -> Nature:
         return Nature.TOPIC
     if head.plain in vocabulary.EVENTS or (_YEAR.search(text) and head.part is not Part.KIND):
         return Nature.TOPIC
-    is_division = head.plain in vocabulary.DIVISIONS or title.endswith(("constituency)", "ward)"))
-    return Nature.AREA if is_division else Nature.SIGHT
+    return Nature.AREA if head.plain in vocabulary.DIVISIONS else Nature.SIGHT
 
 
 def gather(entries: Iterable[Entry], *, language: str) -> list[Subject]:

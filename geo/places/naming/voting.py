@@ -60,6 +60,7 @@ def panel(witnesses: Sequence[Witness], size: int) -> list[Witness]:
 class Tally(NamedTuple):
     sights: list[tuple[Subject, float]]  # with their scores, best first
     areas: list[Subject]  # the towns and divisions that the captions mention
+    echoes: set[Subject]  # sights after the first whose names only repeat what is said of something else
 
 
 def vote(witnesses: Sequence[Witness], subjects: Sequence[Subject]) -> Tally:
@@ -80,9 +81,33 @@ def vote(witnesses: Sequence[Witness], subjects: Sequence[Subject]) -> Tally:
         unlisted = Subject([], [name], Nature.SIGHT, 0.0)
         mentions[unlisted] = _mentions(unlisted, witnesses, towns, near=True)
         trust[unlisted] = prior
-    mentions = {subject: mentions[subject] for subject in trust}
-    scores = [(subject, trust[subject] * _support(subject, mentions, witnesses)) for subject in trust]
-    return Tally(sorted((pair for pair in scores if pair[1] >= MIN_SCORE), key=lambda pair: -pair[1]), areas)
+    of_sights = {subject: mentions[subject] for subject in trust}
+    scores = [(subject, trust[subject] * _support(subject, of_sights, witnesses)) for subject in trust]
+    sights = sorted((pair for pair in scores if pair[1] >= MIN_SCORE), key=lambda pair: -pair[1])
+    return Tally(sights, areas, _echoes([subject for subject, _ in sights], areas, mentions, witnesses))
+
+
+def _echoes(
+    sights: list[Subject],
+    areas: list[Subject],
+    mentions: Mapping[Subject, Mapping[int, Mention]],
+    witnesses: Sequence[Witness],
+) -> set[Subject]:
+    """A caption "The Panthéon" is not also about the Place du Panthéon, nor "in Bath Spa" about Bath Spa station."""
+    taken: set[tuple[int, int]] = set()  # the words that are spoken for, by witness and slot
+    echoes = set()
+    for subject in [*areas, *sights]:
+        is_stop = "station" in subject.name.keys
+        own = {
+            (index, slot)
+            for index, found in mentions[subject].items()
+            if not is_stop or "station" in witnesses[index].caption.places
+            for slot in found.slots
+        }
+        if own <= taken and subject in sights[1:]:
+            echoes.add(subject)
+        taken |= own
+    return echoes
 
 
 def _near(subjects: Sequence[Subject]) -> set[Subject]:

@@ -158,6 +158,22 @@ def test_a_stop_named_after_a_sight_does_not_take_its_place():
     assert names("Colosseo") == ["Colosseum"]
 
 
+def test_what_only_echoes_the_subject_or_the_town_is_neither_a_tag_nor_reading():
+    town = [
+        entry("Marlow", 300, kind="city"),
+        entry("Marlow (UK Parliament constituency)"),
+        entry("Weir (Marlow ward)"),
+    ]
+    station = entry("Marlow Spa railway station", 400, geonames_id=1, kind="S.RSTN", aliases="Marlow Spa")
+    save_entries(
+        [entry("Rotunda", kind="landmark"), entry("Rotunda Square", 60), entry("Blue Gate", 90), station, *town]
+    )
+    found = naming("The Rotunda in Marlow Spa", "Rotunda, Weir, Marlow", "Rotunda", "The Rotunda and the Blue Gate")
+    assert found.suggested_tags == ["Rotunda", "Blue Gate", "Marlow"]
+    assert [each.name for each in found.articles + found.geonames] == ["Rotunda", "Blue Gate"]
+    assert "Marlow Spa railway station" in naming("Rotunda", "Rotunda from Marlow Spa station").suggested_tags
+
+
 def test_sources_and_languages_merge_into_one_landmark(settings):
     place = entry("Torre Rossa", 50, geonames_id=7, kind="S.TOWR", aliases="Red Tower,Roter Turm")
     save_entries([entry("Red Tower", extract="A tower."), place, entry("Torre Rossa", wiki="it")])
