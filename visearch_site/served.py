@@ -38,10 +38,12 @@ def _start() -> object:
 
 
 def _warm_up(warming_up: threading.Event) -> None:
+    from geo.places.atlas.addresses import settlements
     from search.engine.searching import warm_up
 
     try:
         warm_up()
+        settlements()
     finally:
         warming_up.clear()
         connection.close()

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import date
 
 from geo.albums.placing import Trip
-from geo.places.atlas.finding import towns_at
+from geo.places.atlas.addresses import address_of
 
 MOST_PHOTOS = 25  # are looked up
 
@@ -19,7 +19,8 @@ def _place(trip: Trip) -> str:
     """The one or two towns of most photos, or else the landmark."""
     sure = [photo for photo in trip.photos if photo.accepted or photo.acceptable]
     positions = [photo.placement.position for photo in sure if photo.placement]
-    towns = Counter(filter(None, towns_at(positions[:: len(positions) // MOST_PHOTOS + 1]))) if positions else Counter()
+    addresses = map(address_of, positions[:: len(positions) // MOST_PHOTOS + 1])
+    towns = Counter(address.town for address in addresses if address)
     landmarks = Counter(photo.shot.landmark for photo in sure if photo.shot.landmark)
     return " and ".join(name for name, _ in towns.most_common(2) or landmarks.most_common(1))
 

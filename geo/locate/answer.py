@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from geo.guess.guesses import Guess
+from geo.places.atlas.addresses import Address, address_of
 from geo.places.naming.references import LandmarkName, Reference
 from search.common.geometry import Position
 from search.models import Photo
@@ -54,10 +55,15 @@ class Location:
     longitude: float
     radius_m: float
     confidence: float
+    name: str = ""  # of a runner-up, from the photos taken there
 
     @property
     def position(self) -> Position:
         return Position(self.latitude, self.longitude)
+
+    @property
+    def address(self) -> Address | None:
+        return address_of(self.position)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +116,8 @@ class Answer:
     runners_up: list[Location] = field(default_factory=list)
     reason: Reason | None = None
     error: str | None = None
+    boxed: bool = False  # only a part of the photo was searched
+    hinted: bool = False  # only one area was
     turned: str | None = None  # a search.vision.turns.Turn, when only a second try matched
     title: str | None = None  # of the best verified photo that has one
     tags: list[str] = field(default_factory=list)  # frequent among the verified photos
@@ -121,6 +129,20 @@ class Answer:
     nearby: list[Reference] = field(default_factory=list)  # close by, though no caption mentions them
     outlines: list[Outline] = field(default_factory=list)  # only when asked for
     similar: list[Similar] = field(default_factory=list)
+
+    @property
+    def name(self) -> str | None:
+        return self.landmarks[0].name if self.landmarks else self.title
+
+    def advice(self, *, can_narrow: bool = True) -> str | None:
+        """What to try next. A search that was narrowed and found too little is told to widen."""
+        if self.reason is None:
+            return None
+        if self.boxed and self.reason in _HARMED_BY_BOX:
+            return "Try a larger part, or the whole photo" + (", and a wider area." if self.hinted else ".")
+        if self.hinted and self.reason in _HARMED_BY_HINT:
+            return ADVICE[Reason.NOTHING_IN_HINT]
+        return (ADVICE if can_narrow else ADVICE | _ADVICE_FOR_A_CAMERA)[self.reason]
 
     def stored(self) -> dict[str, Any]:
         """As JSON values, with an id for each photo."""
@@ -148,9 +170,15 @@ EXPLANATIONS = {
 ADVICE = {
     Reason.EMPTY_COLLECTION: "A curator needs to add geotagged photos, and make them public for visitors.",
     Reason.NOTHING_IN_HINT: "Widen the area, or search everywhere.",
-    Reason.TOO_LITTLE_DETAIL: "Try a sharper, brighter photo, or a larger region of this one.",
+    Reason.TOO_LITTLE_DETAIL: "Try a sharper, brighter photo.",
     Reason.NO_MATCH: "The place may not be covered yet. Try another angle, or narrow it down to one building.",
     Reason.MATCHES_HAVE_NO_POSITION: "One geotagged photo of this scene in the collection would place it.",
     Reason.SEVERAL_PLACES: "Narrow it down to one area, or to the part of the photo that is particular to the place.",
     Reason.PLACE_IN_DOUBT: "Compare the matching photos with yours, or try another angle.",
 }
+_ADVICE_FOR_A_CAMERA = {
+    Reason.NO_MATCH: "Fill the frame with one building, or try another angle. The place may not be covered yet.",
+    Reason.SEVERAL_PLACES: "Take a photo of something that is particular to the place.",
+}
+_HARMED_BY_HINT = (Reason.NO_MATCH, Reason.PLACE_IN_DOUBT)
+_HARMED_BY_BOX = (*_HARMED_BY_HINT, Reason.TOO_LITTLE_DETAIL, Reason.SEVERAL_PLACES)

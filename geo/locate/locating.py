@@ -13,7 +13,7 @@ from geo.locate.estimate import Estimate, estimate_places
 from geo.locate.guessing import guess
 from geo.locate.naming import with_names
 from geo.locate.outlines import outline_landmarks
-from geo.locate.verdict import in_order, runners_up, why_unknown
+from geo.locate.verdict import in_order, is_at, runners_up, why_unknown
 from geo.places.atlas.stated import stated_hint
 from search.common.geometry import Area, Box, distance_m
 from search.common.timing import stage
@@ -116,8 +116,10 @@ def answer_from(
         location=location,
         best_guess=places[0].location.position if places else None,
         exif_location=decoded.metadata.position,
-        runners_up=others,
+        runners_up=[_named(other, similar, public_only) for other in others],
         reason=None if location else why_unknown(found, verified, others),
+        boxed=decoded.region != (0, 0, decoded.width, decoded.height),
+        hinted=found.hinted,
         turned=found.turn,
         similar=similar,
     )
@@ -126,6 +128,14 @@ def answer_from(
     with stage("outline"):
         outlined = outline_landmarks(answer, found, decoded, public_only=public_only, drawn=drawn) if outlines else []
     return replace(answer, outlines=outlined, similar=with_boxes(similar[:top], found))
+
+
+@stage("name")
+def _named(place: Location, similar: list[Similar], public_only: bool) -> Location:
+    """A runner-up has the name that the answer would have had there."""
+    there = [each for each in similar if is_at(each.photo, place)]
+    supposed = Answer(file="", status=Status.LIKELY, location=place, similar=there)
+    return replace(place, name=with_names(supposed, public_only=public_only).name or "")
 
 
 @stage("estimate")

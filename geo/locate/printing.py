@@ -22,6 +22,7 @@ _COLUMNS = (
     *("landmark", "wikipedia", "title", "tags", "best_guess_latitude", "best_guess_longitude"),
     *("exif_latitude", "exif_longitude", "reason", "error", "similar"),
     *("guess", "guess_kind", "guess_radius_m", "guess_confidence"),
+    *("town", "country"),
 )
 _WIDEST_NAME = 48
 
@@ -58,7 +59,7 @@ def as_table(answers: Answers, files: Sequence[Path], *, similar: int) -> Iterat
 
 def _cells(path: Path, answer: Answer) -> list[Any]:
     place, landmark = answer.location, next(iter(answer.landmarks), None)
-    guess = next(iter(answer.guesses), None)
+    guess, address = next(iter(answer.guesses), None), place.address if place else None
     return [
         *(answer.file, printable_path(path), answer.status, answer.recognised),
         *((place.latitude, place.longitude, place.radius_m, place.confidence) if place else (None,) * 4),
@@ -68,6 +69,7 @@ def _cells(path: Path, answer: Answer) -> list[Any]:
         *(answer.exif_location or (None, None)),
         *(answer.reason, answer.error, join_tags([similar.photo.name for similar in answer.similar])),
         *((guess.name, guess.kind, guess.radius_m, guess.confidence) if guess else (None,) * 4),
+        *((address.town, address.country) if address else (None, None)),
     ]
 
 
@@ -83,10 +85,10 @@ def _place_words(place: Location | None) -> tuple[str, str, str]:
 
 
 def _summary(answer: Answer) -> str:
-    name = answer.landmarks[0].name if answer.landmarks else answer.title
+    address = answer.location.address if answer.location else None
     remarks = (answer.error, answer.reason and EXPLANATIONS[answer.reason], answer.turned and TURNS[answer.turned])
     camera = _camera_words(answer.camera) if answer.camera else None
-    return " — ".join(filter(None, (name, *remarks, camera, _guess_words(answer))))
+    return " — ".join(filter(None, (answer.name, address and address.text, *remarks, camera, _guess_words(answer))))
 
 
 def _guess_words(answer: Answer) -> str | None:

@@ -8,7 +8,6 @@ from geo.common.api import PhotoCardSerializer, PositionSerializer, WebLinkField
 from geo.guess.guesses import Guess
 from geo.landmarks.api import ReferenceSerializer
 from geo.locate.answer import (
-    ADVICE,
     EXPLANATIONS,
     TURNS,
     Answer,
@@ -21,7 +20,15 @@ from geo.locate.answer import (
     Status,
 )
 from geo.models import AtlasPlace
+from geo.places.atlas.addresses import Address
 from geo.places.naming.references import LandmarkName
+
+
+class AddressSerializer(serializers.Serializer[Address]):
+    town = serializers.CharField()
+    country = serializers.CharField()
+    in_town = serializers.BooleanField(help_text="False if the position is only near it.")
+    text = serializers.CharField(help_text='Such as "Near Millau, France".')
 
 
 class LocationSerializer(serializers.Serializer[Location]):
@@ -29,6 +36,11 @@ class LocationSerializer(serializers.Serializer[Location]):
     longitude = serializers.FloatField()
     radius_m = serializers.FloatField()
     confidence = serializers.FloatField(help_text="From 0 to 1.")
+    address = AddressSerializer(allow_null=True, help_text="Null if there is no town or village within 50 km.")
+
+
+class RunnerUpSerializer(LocationSerializer):
+    name = serializers.CharField(help_text="What the photos taken there show. It may be empty.")
 
 
 class GuessSerializer(serializers.Serializer[Guess]):
@@ -93,7 +105,7 @@ class AnswerSerializer(serializers.Serializer[Answer]):
     best_guess = PositionSerializer(allow_null=True, help_text="The likeliest point, whatever the status.")
     guesses = GuessSerializer(many=True, help_text="From the photo's looks alone, best first. Empty if it is located.")
     exif_location = PositionSerializer(allow_null=True, help_text="The file's own GPS. It is never used.")
-    runners_up = LocationSerializer(many=True)
+    runners_up = RunnerUpSerializer(many=True)
     reason = serializers.ChoiceField([reason.value for reason in Reason], allow_null=True)
     explanation = serializers.SerializerMethodField(help_text="The reason, as a sentence.")
     advice = serializers.SerializerMethodField(help_text="What to try next.")
@@ -113,4 +125,4 @@ class AnswerSerializer(serializers.Serializer[Answer]):
         return EXPLANATIONS[answer.reason] if answer.reason else None
 
     def get_advice(self, answer: Answer) -> str | None:
-        return ADVICE[answer.reason] if answer.reason else None
+        return answer.advice(can_narrow=self.context.get("can_narrow", True))

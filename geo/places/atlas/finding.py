@@ -2,26 +2,22 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable
 from itertools import accumulate
 from threading import Lock
 from typing import Any, NamedTuple
 
-import numpy as np
 from anyascii import anyascii
 from cachetools import LRUCache, cached
-from numpy.typing import NDArray
 
 from geo.common.names import read_place_query
 from geo.models import AtlasPlace
 from geo.models.atlas import label_of
 from geo.places.atlas.towns import packaged_places
-from search.common.geometry import Area, Position, distance_m
+from search.common.geometry import Area, Position
 
 MOST_FOUND = 8
 POINT_RADIUS_M = 200
-NEAR_TOWN_RADII = 3
 # How a place's fame is multiplied, by what the words are of it.
 WHOLE_NAME, WHOLE_ALIAS, START_OF_NAME, WORD_OF_NAME = 10, 4, 2, 1
 
@@ -69,12 +65,6 @@ class _Index:
         self.names = _Lines([f"{_plain(place.name)}\n" for place in self.places])
         self.aliases = _Lines(aliases)
 
-    @cached_property
-    def towns(self) -> tuple[list[str], NDArray[np.float64]]:
-        """Their names, and (N, 3) latitudes, longitudes and radii."""
-        towns = [place for place in self.places if place.kind == AtlasPlace.Kind.TOWN]
-        return [town.name for town in towns], np.array([(*town.area.centre, town.radius_m) for town in towns])
-
     def best(self, name: str, within: str) -> list[NamedPlace]:
         if not (plain := _plain(name)):
             return []
@@ -102,16 +92,6 @@ def find_places(text: str) -> list[NamedPlace]:
         if found := index.best(" ".join(words[:length]), " ".join(words[length:])):
             return found
     return []
-
-
-def towns_at(positions: Sequence[Position]) -> list[str]:
-    """For each, the town that it is in or near, or "". A city wins over its own districts."""
-    names, areas = _current_index().towns
-    if not names:
-        return [""] * len(positions)
-    radii = distance_m(np.array(positions)[:, None], areas[:, :2]) / areas[:, 2]
-    sizes = np.where(radii <= 1, areas[:, 2], -radii)
-    return [names[at] if row[at] >= -NEAR_TOWN_RADII else "" for row, at in zip(sizes, sizes.argmax(1), strict=True)]
 
 
 def _current_index() -> _Index:
