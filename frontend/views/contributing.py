@@ -23,7 +23,7 @@ def contribute(request: HttpRequest, pk: UUID) -> HttpResponse:
     query = get_object_or_404(own_queries(request).filter(photo=None, sample=None), pk=pk)
     form = ConsentSerializer(data=request.POST)
     if not form.is_valid():
-        messages.error(request, cause_of(form.errors))
+        messages.error(request, cause_of(form.errors, name_fields=False))
         return redirect("result", pk)
     try:
         offered = contributions.contribute(queries.read_data(query), name=query.name, **form.validated_data)

@@ -17,7 +17,7 @@ def submit(request: HttpRequest, form: type[Serializer[Any]], action: Callable[.
     fields: MultiValueDict[str, Any] = MultiValueDict(dict(request.POST.lists()) | dict(request.FILES.lists()))
     checked = form(data=fields)
     if not checked.is_valid():
-        return JsonResponse({"error": cause_of(checked.errors)}, status=400)
+        return JsonResponse({"error": cause_of(checked.errors, name_fields=False)}, status=400)
     try:
         return JsonResponse(action(**checked.validated_data))
     except UnreadableInput as error:

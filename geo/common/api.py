@@ -34,15 +34,19 @@ class PhotoUploadView(APIView):
     parser_classes = (MultiPartParser,)
 
 
-def cause_of(complaints: Mapping[str, Any]) -> str:
-    """An error reply, or a serializer's errors, as one line."""
+def cause_of(complaints: Mapping[str, Any], *, name_fields: bool = True) -> str:
+    """An error reply, or a serializer's errors, as one line. Only a program has a use for the fields' names."""
     if "detail" in complaints:
         return str(complaints["detail"])
     return " ".join(
-        str(complaint) if name == "non_field_errors" else f"{name}: {complaint}"
+        f"{name}: {complaint}" if name_fields and name != "non_field_errors" else str(complaint)
         for name, about_field in complaints.items()
         for complaint in about_field
     )
+
+
+class PhotoField(serializers.FileField):
+    default_error_messages = {"empty": "The file is empty. Try another copy of the photo."}
 
 
 class FiniteField(serializers.FloatField):

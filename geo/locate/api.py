@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from geo.common.api import LATER, FiniteField, ParsedField, PhotoUploadView, cause_of, rows_field
+from geo.common.api import LATER, FiniteField, ParsedField, PhotoField, PhotoUploadView, cause_of, rows_field
 from geo.locate.answer import TURNS, Answer, Status
 from geo.locate.serializers import AnswerSerializer
 from search.common.geometry import Area, Position, wrap_longitude
@@ -32,7 +32,7 @@ class HintSerializer(serializers.Serializer[Any]):
         if not given:
             return attrs | {"hint": None}
         if len(given) < len(HintSerializer._declared_fields):
-            raise serializers.ValidationError("A hint needs a latitude, a longitude and a radius.")
+            raise serializers.ValidationError("The area to search needs a latitude, a longitude and a radius.")
         latitude, longitude, radius_m = given
         return attrs | {"hint": Area(Position(latitude, wrap_longitude(longitude)), radius_m)}
 
@@ -44,7 +44,7 @@ class BoxSerializer(serializers.Serializer[Any]):
 
 
 class PhotoInputSerializer(BoxSerializer):
-    photo = serializers.FileField()
+    photo = PhotoField()
 
 
 class SearchWithSerializer(BoxSerializer, HintSerializer):

@@ -54,13 +54,14 @@ def painted_at(mask: NDArray[np.uint8], shape: tuple[int, ...]) -> Mask:
     return np.asarray(sized > 0)
 
 
-def check_paint(painted: Mask) -> None:
+def check_paint(painted: Mask, *, by_hand: bool) -> None:
+    """A mask that was not painted `by_hand` on the page may well be the wrong way round."""
+    advice = "Paint over just what should go." if by_hand else "In a mask, white or transparent marks what should go."
     if not painted.any():
-        raise UnreadableInput("Nothing is painted. In a mask, white marks what should go.")
+        raise UnreadableInput(f"Nothing is painted. {advice}")
     if 100 * painted.mean() > MAX_PAINTED_PERCENT:
         raise UnreadableInput(
-            f"{painted.mean():.0%} of the photo is painted; the limit is {MAX_PAINTED_PERCENT}%."
-            " In a mask, white or transparent marks what should go."
+            f"{painted.mean():.0%} of the photo is painted; the limit is {MAX_PAINTED_PERCENT}%. {advice}"
         )
     _, windows = hole_windows(painted)
     if len(windows) > MAX_HOLES:
@@ -140,7 +141,7 @@ def remove_passers_by(
     decoded = decode(data)
     mask = read_mask(mask_data, decoded)
     painted = painted_at(mask, decoded.pixels.shape)
-    check_paint(painted)
+    check_paint(painted, by_hand=isinstance(photo, Query))
     promising, turn = _most_promising(photo, decoded, public_only, exclude)
     sources = Photo.objects.visible(public_only).in_bulk(promising)
     parts = fill_holes(decoded.pixels, painted, _previews(sorted(sources)), turn)

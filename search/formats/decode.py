@@ -24,7 +24,6 @@ from search.formats.files import FORMAT_NAMES, PILLOW_FORMATS, check_size, read_
 from search.formats.metadata import Metadata
 from search.formats.raw import is_raw, raw_as_jpeg
 from search.formats.scans import TIFF_STARTS, eight_bit_samples, read_scan
-from search.formats.text import tidy
 
 # Converting costs more than decoding, and these differ from sRGB too little to see in a preview.
 _NEARLY_SRGB = ("srgb", "p3")
@@ -128,7 +127,7 @@ def decode(data: bytes, *, max_side: int = PREVIEW_SIDE, box: Box | None = None)
     except UnidentifiedImageError as error:
         raise UnreadableInput(f"This is not a {FORMAT_NAMES} photo, or its header is damaged.") from error
     except (*DAMAGE, RuntimeError) as error:
-        raise UnreadableInput(f"The photo is cut off or damaged: {tidy(str(error))}.") from error
+        raise UnreadableInput("The photo is cut off or damaged. Try another copy of it.") from error
 
 
 def encode_jpeg(pixels: NDArray[np.uint8], *, max_side: int) -> bytes:

@@ -13,7 +13,6 @@ from search.common.errors import UnreadableInput
 from search.formats.embedded import DAMAGE
 from search.formats.files import is_raw_name
 from search.formats.isolation import run_apart
-from search.formats.text import tidy
 
 READING_S = 20.0
 _MAX_PREVIEW_PIXELS = 120_000_000
@@ -89,8 +88,7 @@ def _as_jpeg(data: bytes) -> bytes:
         jpeg.writeMetadata()
         return exiv2_bytes(jpeg)
     except (exiv2.Exiv2Error, OverflowError, RuntimeError) as error:
-        cause = tidy(getattr(error, "message", None) or str(error))
-        raise UnreadableInput(f"This RAW file is damaged, or of a kind that is not read: {cause}.") from None
+        raise UnreadableInput("This RAW file is damaged, or of a kind that is not read.") from error
 
 
 def exiv2_bytes(image: Any) -> bytes:

@@ -4,8 +4,9 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.http import Http404
 from rest_framework import serializers, views
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import NotFound, ParseError
 from rest_framework.response import Response
 
 from search.common.errors import UnreadableInput
@@ -14,6 +15,8 @@ from search.common.errors import UnreadableInput
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, UnreadableInput):
         error = ParseError(str(error))
+    elif isinstance(error, Http404) and str(error).endswith("matches the given query."):
+        error = NotFound("That is not here. It may have been removed, or be private.")
     elif isinstance(error, TooManyFilesSent):
         error = ParseError(f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files in one request.")
     elif isinstance(error, TooManyFieldsSent | RequestDataTooBig):

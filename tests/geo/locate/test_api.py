@@ -88,7 +88,7 @@ def test_every_reason_has_its_sentences():
         ({"box": "9000,9000,9100,9100"}, "outside the photo"),
         ({"top": 0}, "top:"),
         ({"top": "many"}, "top:"),
-        ({"hint_latitude": 5}, "A hint needs"),
+        ({"hint_latitude": 5}, "The area to search needs"),
         ({"hint_latitude": 95, "hint_longitude": 0, "hint_radius_m": 5}, "hint_latitude:"),
         ({"hint_latitude": 5, "hint_longitude": "nan", "hint_radius_m": 5}, "hint_longitude:"),
     ],
