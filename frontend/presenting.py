@@ -12,8 +12,8 @@ from geo.locate.serializers import AnswerSerializer
 Json = dict[str, Any]
 
 GROUPS = {
-    "matches": ("Matching photos", "Verified point by point."),
-    "wrong-geotag": ("Wrongly geotagged", "Tagged far from the rest."),
+    "matches": ("Matching photos", "They match yours point by point."),
+    "wrong-geotag": ("Wrongly geotagged", "They match, but are tagged far from the rest."),
     "no-position": ("No position", "A match with no geotag."),
     "similar-of-similar": ("Similar of similar", "Reached through a match."),
     "lookalikes": ("Look-alikes", "The nearest in appearance. None is a sure match."),
@@ -42,23 +42,40 @@ class PhotoGroup(NamedTuple):
     photos: list[Json]
 
 
-def answer_context(answer: Answer, *, public_only: bool, boxed: bool = False) -> Json:
-    """Templates and scripts get the answer as the API gives it, with its links. `boxed` if a part was searched."""
-    shown = AnswerSerializer(answer, context={"public_only": public_only}).data
+def answer_context(answer: Answer, *, public_only: bool, adding: bool = False, can_narrow: bool = True) -> Json:
+    """Templates and scripts get the answer as the API gives it, with its links. `adding` if photos are on their way."""
+    shown = AnswerSerializer(answer, context={"public_only": public_only, "can_narrow": can_narrow}).data
+    waiting = adding and answer.reason == Reason.EMPTY_COLLECTION and not _guess(answer)
     members: dict[str, list[Json]] = {key: [] for key in GROUPS}
     for similar, card in zip(answer.similar, shown["similar"], strict=True):
-        members[_group_of(similar)].append(card | {"crop": _crop(similar, boxed)})
+        members[_group_of(similar)].append(card | {"crop": _crop(similar, answer.boxed)})
     return {
         "answer": shown,
-        "headline": _headline(answer),
+        "headline": "The photos are still being added" if waiting else _headline(answer),
+        "named": bool(answer.name),
+        "waiting": waiting,
+        "adding": adding,
         "guess": _guess(answer),
         "other_guess": headline(answer.guesses) if _is_sure(answer) and not _guess(answer) else None,
         "checkable": bool(answer.candidates),
         "groups": [PhotoGroup(key, *GROUPS[key], photos) for key, photos in members.items() if photos],
         "legend": _legend(answer),
         "turn": TURNS.get(answer.turned or ""),
-        "tags": tags(_name(answer) or "", answer.suggested_tags, answer.tags),
+        "tags": tags(answer.name or "", answer.suggested_tags, answer.tags),
     }
+
+
+def places_of(answer: Answer) -> list[Json]:
+    """Where it is taken to be, for the map on which an area is chosen."""
+    found = [
+        *((place, "estimate", "Estimated position") for place in filter(None, [answer.location])),
+        *((place, "runner-up", place.name or "Runner-up") for place in answer.runners_up),
+    ]
+    guessed = [(guess, "guess", guess.name) for guess in answer.guesses if _is_sure(answer)]
+    return [
+        {"latitude": place.latitude, "longitude": place.longitude, "kind": kind, "label": label}
+        for place, kind, label in found or guessed
+    ]
 
 
 def tags(name: str, suggested: Sequence[str], frequent: Sequence[str]) -> list[tuple[str, bool]]:
@@ -87,10 +104,13 @@ def _headline(answer: Answer) -> str:
         return headline(answer.guesses)
     if answer.reason in UNSURE_HEADLINES:
         return UNSURE_HEADLINES[answer.reason]
-    name = _name(answer)
-    if answer.status == Status.LIKELY:
-        return f"Probably {name or 'here'}"
-    return name or ("Taken here" if answer.location else "We don’t know where this is")
+    if answer.location is None:
+        return answer.name or "We don’t know where this is"
+    address = answer.location.address
+    if answer.status != Status.LIKELY:
+        return answer.name or (address.text if address else "Far from any town")
+    where = f"{'in' if address.in_town else 'near'} {address.label}" if address else "far from any town"
+    return f"Probably {answer.name or where}"
 
 
 def _legend(answer: Answer) -> list[tuple[str, str]]:
@@ -131,10 +151,6 @@ def _crop(similar: Similar, boxed: bool) -> Json | None:
         "view": "{:.1f} {:.1f} {:.1f} {:.1f}".format(*corner, *view),
         "frame": "M{0:.1f} {1:.1f}H{2:.1f}V{3:.1f}H{0:.1f}Z".format(*start, *end),
     }
-
-
-def _name(answer: Answer) -> str | None:
-    return answer.landmarks[0].name if answer.landmarks else answer.title
 
 
 def _group_of(similar: Similar) -> str:

@@ -7,10 +7,11 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from geo.places.atlas.addresses import address_of
 from geo.places.web.contact import contact
 from geo.review.decisions import latest_decision
 from geo.world.checks import visitors_obstacle
-from search.common.geometry import distance_m
+from search.common.geometry import Position, distance_m
 from search.engine.weights import weights_state
 from search.formats.files import printable_path
 from search.models import PositionSource
@@ -121,3 +122,14 @@ def distance_to(one: Place, other: Place) -> str:
 def coordinates(place: Place) -> str:
     """In the form that maps accept when it is pasted."""
     return f"{place['latitude']:.5f}, {place['longitude']:.5f}"
+
+
+@register.filter
+def map_url(place: Place) -> str:
+    return f"https://www.openstreetmap.org/?mlat={place['latitude']:.5f}&mlon={place['longitude']:.5f}&zoom=17"
+
+
+@register.filter
+def address(place: Place) -> str:
+    found = address_of(Position(place["latitude"], place["longitude"]))
+    return found.text if found else ""

@@ -11,15 +11,15 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from frontend import presenting
 from frontend.views.posting import submit
-from geo.locate.answer import Answer, Outline, Reason
+from geo.locate.answer import Answer, Outline, Status
 from geo.locate.api import PhotoInputSerializer
 from geo.locate.serializers import OutlineSerializer
+from search.collection.sources import is_being_added
 from search.common.geometry import Box
 from search.formats.decode import MAX_BYTES, PREVIEW_SIDE
 from search.web.policies import PHOTO_SEARCH, admit
 
 PHOTOS_SHOWN = 4
-ADVICE_WITHOUT_BOX = "Fill the frame with one building, or try another angle. The place may not be covered yet."
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -35,15 +35,15 @@ def _annotate(request: HttpRequest, photo: Any, box: Box | None) -> dict[str, An
     from geo.locate.locating import locate
 
     public_only = not request.user.is_authenticated
+    adding = is_being_added(public_only=public_only)
     found = locate(photo.read(), name=photo.name, box=box, top=PHOTOS_SHOWN, public_only=public_only, outlines=True)
-    context = presenting.answer_context(found, public_only=public_only)
+    context = presenting.answer_context(found, public_only=public_only, adding=adding, can_narrow=False)
     context.update(tags=[], turn=None)  # there is no room for them under the picture
     answer = context["answer"]
-    if found.reason == Reason.NO_MATCH:
-        answer["advice"] = ADVICE_WITHOUT_BOX
     context["matches"] = [similar for similar in answer["similar"] if similar["verified"]]
     return {
         "outlines": answer["outlines"] or _label_alone(found, context["headline"]),
+        "again": adding and found.status != Status.LOCATED,
         "html": render_to_string("frontend/parts/guide_answer.html", context),
     }
 

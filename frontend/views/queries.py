@@ -8,25 +8,26 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db.models import QuerySet
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
-from rest_framework.serializers import FileField
 
 from frontend import presenting
 from frontend.views.posting import submit
-from geo.common.api import ParsedField
+from geo.common.api import ParsedField, PhotoField
 from geo.guess.guessing import is_ready
 from geo.locate import queries
-from geo.locate.answer import TURNS
+from geo.locate.answer import TURNS, Answer, Status
 from geo.locate.api import EvidenceSerializer, HintSerializer
 from geo.locate.queries import OWNER_KEY, own_queries
 from geo.locate.serializers import SimilarSerializer
+from geo.models import Query
 from geo.world.api import CheckSerializer, ContactSerializer
 from geo.world.checks import latest_check, shares_of, start_check
 from search.collection.caching import photo_totals
+from search.collection.sources import is_being_added
 from search.formats.boxes import parse_box
 from search.formats.decode import MAX_BYTES
 from search.formats.files import ACCEPT, FORMAT_NAMES
@@ -41,7 +42,7 @@ class RefineSerializer(HintSerializer):
 
 
 class AskSerializer(RefineSerializer):
-    photo = FileField()
+    photo = PhotoField()
 
 
 @never_cache
@@ -51,10 +52,11 @@ def query_page(request: HttpRequest) -> HttpResponse:
         return submit(request, AskSerializer, partial(_ask, request))
     context = {
         "photo_count": photo_totals(public_only=_public_only(request))["photos"],
+        "adding": is_being_added(public_only=_public_only(request)),
         "guessing": is_ready(),
         "samples": _sample_names(_samples(request).first()),
         "recent": own_queries(request).only("name")[:RECENT],
-        "hint": {name.removeprefix("hint_"): value for name, value in _hint_in(request).items()},
+        "hint": _hint_in(request),
         "accept": ACCEPT,
         "formats": FORMAT_NAMES,
         "max_bytes": MAX_BYTES,
@@ -64,7 +66,7 @@ def query_page(request: HttpRequest) -> HttpResponse:
 
 
 @never_cache
-@admit(post=SEARCH)
+@admit(any=SEARCH)
 def refine_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     query = get_object_or_404(own_queries(request), pk=pk)
 
@@ -75,7 +77,19 @@ def refine_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     if request.method == "POST":
         return submit(request, RefineSerializer, refine)
     links = {"picture_url": reverse("query-photo", args=[pk]), "back_url": reverse("result", args=[pk])}
-    return render(request, "frontend/query.html", {"query": query, "hint": query.hint_fields, **links})
+    answer = queries.current_answer(query, public_only=_public_only(request))
+    context = {"query": query, "hint": _hint_in(request) or query.hint_fields, "places": presenting.places_of(answer)}
+    return render(request, "frontend/query.html", context | links)
+
+
+@require_POST
+@admit(post=SEARCH)
+def widen_query(request: HttpRequest, pk: UUID) -> HttpResponse:
+    query = get_object_or_404(own_queries(request), pk=pk)
+    region = None if "whole" in request.POST else query.region
+    hint = None if "everywhere" in request.POST else query.hint
+    queries.refine(query, region=region, hint=hint, public_only=_public_only(request))
+    return redirect("result", pk)
 
 
 @never_cache
@@ -91,7 +105,8 @@ def detail_page(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         return submit(request, RefineSerializer, ask)
     links = {"picture_url": reverse("photo-preview", args=[pk]), "back_url": reverse("photo", args=[pk])}
-    return render(request, "frontend/query.html", {"query": {"name": photo.name}, "for_detail": True, **links})
+    context = {"query": {"name": photo.name}, "hint": _hint_in(request), "for_detail": True}
+    return render(request, "frontend/query.html", context | links)
 
 
 @require_POST
@@ -119,13 +134,31 @@ def sample_query(request: HttpRequest, name: str) -> HttpResponse | FileResponse
 @admit(get=SEARCH)
 def result_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     query = get_object_or_404(own_queries(request), pk=pk)
-    answer = queries.current_answer(query, public_only=_public_only(request))
-    context = presenting.answer_context(answer, public_only=_public_only(request), boxed=bool(query.region))
+    answer, awaited = _answer_so_far(request, query)
+    context = presenting.answer_context(answer, public_only=_public_only(request), adding=bool(awaited))
     context["query"] = query
     context["script_data"] = {"answer": context["answer"], "region": query.region, "hint": query.hint_fields}
     check = (job := latest_check(str(pk))) and CheckSerializer(job).data
-    context["script_data"] |= {"check": check, "guess": context["guess"], "heat": answer.heat}
+    context["script_data"] |= {"check": check, "guess": context["guess"], "heat": answer.heat, "awaited": awaited}
     return render(request, "frontend/result.html", context | {"check": check})
+
+
+@never_cache
+@require_safe
+@admit(get=SEARCH)
+def result_news(request: HttpRequest, pk: UUID) -> JsonResponse:
+    """A result that waits for photos asks this, and loads itself again when the reply changes."""
+    _, awaited = _answer_so_far(request, get_object_or_404(own_queries(request), pk=pk))
+    return JsonResponse({"awaited": awaited})
+
+
+def _answer_so_far(request: HttpRequest, query: Query) -> tuple[Answer, str]:
+    """Also its gist, if photos that are still being added may better it. A check shows its own progress."""
+    adding = is_being_added(public_only=_public_only(request))  # first, or the last photos could slip in between
+    answer = queries.current_answer(query, public_only=_public_only(request))
+    check = latest_check(str(query.pk)) if adding else None
+    waits = adding and answer.status != Status.LOCATED and (check is None or check.finished)
+    return answer, f"{answer.status} {answer.reason}" if waits else ""
 
 
 @require_POST
@@ -181,8 +214,9 @@ def query_photo(request: HttpRequest, pk: UUID) -> FileResponse:
 @require_POST
 @admit(post=LIGHT)
 def delete_query(request: HttpRequest, pk: UUID) -> HttpResponse:
-    queries.SEARCHES.discard(pk=get_object_or_404(own_queries(request), pk=pk).pk)
-    messages.success(request, "That search has been deleted.")
+    if own_queries(request).filter(pk=pk).exists():  # a second tap finds it gone
+        queries.SEARCHES.discard(pk=pk)
+        messages.success(request, "That search has been deleted.")
     return redirect("query")
 
 
@@ -205,9 +239,10 @@ def _sample_names(sample: Source | None) -> list[str]:
 
 
 def _hint_in(request: HttpRequest) -> dict[str, Any]:
-    """Explore links here with its map view as the hint."""
+    """The page keeps its area in the address, so that Back and a reload bring it back. Explore links here with one."""
     serializer = HintSerializer(data=request.GET)
-    return serializer.get_initial() if serializer.is_valid() else {}
+    given = serializer.get_initial() if serializer.is_valid() else {}
+    return {name.removeprefix("hint_"): value for name, value in given.items()}
 
 
 def _ask(request: HttpRequest, photo: Any, **options: Any) -> dict[str, str]:

@@ -137,3 +137,9 @@ def _add_files(folder: Path, files: list[Path], public: bool) -> Job:
         if removed.path in named:
             removed.delete()
     return rescan(source, {"files": [path_to_text(file) for file in files]})
+
+
+def is_being_added(*, public_only: bool) -> bool:
+    """Whether photos that this audience may search are on their way in."""
+    jobs = Job.objects.unfinished()
+    return (jobs.filter(source__public=True) if public_only else jobs.filter(source__isnull=False)).exists()

@@ -13,7 +13,7 @@ from frontend.presenting import answer_context
 from geo.locate.answer import Reason, Status
 from geo.locate.locating import answer_from
 from geo.locate.printing import as_csv, as_table
-from geo.models import Proposal
+from geo.models import LandmarkLabel, Proposal
 from search.common.geometry import distance_m
 from search.engine.searching import search
 from search.formats.decode import decode
@@ -63,6 +63,7 @@ def check_api(said):
     chances = [each["confidence"] for each in filter(None, [place, *others])]
     assert chances == sorted(chances, reverse=True)
     assert sum(chances) < 1.002
+    assert all(other["name"] in ("", name_at(other)) for other in others)
     if place:
         assert name_at(said["best_guess"]) == name_at(place)
         assert place["confidence"] >= CONFIDENCE.likely
@@ -107,6 +108,7 @@ def check_command(answer, said):
 def test_an_answer_never_contradicts_itself(collection, town):
     decoded, rng = decode((town / "queries/query-1.jpg").read_bytes()), np.random.default_rng(0)
     real, met = search(decoded.pixels, top=20, public_only=True), set()
+    LandmarkLabel.objects.all().delete()  # they come from the titles that are about to change
     for _ in range(150):
         answer = answer_from(random_evidence(real, rng), decoded, name="a.jpg", public_only=True, top=HITS)
         context = answer_context(answer, public_only=True)

@@ -13,7 +13,7 @@ from PIL import ExifTags, Image
 from geo.locate import queries
 from geo.models import Query
 from geo.refresh import ROUTINE
-from search.collection import set_public
+from search.collection import add_paths, set_public
 from search.collection.removal import remove_photos
 from search.engine.describing import observe
 from search.formats.decode import decode
@@ -45,10 +45,11 @@ def test_a_result_is_for_its_visitor_alone(collection, photo, visitor, curator):
     url = ask(visitor, photo)
     another_visitor, nobody = Client(), Client()
     ask(another_visitor, photo)
-    parts = ["", "photo.jpg", "refine/", f"details/{shown_ids(visitor.get(url))[0]}/"]
+    parts = ["", "photo.jpg", "refine/", "news/", f"details/{shown_ids(visitor.get(url))[0]}/"]
     for stranger in (another_visitor, nobody, curator):
         assert {stranger.get(url + part).status_code for part in parts} == {404}
-        assert {stranger.post(url + part).status_code for part in ("refine/", "delete/")} == {404}
+        assert {stranger.post(url + part).status_code for part in ("refine/", "widen/")} == {404}
+        assert "deleted" not in "".join(map(str, stranger.post(url + "delete/", follow=True).context["messages"]))
         assert url not in stranger.get("/").text
     assert {visitor.get(url + part).status_code for part in parts} == {200}
     assert url in visitor.get("/").text
@@ -184,3 +185,49 @@ def test_a_result_says_when_the_photo_matched_only_on_its_side(collection, town,
     encoded = BytesIO()
     Image.open(town / "queries/query-1.jpg").transpose(Image.Transpose.ROTATE_90).save(encoded, "JPEG")
     assert "only after a quarter turn" in visitor.get(ask(visitor, encoded.getvalue())).text
+
+
+def test_a_second_delete_ends_on_the_front_page_and_the_result_says_where_it_went(photo, visitor):
+    url = ask(visitor, photo)
+    assert [visitor.post(url + "delete/").url for _ in range(2)] == ["/", "/"]
+    assert "It may have been deleted" in visitor.get(url).text
+
+
+@pytest.mark.parametrize("public", [True, False])
+def test_a_result_waits_for_photos_that_its_visitor_will_see(town, photo, visitor, run_jobs, public):
+    add_paths(sorted(town.glob("reference/amber-town-hall-[12].jpg")), public=public)
+    url = ask(visitor, photo)
+    guide = visitor.post("/guide/", {"photo": SimpleUploadedFile("mine.jpg", photo)}).json()
+    for page in (visitor.get("/").text, visitor.get(url).text, guide["html"]):
+        assert ("still being added" in page) == public
+    assert (">A curator needs to add" in visitor.get(url).text) != public
+    assert guide["again"] == bool(visitor.get(url + "news/").json()["awaited"]) == public
+    run_jobs()
+    assert visitor.get(url + "news/").json() == {"awaited": ""}
+    assert ("Remove passers-by" in visitor.get(url).text) == public
+
+
+def test_a_narrowed_search_says_so_and_is_widened_one_step_at_a_time(collection, photo, visitor):
+    url = ask(visitor, photo, region="0,0,0.9,0.9", hint_latitude=51.75, hint_longitude=-1.25, hint_radius_m=900)
+    page = visitor.get(url).text
+    assert "Only the marked part was searched" in page
+    assert "(Oxford, United Kingdom)" in page
+    page = visitor.post(url + "widen/", {"everywhere": ""}, follow=True).text
+    assert ("Amber Town Hall" in page, "Oxford" in page, "Only the marked part" in page) == (True, False, True)
+    assert "Only the marked part" not in visitor.post(url + "widen/", {"whole": ""}, follow=True).text
+
+
+@pytest.mark.parametrize("page", ["/", "/guide/"])
+@pytest.mark.parametrize(
+    ("length", "error"),
+    [
+        (0, "The file is empty. Try another copy of the photo."),
+        (3000, "The photo is cut off or damaged. Try another copy of it."),
+    ],
+)
+def test_a_broken_file_is_refused_in_a_tourists_words(photo, visitor, page, length, error):
+    assert visitor.post(page, {"photo": SimpleUploadedFile("mine.jpg", photo[:length])}).json() == {"error": error}
+
+
+def test_the_api_names_no_table_when_something_is_gone(visitor):
+    assert visitor.get("/api/v1/photos/7/").json()["detail"].startswith("That is not here.")

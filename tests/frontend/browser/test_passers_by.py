@@ -3,6 +3,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.frontend.browser.phones import SMALL_PHONE, is_in_sight, touch
+
 BOX = (310, 225, 330, 300)  # of a passer-by, in a photo of 640 by 480
 
 
@@ -34,13 +36,6 @@ def painting(site, open_page, town, tmp_path):
 def on_photo(page, x, y):
     box = page.locator("#paint").bounding_box()
     return {"x": box["x"] + x / 640 * box["width"], "y": box["y"] + y / 480 * box["height"]}
-
-
-def touch(page, steps):
-    """Each step gives the places of all the fingers."""
-    screen = page.context.new_cdp_session(page)
-    for kind, points in [("Start", steps[0]), *(("Move", step) for step in steps[1:]), ("End", [])]:
-        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
 
 
 def button(page, name):
@@ -89,6 +84,7 @@ def test_the_keyboard_alone_can_paint_and_undo(painting):
 
 def test_too_much_paint_is_refused_and_can_be_undone(painting):
     page = painting(allow=["400"])
+    page.set_viewport_size(SMALL_PHONE)
     page.get_by_label("Brush").fill("15")
     page.mouse.move(**on_photo(page, 20, 100))
     page.mouse.down()
@@ -96,6 +92,21 @@ def test_too_much_paint_is_refused_and_can_be_undone(painting):
         page.mouse.move(**on_photo(page, x, y))
     page.mouse.up()
     button(page, "Remove").click()
-    expect(page.get_by_role("alert")).to_contain_text("the limit is 30%")
+    expect(page.get_by_role("alert")).to_contain_text("the limit is 30%. Paint over just what should go.")
+    assert is_in_sight(page.get_by_role("alert"))
     button(page, "Undo").click()
     expect(button(page, "Remove")).to_be_disabled()
+
+
+def test_slow_work_shows_in_sight_and_can_be_cancelled(painting):
+    page = painting(phone=True)
+    page.set_viewport_size(SMALL_PHONE)
+    page.route("**/passers-by/", lambda route: None)
+    touch(page, [[on_photo(page, 320, 225)], [on_photo(page, 320, 300)]])
+    button(page, "Remove").click()
+    expect(page.locator("#working")).to_be_visible()
+    assert is_in_sight(page.locator("#working"))
+    button(page, "Cancel").click()
+    page.route("**/passers-by/", lambda route: route.continue_())
+    button(page, "Remove").click()
+    expect(page.get_by_role("radio", name="Best")).to_be_checked()

@@ -6,6 +6,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.frontend.browser.phones import SMALL_PHONE, choose_before_scripts, is_in_sight, touch
+
 MARKUP = "<b>x</b>"
 TRANSFER = """bytes => {
     const transfer = new DataTransfer();
@@ -76,15 +78,20 @@ def test_a_box_dragged_with_the_mouse_picks_the_scene(site, open_page, two_scene
     expect(locate(page)).to_contain_text("Heron Library")
 
 
-def test_a_box_dragged_with_a_finger_picks_the_scene(site, open_page, two_scenes):
+def test_a_swipe_marks_nothing_and_a_finger_picks_the_scene_by_the_corners(site, open_page, two_scenes):
     page = open_page(site, phone=True)
     choose(page, two_scenes)
-    start, middle, end = points_on_preview(page, (0.02, 0.03), (0.3, 0.5), (0.48, 0.97))
-    screen = page.context.new_cdp_session(page)
-    for kind, points in (("Start", [start]), ("Move", [middle]), ("Move", [end]), ("End", [])):
-        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    touch(page, [[point] for point in points_on_preview(page, (0.4, 0.1), (0.45, 0.5), (0.5, 0.9))])
+    expect(page.locator(".region")).to_be_hidden()
+    page.get_by_role("button", name="Mark a region").click()
+    expect(page.get_by_text("Only this part is searched")).to_be_visible()
+    for drag in ([(0.25, 0.25), (0.1, 0.1), (0.02, 0.03)], [(0.75, 0.75), (0.6, 0.9), (0.48, 0.97)]):
+        touch(page, [[point] for point in points_on_preview(page, *drag)])
     expect(locate(page)).to_contain_text("Amber Town Hall")
-    expect(page.locator(".region")).to_be_visible()
+    part, whole = (page.locator(selector).bounding_box()["width"] for selector in (".region", ".framed"))
+    assert part / whole == pytest.approx(0.46, abs=0.02)
+    page.get_by_role("button", name="Search the whole photo").click()
+    expect(page.locator(".region")).to_be_hidden()
 
 
 def test_a_box_can_be_moved_with_the_keyboard_after_the_result(site, open_page, two_scenes):
@@ -125,7 +132,7 @@ def test_the_explored_view_becomes_the_hint(site, open_page, town):
     locate(page)
     expect(page.locator("#status")).to_have_text("Unknown")
     page.get_by_role("link", name="Narrow it down").click()
-    page.get_by_role("button", name="Search everywhere").click()
+    page.locator("#hint").get_by_role("button", name="Search everywhere").click()
     expect(locate(page)).to_contain_text("Amber Town Hall")
 
 
@@ -185,6 +192,9 @@ def test_the_estimate_is_in_the_middle_of_the_map(site, open_page, town):
     boxes = [page.locator(selector).bounding_box() for selector in (".map .pin.estimate", ".map")]
     pin, frame = (box["y"] + box["height"] / 2 for box in boxes)
     assert pin == pytest.approx(frame, abs=30)
+    photos = page.locator(".map .pin.supports:not(.dot)").all()
+    assert photos
+    assert all(is_in_sight(photo) for photo in photos)
 
 
 def test_details_draws_the_layers_that_are_ticked(site, open_page, town):
@@ -194,6 +204,8 @@ def test_details_draws_the_layers_that_are_ticked(site, open_page, town):
     page.get_by_role("link", name="Details").first.click()
     expect(page.locator(".layer-region")).to_be_visible()
     expect(page.locator(".layer-tentative")).to_be_hidden()
+    expect(page.get_by_role("checkbox")).to_have_count(0)
+    page.get_by_text("Figures and layers").click()
     page.get_by_label("Tentative matches").check()
     page.get_by_label("Inliers").uncheck()
     expect(page.locator(".layer-tentative")).to_be_visible()
@@ -223,3 +235,82 @@ def test_offline_asks_for_no_tiles(site, program, open_page, tiles, monkeypatch)
     page = open_page(f"{program.serve().url}explore/")
     expect(page.locator(".pin.cluster").first).to_be_visible()
     assert tiles.requests == []
+
+
+def test_back_and_reload_show_the_area_that_is_searched(site, open_page, town):
+    page = open_page(site)
+    page.get_by_text("Choose an area").click()
+    page.get_by_label("Latitude").fill("51.75")
+    page.get_by_label("Longitude").fill("-1.25")
+    expect(page.locator(".leaflet-control-scale")).to_have_text(re.compile(r"^\d km"))
+    choose(page, town / "queries/query-1.jpg")
+    locate(page)
+    for go in (page.go_back, page.reload):
+        go()
+        expect(page.locator("#hint-summary")).to_have_text("within 2 km")
+    page.get_by_role("button", name="Search everywhere").click()
+    page.reload()
+    expect(page.locator("#hint-summary")).to_have_text("everywhere")
+    choose(page, town / "queries/query-1.jpg")
+    expect(locate(page)).to_contain_text("Amber Town Hall")
+
+
+def test_a_small_phone_has_locate_the_results_buttons_and_the_areas_map_in_sight(site, open_page, town, tmp_path):
+    Image.open(town / "queries/query-1.jpg").crop((150, 0, 490, 480)).save(tmp_path / "upright.jpg")
+    page = open_page(site, phone=True)
+    page.set_viewport_size(SMALL_PHONE)
+    choose(page, tmp_path / "upright.jpg")
+    points_on_preview(page)
+    page.evaluate("scrollTo(0, 0)")
+    assert is_in_sight(page.locator("#submit"))
+    locate(page)
+    photo = page.locator(".asked .stage").bounding_box()
+    buttons = [each.bounding_box() for each in page.locator(".result-actions .button").all()]
+    assert len({(round(each["x"]), round(each["width"])) for each in buttons}) == 1
+    assert buttons[0]["x"] > photo["x"] + photo["width"]
+
+    page.get_by_role("link", name="Narrow it down").click()
+    page.get_by_text("Choose an area").click()
+    expect(page.locator("#hint .pin.estimate")).to_be_in_viewport()
+    expect(page.locator("#hint .pin.cluster").first).to_be_attached()
+    assert is_in_sight(page.get_by_label("Town, sight or country"))
+    assert is_in_sight(page.get_by_role("button", name="Done"))
+
+
+@pytest.mark.parametrize("path", ["", "guide/"])
+def test_a_stalled_upload_can_be_cancelled_and_a_failed_one_tried_again(site, open_page, town, path):
+    page = open_page(site + path, phone=True, allow=["Failed to load resource"])
+    again = page.get_by_role("button", name="Try again" if path else "Locate", exact=True)
+    page.route(site + path, lambda route: None)
+    page.locator("[type=file]").first.set_input_files(town / "queries/query-2.jpg")
+    if not path:
+        again.click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#working")).to_be_hidden()
+    for fail, words in (
+        (lambda route: route.abort(), "could not be reached"),
+        (lambda route: route.fulfill(status=404), "no longer here"),
+        (lambda route: route.fulfill(status=401, json={"detail": "credentials"}), "signed out"),
+        (lambda route: route.continue_(), "Heron Library"),
+    ):
+        page.route(site + path, fail)
+        again.click()
+        expect(page.locator("main")).to_contain_text(words)
+
+
+def test_a_double_tap_sends_a_form_once(site, open_page, town):
+    page = open_page(site, phone=True)
+    choose(page, town / "queries/query-1.jpg")
+    locate(page)
+    page.wait_for_load_state()
+    sent = page.get_by_role("button", name="Delete").evaluate(
+        "({form}) => [1, 2].map(() => form.dispatchEvent(new Event('submit', {bubbles: true, cancelable: true})))"
+    )
+    assert sent == [True, False]
+
+
+@pytest.mark.parametrize(("path", "sign"), [("", "#photo-name"), ("guide/", "#labels a"), ("albums/", "#accept-all")])
+def test_a_file_chosen_before_the_script_arrives_is_taken(site, open_page, town, path, sign):
+    page = open_page("about:blank")
+    choose_before_scripts(page, site + path, town / "queries/query-2.jpg")
+    expect(page.locator(sign)).to_be_visible()

@@ -1,5 +1,5 @@
 import { attempt, handleActions } from "./actions.js";
-import { counted, element, find, onDrop, onSubmit, pageData } from "./dom.js";
+import { counted, element, find, onDrop, onFiles, onSubmit, pageData } from "./dom.js";
 import { send } from "./http.js";
 import { refresh } from "./live.js";
 import { droppedFolders, endsWithAny, refusal, upload, warnOnLeaving } from "./upload.js";
@@ -95,9 +95,6 @@ onSubmit("#moving form", (form, button) => {
   };
   attempt(button, move, find("#moving-problem"));
 });
-picker.addEventListener("change", () => {
-  if (picker.files.length) queueUpload([{ name: "", files: [...picker.files] }]);
-  picker.value = "";
-});
+onFiles(picker, (files) => queueUpload([{ name: "", files }]));
 onDrop((transfer) => queueUpload(droppedFolders(transfer)));
 handleActions((button) => (button.closest("#live") ? refresh() : showWork()));

@@ -10,6 +10,9 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** Of two DOMRects. */
+export const overlap = (one, other) => one.left < other.right && one.right > other.left && one.top < other.bottom && one.bottom > other.top;
+
 export const counted = (count, noun) => `${count.toLocaleString("en-GB")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const kilometres = (metres) => (metres / 1000).toLocaleString("en-GB", { maximumSignificantDigits: 2 });
@@ -20,6 +23,17 @@ export function onSubmit(selector, act) {
     event.preventDefault();
     act(event.target, event.submitter);
   });
+}
+
+/** Calls `receive` with the files of each choice in `input`, even one that was made before this script arrived. */
+export function onFiles(input, receive) {
+  function take() {
+    const files = [...input.files];
+    input.value = ""; // so that the same file can be chosen again
+    if (files.length) receive(files);
+  }
+  input.addEventListener("change", take);
+  queueMicrotask(take);
 }
 
 /** Calls `receive` with the DataTransfer of files that are dropped anywhere on the page. */

@@ -1,11 +1,13 @@
-import { element, find } from "./dom.js";
-import { send } from "./http.js";
+import { element, find, onFiles, overlap } from "./dom.js";
+import { pauseAfter, send } from "./http.js";
 import { shrink } from "./shrink.js";
+import { whileWorking } from "./working.js";
 
 const form = find("#guide");
 const shot = find("#shot");
 const [picture, drawing, labels] = shot.children;
 let latest = null;
+let timer = null;
 
 function outline({ points }) {
   const polygon = document.createElementNS(drawing.namespaceURI, "polygon");
@@ -31,7 +33,7 @@ function separate(all) {
     const above = all.slice(0, index).map((other) => other.getBoundingClientRect());
     for (const other of above.sort((a, b) => a.top - b.top)) {
       const own = made.getBoundingClientRect();
-      if (own.left < other.right && own.right > other.left && own.top < other.bottom && own.bottom > other.top) {
+      if (overlap(own, other)) {
         shift += other.bottom - own.top + 4;
         made.style.marginTop = `${shift}px`;
       }
@@ -39,42 +41,48 @@ function separate(all) {
   });
 }
 
-function show({ outlines = [], html = "", problem = "", busy = false }) {
+function show({ outlines = [], html = "", problem = "" }) {
   drawing.replaceChildren(...outlines.map(outline));
   labels.replaceChildren(...outlines.map(label));
   separate([...labels.children]);
   find("#answer").innerHTML = html;
   find("#problem").textContent = problem;
   find("#retry").hidden = !problem;
-  find("#progress").hidden = !busy;
 }
 
-async function recognise(file) {
+/** Shows the photo, and gives the form to send. */
+async function prepare(file) {
   const small = await shrink(file, Number(form.dataset.side));
   if (file !== latest) return null;
   URL.revokeObjectURL(picture.src);
   shot.hidden = !small;
-  if (small) picture.src = URL.createObjectURL(small);
+  if (small) await Object.assign(picture, { src: URL.createObjectURL(small) }).decode();
   else if (file.size > form.dataset.maxBytes) throw new Error(`${file.name} is larger than the limit of ${form.dataset.maxBytes / 1e6} MB.`);
   const body = new FormData();
   body.set("photo", small ?? file, file.name); // the server reads formats that some browsers don't
-  const [reply] = await Promise.all([send("POST", form.action, body), small && picture.decode()]);
-  return reply;
+  return body;
 }
 
-async function take(file) {
+/** While photos are being added, it asks again until they settle the answer or are all in. */
+async function showAnswer(file, asking, ask, tries = 0) {
+  const outcome = await asking.catch((error) => ({ problem: error.message }));
+  if (file !== latest) return;
+  show(outcome ?? { problem: "You cancelled this." });
+  if (outcome?.again) timer = setTimeout(() => showAnswer(file, ask(), ask, tries + 1), pauseAfter(tries));
+}
+
+function take(file) {
   latest = file;
+  clearTimeout(timer);
   find("#welcome").hidden = true;
   scrollTo(0, 0);
-  show({ busy: true });
-  const outcome = await recognise(file).catch((error) => ({ problem: error.message }));
-  if (file === latest) show(outcome);
+  show({});
+  const prepared = prepare(file);
+  const ask = async (signal, onProgress) => send("POST", form.action, await prepared, onProgress, { signal });
+  showAnswer(file, whileWorking("Recognising…", ask), ask);
 }
 
-form.addEventListener("change", ({ target }) => {
-  if (target.files.length) take(target.files[0]);
-  target.value = "";
-});
+for (const input of form.querySelectorAll("[type=file]")) onFiles(input, ([file]) => take(file));
 find("#retry button").addEventListener("click", () => take(latest));
 
 navigator.serviceWorker?.register(form.dataset.worker).catch(() => {}); // refused without a trusted certificate; the guide works regardless

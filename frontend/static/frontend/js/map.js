@@ -2,6 +2,7 @@ import { element } from "./dom.js";
 import { addPlaceSearch } from "./places.js";
 
 const MAX_ZOOM = 19;
+const RAISED_PX = 12; // a raised pin points down at its place, which leaves that free for another
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
 /** A map in a `parts/map.html` frame. With no tiles it still has a grid and a scale. */
@@ -35,12 +36,13 @@ export function near(position, longitude = position.longitude) {
   return L.latLng(position.latitude, position.longitude + 360 * Math.round((longitude - position.longitude) / 360));
 }
 
-export function pin(point, { kind, label, size = 20, thumbnail, badge, onOpen, ...options }) {
+export function pin(point, { kind, label, size = 20, thumbnail, badge, raised, onOpen, ...options }) {
   const content = element("div");
   content.style.display = "contents";
   if (thumbnail) content.append(element("img", { src: thumbnail, alt: "" }));
   if (badge) content.append(element("span", { className: "count" }, badge));
-  const icon = L.divIcon({ className: `pin ${kind}`, html: content, iconSize: [size, size] });
+  const above = raised && { className: `pin raised ${kind}`, iconAnchor: [size / 2, size + RAISED_PX], popupAnchor: [0, -size] };
+  const icon = L.divIcon({ className: `pin ${kind}`, html: content, iconSize: [size, size], ...above });
   const marker = L.marker(point, { icon, title: label, riseOnHover: true, ...options });
   if (onOpen) marker.on("click", onOpen).on("keypress", ({ originalEvent }) => originalEvent.key === "Enter" && onOpen());
   return marker.on("add", () => Object.assign(marker.getElement(), { ariaLabel: label, role: marker.options.keyboard ? "button" : "img" }));

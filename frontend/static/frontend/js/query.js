@@ -1,19 +1,20 @@
-import { find, onDrop, pageData } from "./dom.js";
+import { attempt } from "./actions.js";
+import { find, onDrop, onFiles, pageData } from "./dom.js";
 import { editHint } from "./hint.js";
 import { send } from "./http.js";
 import { editRegion } from "./region.js";
+import { whileWorking } from "./working.js";
 
 const form = find("#query");
 const preview = find("#preview");
 const problem = find("#problem");
-const progress = find("#progress");
 const submit = find("#submit");
 const regionButton = find("#region-button");
 let photo = null;
 
 const setRegion = editRegion(preview.parentElement, (region) => {
   form.elements.region.value = region?.join(",") ?? "";
-  regionButton.lastElementChild.textContent = region ? "Whole photo" : "Mark a region";
+  regionButton.textContent = region ? "Whole photo" : "Mark a region";
 });
 
 function showPreview(shown) {
@@ -36,43 +37,40 @@ function choose(file) {
   find("#photo-name").textContent = file.name;
   find("#choose").hidden = true;
   find("#chosen").hidden = false;
-  submit.focus({ preventScroll: true });
+  submit.focus();
 }
 
-function setBusy(busy) {
-  submit.disabled = busy;
-  submit.lastElementChild.textContent = busy ? "Locating…" : "Locate";
-  progress.hidden = !busy;
-}
-
-async function locate(event) {
+function locate(event) {
   event.preventDefault();
   const body = new FormData(form);
   if (photo) body.set("photo", photo);
-  problem.textContent = "";
-  setBusy(true);
-  try {
-    const reply = await send("POST", form.action, body, (sent) => (sent < 1 ? (progress.value = sent) : progress.removeAttribute("value")));
-    location.assign(reply.url);
-  } catch (error) {
-    problem.textContent = error.message;
-    setBusy(false);
-  }
+  attempt(submit, () =>
+    whileWorking("Locating…", async (signal, onProgress) => {
+      const { url } = await send("POST", form.action, body, onProgress, { signal });
+      location.assign(url);
+      // It is still at work until the result has loaded, or Back has brought this page back.
+      await new Promise((resolve) => {
+        addEventListener("pageshow", resolve);
+        signal.addEventListener("abort", () => resolve(stop()));
+      });
+    }),
+  );
 }
 
 preview.addEventListener("load", () => showPreview(true));
 preview.addEventListener("error", () => showPreview(false));
-regionButton.addEventListener("click", () => {
+regionButton.addEventListener("click", ({ detail: taps }) => {
+  if (taps > 1) return;
   setRegion(form.elements.region.value ? null : [0.25, 0.25, 0.75, 0.75]);
   find(".region").focus();
 });
 form.addEventListener("submit", locate);
-window.addEventListener("pageshow", (event) => event.persisted && setBusy(false));
-editHint(find("#hint"), form.elements);
+submit.disabled = false;
+editHint(find("#hint"), form.elements, pageData("places") ?? []);
 setRegion(pageData("region"));
 
 if (find("#choose")) {
-  for (const input of form.querySelectorAll("[type=file]")) input.addEventListener("change", () => choose(input.files[0]));
+  for (const input of form.querySelectorAll("[type=file]")) onFiles(input, ([file]) => choose(file));
   document.addEventListener("paste", (event) => choose(event.clipboardData.files[0]));
   onDrop((transfer) => choose(transfer.files[0]));
 }

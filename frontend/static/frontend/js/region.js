@@ -12,7 +12,10 @@ export function showRegion(outline, region) {
   Object.assign(outline.style, { left: `${x1}%`, top: `${y1}%`, width: `${x2 - x1}%`, height: `${y2 - y1}%` });
 }
 
-/** Lets a mouse, a finger or the arrow keys mark a region of `frame`. Returns a function that sets the region. */
+/**
+ * Lets a mouse or the arrow keys mark a region of `frame`. Returns a function that sets the region.
+ * A finger only drags its corners, since one that crosses the photo means to scroll.
+ */
 export function editRegion(frame, onChange) {
   const outline = frame.querySelector(".region");
   let region = null;
@@ -31,7 +34,9 @@ export function editRegion(frame, onChange) {
 
   frame.addEventListener("pointerdown", (event) => {
     if (!event.isPrimary || event.button) return;
-    start = pointOf(event);
+    const corner = event.target.dataset.corner?.split(" ");
+    if (!corner && event.pointerType !== "mouse") return;
+    start = corner ? corner.map((side) => region[side ^ 2]) : pointOf(event); // the opposite corner stays
     frame.setPointerCapture(event.pointerId);
   });
   frame.addEventListener("pointermove", (event) => {

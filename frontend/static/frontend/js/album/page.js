@@ -1,5 +1,5 @@
 import { attempt } from "../actions.js";
-import { counted, element, find, onDrop } from "../dom.js";
+import { counted, element, find, onDrop, onFiles } from "../dom.js";
 import { droppedFolders } from "../upload.js";
 import { addFolders } from "./adding.js";
 import { createChart } from "./chart.js";
@@ -58,10 +58,7 @@ handleTools();
 handleClocks();
 store.addEventListener("gone", () => showOnly("#gone"));
 for (const button of document.querySelectorAll("[data-pick]")) button.addEventListener("click", () => picker.click());
-picker.addEventListener("change", () => {
-  if (picker.files.length) add([{ name: "", files: [...picker.files] }]);
-  picker.value = "";
-});
+onFiles(picker, (files) => add([{ name: "", files }]));
 onDrop((transfer) => add(droppedFolders(transfer)));
 window.addEventListener("hashchange", () => (location.hash === "#main" ? history.replaceState(null, "", `#${store.key}`) : location.reload()));
 if (store.id) refresh();

@@ -14,7 +14,7 @@ let timer = null;
 export const url = (path = "") => `${rules.api}${store.id}/${path}`;
 export const pictureUrl = (photo, size) => url(`photos/${photo.id}/${size}/`);
 export const ownLink = () => `${location.origin}${rules.home}${store.id}/#${store.key}`;
-export const call = (method, path, body, onProgress) => send(method, url(path), body, onProgress, { "X-Album-Key": store.key });
+export const call = (method, path, body, onProgress) => send(method, url(path), body, onProgress, { headers: { "X-Album-Key": store.key } });
 export const change = async (method, path, body = {}) => show(await call(method, path, body));
 export const onChange = (draw) => store.addEventListener("change", () => draw(store.album));
 export const chosenPhoto = () => store.album.photos.find((photo) => photo.id === store.chosen);

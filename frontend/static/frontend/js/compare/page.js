@@ -1,4 +1,4 @@
-import { find, pageData } from "../dom.js";
+import { find, onFiles, pageData } from "../dom.js";
 import { send } from "../http.js";
 import { shrink } from "../shrink.js";
 import { openFinder } from "./finder.js";
@@ -67,10 +67,7 @@ function choose(place, photo) {
 }
 
 /** Shrunk here if the browser can, because it is sent again for every change of method. */
-async function upload(place, input) {
-  const [original] = input.files;
-  input.value = "";
-  if (!original) return;
+async function upload(place, original) {
   if (original.size > maxBytes) {
     problem.textContent = `${original.name} is ${Math.ceil(original.size / 1e6)} MB; the limit is ${maxBytes / 1e6} MB.`;
     return;
@@ -81,7 +78,7 @@ async function upload(place, input) {
 
 PLACES.forEach((place, index) => {
   if (chosen[place]) fill(place, chosen[place]);
-  find(`#${place} input`).addEventListener("change", ({ target }) => upload(place, target));
+  onFiles(find(`#${place} input`), ([file]) => upload(place, file));
   find(`#${place} button`).addEventListener("click", () => {
     openFinder(`Find the ${place} photo`, chosen[PLACES[1 - index]]?.id, (photo) => choose(place, photo));
   });

@@ -1,5 +1,6 @@
 import { element, find } from "../dom.js";
 import { get } from "../http.js";
+import { whileWorking } from "../working.js";
 import { showCandidates, showRefusals } from "./fills.js";
 import { paintOn } from "./painter.js";
 
@@ -23,30 +24,26 @@ function setChoosing(choosing) {
 }
 
 /** Posts the form with the mask, and hands the reply to `receive`. */
-async function ask(url, fields, receive) {
+async function ask(label, url, fields, receive) {
   if (busy) return;
   const body = new FormData(form);
   for (const field of Object.entries({ ...fields, mask })) body.set(...field);
   find("#problem").textContent = "";
-  setBusy(true);
+  busy = canvas.inert = true;
   try {
-    await receive(await get(url, { method: "POST", body }));
+    await whileWorking(label, async (signal) => receive(await get(url, { method: "POST", body, signal })));
   } catch (error) {
-    find("#problem").textContent = error.status ? error.message : "The server could not be reached. Check the connection and try again.";
+    find("#problem").textContent = error.message;
   }
-  setBusy(false);
-}
-
-function setBusy(state) {
-  busy = canvas.inert = state;
-  find("#progress").hidden = !state;
+  busy = canvas.inert = false;
+  find("#problem:not(:empty), #refusals:not(:empty)")?.scrollIntoView({ block: "nearest" });
 }
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (busy) return;
   mask = await painter.mask();
-  ask(form.action, {}, async (response) => {
+  ask("Filling it in from other photos…", form.action, {}, async (response) => {
     const removal = await response.json();
     showRefusals(removal.parts);
     if (!removal.candidates.length) return;
@@ -58,7 +55,7 @@ form.addEventListener("submit", async (event) => {
 
 for (const button of form.querySelectorAll("[data-file-type]")) {
   button.addEventListener("click", () =>
-    ask(form.dataset.download, { file_type: button.dataset.fileType }, async (response) => {
+    ask("Making the full-size picture…", form.dataset.download, { file_type: button.dataset.fileType }, async (response) => {
       const href = URL.createObjectURL(await response.blob());
       element("a", { href, download: `${form.dataset.name.replace(/\.\w+$/, "")}-cleared.${button.dataset.suffix}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
