@@ -9,7 +9,8 @@ from django.db import connection, connections, transaction
 from django.test import override_settings
 from rest_framework.test import APIClient
 
-from search.models import Revision, Source
+from search.models import Bookmark, ChangeRecord, Revision, Source
+from search.models.revision import forget_changes
 from tests.programs import Cli
 from tests.servers import postgresql, postgresql_server, redis_socket  # noqa: F401
 from tests.stand_in.fixtures import services, stocked_services  # noqa: F401
@@ -76,7 +77,8 @@ def imported_town(town, run_jobs, django_db_setup, django_db_blocker, tmp_path_f
         own = [
             model for model in apps.get_models(include_auto_created=True) if model._meta.app_label in ("search", "geo")
         ]
-        rows = {model: list(model._base_manager.values()) for model in own if model is not Revision}
+        kept = [model for model in own if model not in (Revision, ChangeRecord, Bookmark)]
+        rows = {model: list(model._base_manager.values()) for model in kept}
         transaction.set_rollback(True)
     return folder, rows
 
@@ -89,7 +91,7 @@ def collection(imported_town, home, db):
     with transaction.atomic():
         for model, values in rows.items():
             model._base_manager.bulk_create(model(**row) for row in values)
-        Revision.bump()
+        forget_changes()
         for statement in connection.ops.sequence_reset_sql(no_style(), list(rows)):
             connection.cursor().execute(statement)
     return Source.objects.get()

@@ -143,6 +143,7 @@ FILES_NOT_BACKED_UP = [
     "*.sqlite3-*",
     "*.lock",
     "identity",
+    "roster.npz",
     "restoring",
     "lost+found",
 ]

@@ -29,7 +29,7 @@ def measure(bench: Bench) -> None:
     def one_more_ms() -> float:
         before = Landmark.objects.count()
         _link(add_photos(PHOTOS_PER_LANDMARK))
-        Revision.bump(only_added=True)
+        Revision.bump()
         ms = cpu_ms(_derive)
         if Landmark.objects.count() != before + 1:
             raise RuntimeError("They did not form a landmark.")

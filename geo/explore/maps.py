@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from geo.common.bounds import DEGREE_M, Bounds
 from search.collection.caching import remembered
 from search.common.geometry import distance_m, mean_position
+from search.engine.roster import as_columns, current_roster
 from search.models import Photo
 
 CELL_PX = 80  # a little more than a marker
@@ -71,14 +72,18 @@ class _Cell(NamedTuple):
 
 
 def places_of(photos: QuerySet[Photo]) -> Places:
-    """Read once for each change to the collection, so that a view of the whole world costs no pass over the table."""
+    """A whole audience's come from the roster. Any others are read once for each change to the collection."""
+    asked = photos.query.sql_with_params()
 
     def read() -> Places:
-        table = np.array(list(photos.order_by("pk").values_list("pk", "latitude", "longitude")), np.float64)
-        ids, latitudes, longitudes = np.ascontiguousarray(table.reshape(-1, 3).T)
-        return Places(ids.astype(np.int64), latitudes, longitudes)
+        for public_only in (False, True):
+            if asked == Photo.objects.visible(public_only).query.sql_with_params():
+                roster = current_roster()
+                shown = roster.public if public_only and not roster.public.all() else slice(None)
+                return Places(roster.ids[shown], roster.latitudes[shown], roster.longitudes[shown])
+        return Places(*as_columns(photos.order_by("pk").values_list("pk", "latitude", "longitude"), "i8,f8,f8"))
 
-    return remembered(("places", photos.query.sql_with_params()), read)
+    return remembered(("places", asked), read)
 
 
 def cluster_view(places: Places, view: Bounds, zoom: float) -> list[Cluster]:

@@ -45,7 +45,7 @@ def contribute(data: bytes, *, name: str, title: str, author: str) -> Contributi
     decoded = decode(data)
     # Only curators see this answer.
     details = _details(locate_decoded(decoded, name=name, public_only=False), decoded.metadata)
-    with changing_collection(only_added=True):
+    with changing_collection():
         _check_room(digest, len(data))
         contribution = Contribution.objects.create(
             name=name, digest=digest, size_bytes=len(data), title=title, author=author
@@ -63,7 +63,7 @@ def contribute(data: bytes, *, name: str, title: str, author: str) -> Contributi
 
 
 def withdraw(contribution: Contribution) -> None:
-    with changing_collection(only_added=True):
+    with changing_collection():
         if not OFFERED.discard(pk=contribution.pk, decided_at=None):
             raise Conflict("A curator has already decided about this photo.")
 

@@ -48,7 +48,7 @@ def _name(job: Job, proposal_id: int) -> None:
     }
     with collection_lock():
         if asked.exists() and propose([new], replacing=asked):
-            Revision.bump(only_added=True)
+            Revision.bump()
 
 
 NAME_BY_LOOKS = Batches("Proposing names", _plan, _name)

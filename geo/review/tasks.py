@@ -30,7 +30,7 @@ def _finish(job: Job, progress: Progress) -> None:
     _forget_vanished_landmarks()
     # Once, and not after each batch, since it outdates every kept answer and count.
     if propose_landmarks() or job.params.get("examined"):
-        Revision.bump(only_added=True)
+        Revision.bump()
 
 
 @transaction.atomic

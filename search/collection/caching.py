@@ -1,14 +1,16 @@
-"""Keeps what would take a pass over the whole collection, such as its size, until the collection changes."""
+"""The collection's sizes, and other answers that are kept until it changes."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from django.conf import settings
-from django.db.models import Count
+from django.db.models import QuerySet
 
-from search.models import Photo, Revision, Source
+from search.engine.roster import Columns, Follower, as_columns, current_roster
+from search.models import Photo, Revision
 
 T = TypeVar("T")
 MOST_KEPT = 48
@@ -28,11 +30,24 @@ def _slots(_home: Path, _revision: int) -> Callable[[Hashable], list[Any]]:
 
 
 def photo_totals(*, public_only: bool) -> dict[str, int]:
-    photos = Photo.objects.visible(public_only)
-    return remembered(("totals", public_only), lambda: photos.aggregate(photos=Count("*"), placed=Count("latitude")))
+    def count() -> dict[str, int]:
+        roster = current_roster()
+        shown = roster.public if public_only else np.ones(len(roster.ids), np.bool_)
+        placed = shown & ~np.isnan(roster.latitudes)
+        return {"photos": int(np.count_nonzero(shown)), "placed": int(np.count_nonzero(placed))}
+
+    return remembered(("totals", public_only), count)
 
 
 def photos_by_source() -> dict[int, int]:
-    return remembered(
-        "sources", lambda: {source.pk: source.photo_count for source in Source.objects.with_photo_counts()}
-    )
+    """A source with no photos is left out."""
+    counts = np.bincount(_holders.current()[1][1])
+    return {int(pk): int(counts[pk]) for pk in np.flatnonzero(counts)}
+
+
+def _read_holders(photos: QuerySet[Photo]) -> Columns:
+    pairs = photos.filter(files__isnull=False).order_by("pk").values_list("pk", "files__source").distinct()
+    return as_columns(pairs.iterator(), "i8,i8")
+
+
+_holders = Follower(_read_holders)

@@ -18,7 +18,7 @@ from xxhash import xxh3_128_hexdigest
 from search.collection.catalogues import keep_cells
 from search.collection.sources import moving_advice, source_folder
 from search.common.errors import UnreadableInput
-from search.engine.weights import outdated_photos, weights_state
+from search.engine.weights import outdated_photo_ids, weights_state
 from search.formats.files import printable_name, printable_path
 from search.formats.folders import FoundPhoto, found_photo, scan_folder
 from search.formats.manifest import Manifest, read_manifest
@@ -176,7 +176,7 @@ def _one_file_a_shot(photos: list[Listed], known: Container[str]) -> list[Listed
 def finish_unchanged(jobs: list[Job]) -> None:
     """Close the rescans that find nothing to do or to report, which takes less time than starting a worker."""
     others = Job.objects.unfinished().exclude(pk__in=[job.pk for job in jobs])
-    if others.exists() or not weights_state().ready or outdated_photos().exists():
+    if others.exists() or not weights_state().ready or outdated_photo_ids():
         return
     for job in jobs:
         source = cast(Source, job.source)

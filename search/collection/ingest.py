@@ -26,7 +26,7 @@ from search.formats.decode import Decoded, decode, read_photo_bytes
 from search.formats.files import file_status
 from search.formats.metadata import Metadata
 from search.formats.sidecars import read_sidecars
-from search.models import BinnedPhoto, Photo, PhotoFile, Picture, Source, changing_collection
+from search.models import BinnedPhoto, Photo, PhotoFile, Picture, Revision, Source, changing_collection
 from search.models.photos import photo_copied
 from search.vision.features.description import Description
 
@@ -75,7 +75,7 @@ class IncomingFile:
         if outcome == "added" or self._changes_pixels_of(earlier):
             _ = self._described
 
-    @changing_collection(only_added=True)
+    @changing_collection()
     def save(self) -> tuple[str, Photo | None]:
         """Gives the outcome, and the photo unless that was removed."""
         # Meanwhile a curator may have changed things, or another worker saved the same bytes.
@@ -84,8 +84,7 @@ class IncomingFile:
         outcome, earlier, original = self._recognise()
         if self._picture.sketch:
             save_sketches([self._picture])
-        with changing_collection(only_added=not (earlier or self._previous)):
-            return self._store(outcome, earlier, original)
+        return self._store(outcome, earlier, original)
 
     def _store(self, outcome: str, earlier: PhotoFile | None, original: Original | None) -> tuple[str, Photo | None]:
         file = self._file
@@ -109,6 +108,7 @@ class IncomingFile:
             if file.binned_id is None:
                 file.embedded = file.notes = {}
         file.save()
+        Revision.bump([file.photo_id])  # one more source may hold it
         if outcome == "removed" and file.binned_id is None:
             remember_removal(PhotoFile.objects.filter(pk=file.pk))
         if file.photo and not (outcome == "duplicate" and _adds_nothing(file, earlier, file.photo)):

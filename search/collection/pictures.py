@@ -13,6 +13,7 @@ from search.engine.previews import preview_pixels
 from search.formats.decode import Decoded, decode, read_photo_bytes
 from search.formats.metadata import Metadata
 from search.jobs import Step
+from search.jobs.bookmarks import catching_up
 from search.models import Job, Photo, PhotoFile, Picture, Source
 from search.vision.likeness import TONE_SLACK, differences, sketch_of, tones
 
@@ -72,15 +73,21 @@ def remember_departure(photo: Photo, digest: str, when: datetime) -> None:
     Picture.objects.filter(pk=digest).update(former_photo_id=photo.pk, corrections=photo.corrections, left_at=when)
 
 
-def forget_pictures(left_before: datetime) -> None:
+def forget_pictures(left_before: datetime, *, only_expired: bool) -> None:
     """Deletes the pictures that no file holds and no decision is about."""
     held = PhotoFile.objects.filter(pixels_digest=OuterRef("pk"))
-    Picture.objects.filter(~Exists(held), removed=False, corrections={}).exclude(left_at__gt=left_before).delete()
+    pictures = Picture.objects.filter(left_at__lte=left_before) if only_expired else Picture.objects.all()
+    pictures.filter(~Exists(held), removed=False, corrections={}).exclude(left_at__gt=left_before).delete()
 
 
 def _sketch_earlier_photos(job: Job, progress: Progress) -> None:
     """Version 0.1.0 kept no sketches."""
-    lacking = PhotoFile.objects.filter(~Exists(Picture.objects.filter(pk=OuterRef("pixels_digest"))))
+    with catching_up("sketches") as news:
+        _sketch(news.among(PhotoFile.objects.all(), "photo"), progress)
+
+
+def _sketch(files: QuerySet[PhotoFile], progress: Progress) -> None:
+    lacking = files.filter(~Exists(Picture.objects.filter(pk=OuterRef("pixels_digest"))))
     ids, done = list(lacking.values_list("pk", flat=True)), 0
     for chunk in in_chunks(ids):
         pictures: dict[str, Picture] = {}

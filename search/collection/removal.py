@@ -21,6 +21,7 @@ from search.common.progress import Progress
 from search.common.storage import erase_deleted_rows
 from search.engine.previews import delete_previews
 from search.jobs import Step, request_refresh
+from search.jobs.bookmarks import catching_up, drop_bookmarks
 from search.models import (
     BinnedPhoto,
     Features,
@@ -28,6 +29,7 @@ from search.models import (
     Job,
     Photo,
     PhotoFile,
+    Revision,
     Source,
     changing_collection,
     collection_lock,
@@ -102,12 +104,13 @@ def erase_binned(binned: QuerySet[BinnedPhoto]) -> None:
             files.filter(source__kind__in=_SENT).delete()
             files.update(embedded={}, notes={})
             BinnedPhoto.objects.filter(pk__in=erased).only("pk").delete()
+            drop_bookmarks(["pictures"])
 
 
 def empty_old_bin() -> None:
     erase_binned(BinnedPhoto.objects.filter(binned_at__lte=_expiry()))
-    with collection_lock():
-        forget_pictures(left_before=_expiry())
+    with catching_up("pictures") as news, collection_lock():
+        forget_pictures(left_before=_expiry(), only_expired=news.photo_ids is not None)
 
 
 def _expiry() -> datetime:
@@ -198,6 +201,7 @@ def drop_files(files: QuerySet[PhotoFile], *, keep_decisions: bool = True) -> in
             rows = list(files.values_list("pk", "photo", "pixels_digest")[:CHUNK])
             PhotoFile.objects.filter(pk__in=[pk for pk, *_ in rows]).delete()
             touched = {photo_id: digest for _, photo_id, digest in rows if photo_id}
+            Revision.bump(touched, losing=True)
             orphans = Photo.objects.filter(files=None).only("corrections").in_bulk(touched)
             for photo in orphans.values() if keep_decisions else ():
                 remember_departure(photo, touched[photo.pk], timezone.now())

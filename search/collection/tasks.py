@@ -15,7 +15,7 @@ from search.collection.sources import moving_advice
 from search.common.chunks import in_chunks
 from search.common.progress import Progress
 from search.engine.indexing import index_new_photos
-from search.engine.weights import outdated_photos
+from search.engine.weights import outdated_photo_ids
 from search.formats.files import printable_name, printable_path
 from search.formats.metadata import Metadata
 from search.jobs import Batches, Step, count, note, request_refresh
@@ -92,7 +92,7 @@ def _finish(job: Job, progress: Progress) -> None:
         job.notes.get_or_create(level=JobNote.Level.WARNING, cause=cause)
     Source.objects.filter(jobs=job).update(scanned_at=timezone.now())
     # Weights that have only just arrived leave a refresh something to do, even though no file has changed.
-    if not job.params.get("idle") or job.counts.get("gone") or outdated_photos().exists():
+    if not job.params.get("idle") or job.counts.get("gone") or outdated_photo_ids():
         _make_searchable()
 
 

@@ -54,4 +54,4 @@ def replace_names(stored: QuerySet[PhotoName], wanted: set[Name]) -> None:
             PhotoName.objects.filter(pk__in=chunk).delete()
         PhotoName.objects.bulk_create(PhotoName(None, *name) for name in changed & wanted)
         index_words(name[0] for name in changed)
-        Revision.bump(only_added=True)
+        Revision.bump()

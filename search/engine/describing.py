@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from search.common.chunks import id_list
 from search.engine.building import graph_path
 from search.engine.weights import current_quality, fetch_weights, weights_state
-from search.models import Edge, Features, IndexEntry, changing_collection
+from search.models import Edge, Features, IndexEntry, Revision, changing_collection
 from search.vision.features.description import Description, Regions
 from search.vision.features.dino import Dino
 from search.vision.features.extraction import NO_MODEL, appearance_of, extract
@@ -75,11 +75,12 @@ def find_keypoints(pixels: NDArray[np.uint8]) -> Regions:
     return extract_sift(pixels, SiftParams(max_features=quality.keypoints, side_px=quality.side_px))
 
 
+@changing_collection()
 def save_description(photo_id: int, description: Description) -> None:
-    """Call inside a transaction. Whatever was derived from an earlier description goes."""
+    """Whatever was derived from an earlier description goes."""
     if IndexEntry.objects.filter(photo_id=photo_id).delete()[0] + Features.objects.filter(pk=photo_id).delete()[0]:
-        with changing_collection():
-            Edge.objects.filter(Q(a_id=photo_id) | Q(b_id=photo_id)).delete()
+        Revision.bump([photo_id], losing=True)
+        Edge.objects.filter(Q(a_id=photo_id) | Q(b_id=photo_id)).delete()
     Features.objects.create(photo_id=photo_id, data=description.to_bytes())
     IndexEntry.objects.create(photo_id=photo_id, model=description.model, quality=current_quality().name)
 

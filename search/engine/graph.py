@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db import transaction
 from django.db.models import Q
 from numpy.typing import NDArray
 
 from search.common.chunks import id_list
 from search.engine.describing import load_descriptions
 from search.engine.snapshot import current_snapshot
-from search.models import Edge, IndexEntry
+from search.jobs.bookmarks import pending
+from search.models import Edge, IndexEntry, changing_collection
 
 NEIGHBOURS = 40  # verified for each new photo
 
@@ -49,8 +49,7 @@ def edges_of(photo_ids: Sequence[int]) -> NDArray[np.float64]:
 
 
 def unlinked_photo_ids() -> list[int]:
-    waiting = IndexEntry.objects.filter(linked=False, segment__isnull=False)
-    return list(waiting.order_by("pk").values_list("photo_id", flat=True))
+    return pending("links", IndexEntry.objects.filter(linked=False, segment__isnull=False), "photo")
 
 
 def link_photos(photo_ids: Sequence[int]) -> None:
@@ -59,10 +58,10 @@ def link_photos(photo_ids: Sequence[int]) -> None:
     edges = [
         _edge(photo_id, match) for photo_id in entries.values() for match in match_photos(photo_id, top=NEIGHBOURS)
     ]
-    with transaction.atomic():
+    with changing_collection():
         # Photos may have been removed meanwhile; the lock keeps the rest until their edges are in.
         ends = IndexEntry.objects.filter(photo_id__in={end for edge in edges for end in (edge.a_id, edge.b_id)})
-        present = set(ends.order_by("pk").select_for_update().values_list("photo_id", flat=True))
+        present = set(ends.values_list("photo_id", flat=True))
         Edge.objects.bulk_create([edge for edge in edges if {edge.a_id, edge.b_id} <= present], ignore_conflicts=True)
         IndexEntry.objects.filter(pk__in=entries).update(linked=True)
 

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db import transaction
 from django.db.models import Count
 
 from search.common.progress import Progress, no_progress
 from search.engine.describing import load_descriptions
-from search.engine.parts import delete_unlisted_parts, index_lock, read_part, write_part
+from search.engine.parts import damaged_files, delete_unlisted_parts, index_lock, read_part, write_part
+from search.engine.roster import current_roster
 from search.engine.snapshot import current_snapshot
+from search.jobs.bookmarks import pending
 from search.models import IndexEntry, IndexPart, changing_collection
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.lookalikes import far_lookalikes
 
 Kind = IndexPart.Kind
-_CONTENTS: dict[str, type] = {Kind.CODEBOOK: Codebook, Kind.CONFUSERS: PhotoConfusers, Kind.SEGMENT: Segment}
 RETRAIN_GROWTH = 2.0  # growing or shrinking by this factor outdates the vocabularies, so rebuilding is amortised
 SETTLED_PHOTOS, SETTLED_GROWTH = 2000, 10.0  # by then they are full-grown, and only the subjects can drift
 RELEARN_GROWTH = 1.1  # confusers are cheap to learn, and need no photo indexed again
@@ -72,14 +72,17 @@ def _codebook_is_outdated() -> bool:
     if not part:
         return True
     try:
-        for each in IndexPart.objects.all():
-            read_part(each, _CONTENTS[each.kind])
+        if any(damaged_files(each, deep=False) for each in IndexPart.objects.all()):
+            return True
+        current_snapshot()
+        model = read_part(part, Codebook).model
     except (OSError, ValueError, EOFError):  # a file of the index is missing or damaged, and can be made again
         return True
-    drifted = _has_drifted(
-        part.photos, IndexEntry.objects.count(), RETRAIN_GROWTH if part.photos < SETTLED_PHOTOS else SETTLED_GROWTH
-    )
-    return drifted or read_part(part, Codebook).model != _commonest_model()
+    photos = int(np.count_nonzero(current_roster().segments)) + IndexEntry.objects.filter(segment=None).count()
+    if _has_drifted(part.photos, photos, RETRAIN_GROWTH if part.photos < SETTLED_PHOTOS else SETTLED_GROWTH):
+        return True
+    others = pending("other models", IndexEntry.objects.exclude(model=model), "photo")
+    return bool(others) and model != _commonest_model()
 
 
 def _rebuild(progress: Progress) -> None:
@@ -118,7 +121,7 @@ def _build_segments(
 def _swap(add: Sequence[tuple[IndexPart, Sequence[_Entry]]], *, remove: Sequence[IndexPart]) -> None:
     if not add and not remove:
         return
-    with changing_collection(only_added=True):  # a part never changes, so what is known of the others stays true
+    with changing_collection():
         for part, entries in add:
             part.save(force_insert=True)
             IndexEntry.objects.filter(pk__in=[entry.pk for entry in entries]).update(segment=part)
@@ -139,7 +142,7 @@ def _merge_segments() -> bool:
     old = [snapshot.segment_parts[k] for k in chosen]
     merged = Segment.merge([segments[k] for k in chosen], [keeps[k] for k in chosen])
     part = write_part(Kind.SEGMENT, merged, len(merged.ids)) if len(merged.ids) else None
-    with transaction.atomic():
+    with changing_collection():
         _swap([(part, [])] if part else [], remove=[])
         IndexEntry.objects.filter(segment__in=old).update(segment=part)
         _swap([], remove=old)

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
+from search.common.chunks import in_chunks
 from search.common.progress import Progress
 from search.engine.meanings import current_world_model, model_state, packed, photo_meaning, text_meanings
 from search.engine.previews import preview_pixels
 from search.formats.text import without_placeholders
 from search.jobs import Batches, Step, enqueue, request_refresh
+from search.jobs.bookmarks import pending
 from search.models import Job, Photo, PhotoMeaning, Revision, TextMeaning
 from search.models.jobs import MEANINGS
 
@@ -18,19 +20,20 @@ _NO_WORD = re.compile(r"\S*\d\S*|\.jpe?g$|\b(?:img|dsc|image|photo|untitled)\b|[
 
 
 def unread_photos() -> QuerySet[Photo]:
-    read = PhotoMeaning.objects.filter(model=current_world_model().name, title=F("photo__title"))
-    return Photo.objects.filter(entry__segment__isnull=False).exclude(pk__in=read.values("pk"))
+    read = PhotoMeaning.objects.filter(pk=OuterRef("pk"), model=current_world_model().name, title=OuterRef("title"))
+    return Photo.objects.filter(~Exists(read), entry__segment__isnull=False)
 
 
 def request_meanings(job: Job, progress: Progress) -> None:
     """Only where the world has been installed: the model alone may be another data folder's."""
     under_way = Job.objects.unfinished().filter(kind=MEANINGS).exists()
-    if not under_way and TextMeaning.objects.exists() and unread_photos().exists() and model_state().ready:
+    if not under_way and TextMeaning.objects.exists() and pending("meanings", unread_photos()) and model_state().ready:
         enqueue(MEANINGS, title="Learn what the photos show")
 
 
 def _plan(job: Job, progress: Progress) -> Iterator[tuple[str, int]]:
-    yield from unread_photos().order_by("pk").values_list("name", "pk")
+    for chunk in in_chunks(pending("meanings", unread_photos())):
+        yield from Photo.objects.filter(pk__in=chunk).order_by("pk").values_list("name", "pk")
 
 
 def _read(job: Job, photo_id: int) -> Callable[[], str | None] | None:
@@ -60,7 +63,7 @@ def words_of(title: str) -> str:
 
 def _finish(job: Job, progress: Progress) -> None:
     if job.counts.get(LEARNT):
-        Revision.bump(only_added=True)
+        Revision.bump()
         request_refresh()  # which can now propose names
 
 

@@ -1,9 +1,8 @@
-"""The index as it stands, loaded once in each process for each change to the collection."""
+"""The index as it stands, brought up to date in each process after a change to the collection."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from search.engine.describing import RecentDescriptions
 from search.engine.parts import read_part
+from search.engine.roster import current_roster, segment_key
 from search.models import IndexPart, Revision
 from search.vision.indexing.segment import Codebook, Segment
 from search.vision.ranking.catalogue import Catalogue
 from search.vision.ranking.confusers import PhotoConfusers
 
+_CONTENTS: dict[str, type] = {
+    IndexPart.Kind.CODEBOOK: Codebook,
+    IndexPart.Kind.CONFUSERS: PhotoConfusers,
+    IndexPart.Kind.SEGMENT: Segment,
+}
 _loading = threading.Lock()
 
 
@@ -51,8 +56,8 @@ class Snapshot:
 
 def current_snapshot() -> Snapshot | None:
     """The index as it is now, or None while no photo is searchable."""
-    revision, altered = Revision.objects.values_list("number", "altered").first() or (0, 0)
     with _loading:
+        revision, altered = Revision.objects.values_list("number", "altered").first() or (0, 0)
         return _load(settings.VISEARCH_HOME, revision, altered)
 
 
@@ -62,7 +67,7 @@ def _load(home: Path, _revision: int, altered: int) -> Snapshot | None:
     while True:
         parts = list(IndexPart.objects.order_by("name"))
         try:
-            snapshot = _read(parts, *_already_read(home, altered))
+            snapshot = _read(parts, _open_parts(home), _recent(home, altered))
         except FileNotFoundError:
             if parts == list(IndexPart.objects.order_by("name")):
                 raise
@@ -72,9 +77,13 @@ def _load(home: Path, _revision: int, altered: int) -> Snapshot | None:
 
 
 @lru_cache(maxsize=1)
-def _already_read(_home: Path, _altered: int) -> tuple[dict[IndexPart, Any], RecentDescriptions]:
-    """While photos are only being added, what has been read stays true."""
-    return {}, RecentDescriptions()
+def _open_parts(_home: Path) -> dict[IndexPart, Any]:
+    return {}
+
+
+@lru_cache(maxsize=1)
+def _recent(_home: Path, _altered: int) -> RecentDescriptions:
+    return RecentDescriptions()
 
 
 def _read(parts: list[IndexPart], known: dict[IndexPart, Any], recent: RecentDescriptions) -> Snapshot | None:
@@ -85,30 +94,31 @@ def _read(parts: list[IndexPart], known: dict[IndexPart, Any], recent: RecentDes
         return None
     for part in parts:
         if part not in known:
-            known[part] = _READERS[part.kind](part)
+            known[part] = read_part(part, _CONTENTS[part.kind])
     by_kind = {part.kind: known[part] for part in parts}
-    segments, tables = zip(*(known[part] for part in segment_parts), strict=True)
-    table = np.concatenate(tables)
+    segments = [known[part] for part in segment_parts]
+    positions, live, public = _rows(segment_parts, segments)
     catalogue = Catalogue(
         codebook=by_kind[IndexPart.Kind.CODEBOOK],
         segments=segments,
         confusers=by_kind[IndexPart.Kind.CONFUSERS],
-        positions=table[:, :2],
+        positions=positions,
         fetch=recent.load,
     )
-    return Snapshot(catalogue, segment_parts, live=~np.isnan(table[:, 2]), public=table[:, 2] == 1)
+    return Snapshot(catalogue, segment_parts, live=live, public=public)
 
 
-def _read_segment(part: IndexPart) -> tuple[Segment, NDArray[np.float64]]:
-    """With (R, 3) of latitude, longitude and whether public; all NaN for a photo that it no longer holds."""
-    segment = read_part(part, Segment)
-    rows = part.entries.values_list("photo_id", "photo__latitude", "photo__longitude", "photo__public")
-    entries = {row[0]: row[1:] for row in rows}
-    return segment, np.array([entries.get(photo_id, (None,) * 3) for photo_id in segment.ids.tolist()], np.float64)
-
-
-_READERS: dict[str, Callable[[IndexPart], Any]] = {
-    IndexPart.Kind.SEGMENT: _read_segment,
-    IndexPart.Kind.CODEBOOK: partial(read_part, kind=Codebook),
-    IndexPart.Kind.CONFUSERS: partial(read_part, kind=PhotoConfusers),
-}
+def _rows(
+    parts: list[IndexPart], segments: list[Segment]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
+    """The position of each row, whether its segment still holds that photo, and whether it is public."""
+    roster, ids = current_roster(), np.concatenate([segment.ids for segment in segments])
+    positions, live = np.full((len(ids), 2), np.nan), np.zeros(len(ids), np.bool_)
+    if not len(roster.ids):
+        return positions, live, live
+    at = np.minimum(roster.ids.searchsorted(ids), len(roster.ids) - 1)
+    keys = np.array([segment_key(part.name) for part in parts], np.uint64)
+    live = (roster.ids[at] == ids) & (roster.segments[at] == keys.repeat([len(each.ids) for each in segments]))
+    np.copyto(positions[:, 0], roster.latitudes[at], where=live)
+    np.copyto(positions[:, 1], roster.longitudes[at], where=live)
+    return positions, live, live & roster.public[at]

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Iterator
 
-from search.common.chunks import photo_groups
+from search.common.chunks import in_chunks, photo_groups
 from search.common.progress import Progress
 from search.engine.describing import describe, save_description
 from search.engine.graph import link_photos, unlinked_photo_ids
 from search.engine.indexing import index_new_photos
 from search.engine.previews import preview_pixels
-from search.engine.weights import outdated_photos
+from search.engine.weights import outdated_photo_ids
 from search.jobs import Batches
-from search.models import Job, Photo
+from search.models import Job, Photo, changing_collection
 
 _LINKED_TOGETHER = 32
 
 
 def _plan_descriptions(job: Job, progress: Progress) -> Iterator[tuple[str, int]]:
-    yield from outdated_photos().order_by("pk").values_list("name", "pk")
+    for chunk in in_chunks(outdated_photo_ids()):
+        yield from Photo.objects.filter(pk__in=chunk).order_by("pk").values_list("name", "pk")
 
 
 def _describe_again(job: Job, photo_id: int) -> Callable[[], str | None] | None:
@@ -25,8 +26,9 @@ def _describe_again(job: Job, photo_id: int) -> Callable[[], str | None] | None:
         return None
     description = describe(preview_pixels(photo_id))
 
+    @changing_collection()
     def save() -> str | None:
-        if not photo.select_for_update(no_key=True).exists():
+        if not photo.exists():
             return None
         save_description(photo_id, description)
         return "described again"

@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from search.common.progress import Progress, no_progress
 from search.common.storage import write_atomically
 from search.engine.building import Published, WeightsState, is_sound, prepare
+from search.jobs.bookmarks import pending
 from search.models import Photo
 
 MIN_INT8_AGREEMENT = 0.93  # mean cosine with the float model
@@ -106,3 +107,7 @@ def outdated_photos() -> QuerySet[Photo]:
         return Photo.objects.none()
     quality = current_quality()
     return Photo.objects.filter(~Q(entry__model=quality.model.name) | ~Q(entry__quality=quality.name))
+
+
+def outdated_photo_ids() -> list[int]:
+    return pending("descriptions", outdated_photos())

@@ -3,15 +3,17 @@ from search.models.index import Edge, Features, IndexEntry, IndexPart
 from search.models.jobs import Job, JobItem, JobNote
 from search.models.meanings import PhotoMeaning, TextMeaning
 from search.models.photos import BinnedPhoto, Photo, PhotoFile, Picture, PositionSource, Source
-from search.models.revision import Revision, changing_collection, collection_lock
+from search.models.revision import Bookmark, ChangeRecord, Revision, changing_collection, collection_lock
 from search.models.site import ApiToken, Identity, Invitation, Spending
 from search.models.words import PhotoName, PhotoWords
 
 __all__ = [
     "ApiToken",
     "BinnedPhoto",
+    "Bookmark",
     "Catalogue",
     "CatalogueRow",
+    "ChangeRecord",
     "Edge",
     "Features",
     "Identity",

@@ -5,6 +5,7 @@ from django.db import models
 from numpy.typing import NDArray
 
 from search.models.photos import Photo
+from search.models.revision import Recorded, RecordedQuerySet
 
 
 class Features(models.Model):
@@ -27,7 +28,7 @@ class IndexPart(models.Model):
     photos = models.PositiveIntegerField()  # that it holds, or that there were to learn from
 
 
-class IndexEntry(models.Model):
+class IndexEntry(Recorded):
     """Describing a photo again makes a new row, so work begun on the old features cannot mark the new ones done."""
 
     photo = models.OneToOneField(Photo, models.CASCADE, related_name="entry")
@@ -36,8 +37,11 @@ class IndexEntry(models.Model):
     segment = models.ForeignKey(IndexPart, models.SET_NULL, null=True, related_name="entries")
     linked = models.BooleanField(default=False, db_index=True)
 
+    PHOTO_COLUMNS = ("photo_id",)
+    objects = RecordedQuerySet["IndexEntry"].as_manager()
 
-class Edge(models.Model):
+
+class Edge(Recorded):
     """Two photos that probably share a view. `a` has the lower id."""
 
     a = models.ForeignKey(Photo, models.CASCADE, related_name="+", db_index=False)
@@ -45,6 +49,9 @@ class Edge(models.Model):
     inliers = models.PositiveIntegerField()
     odds = models.FloatField()  # log-odds that they show one place
     transform = models.JSONField()  # nine numbers
+
+    PHOTO_COLUMNS = ("a_id", "b_id")
+    objects = RecordedQuerySet["Edge"].as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["a", "b"], name="one_edge_per_pair")]

@@ -10,7 +10,7 @@ from django.dispatch import Signal
 
 from search.common.geometry import Position
 from search.models.fields import PathField
-from search.models.revision import changing_collection
+from search.models.revision import Recorded, RecordedQuerySet, changing_collection
 from search.models.words import WORDED_FIELDS, index_words, withdraw_names
 
 if TYPE_CHECKING:
@@ -39,9 +39,7 @@ class SourceQuerySet(Visible, models.QuerySet["Source"]):
         return self.annotate(photo_count=Count("files__photo", distinct=True)).order_by("pk")
 
 
-class PhotoQuerySet(Visible, models.QuerySet["Photo"]):
-    """Changing photos is always a change of the collection, so that no caller can leave a private one on show."""
-
+class PhotoQuerySet(Visible, RecordedQuerySet["Photo"]):
     def by_date(self, *, newest_first: bool = False) -> Self:
         """The undated come last either way."""
         keys = (F(name) for name in ("year", "date_first", "taken", "pk"))
@@ -54,10 +52,10 @@ class PhotoQuerySet(Visible, models.QuerySet["Photo"]):
         _follow(ids, values)
         return count
 
+    @changing_collection()
     def bulk_create(self, *args: Any, **options: Any) -> list["Photo"]:
-        with changing_collection(only_added=True):
-            photos = super().bulk_create(*args, **options)
-            index_words(photo.pk for photo in photos)
+        photos = super().bulk_create(*args, **options)
+        index_words(photo.pk for photo in photos)
         return photos
 
     @changing_collection()
@@ -103,7 +101,7 @@ class PositionSource(models.TextChoices):
     ESTIMATE = "estimate", "A confirmed estimate"  # until it is confirmed, an estimate is no photo's position
 
 
-class Photo(models.Model):
+class Photo(Recorded):
     """These are the effective values. What each file says is in PhotoFile, and `corrections` wins over that."""
 
     name = models.TextField()
@@ -131,6 +129,7 @@ class Photo(models.Model):
     public = models.BooleanField(default=False)
     corrections = models.JSONField(default=dict)  # search.collection.effective.Corrections
 
+    PHOTO_COLUMNS = ("pk",)
     objects = PhotoQuerySet.as_manager()
 
     class Meta:
@@ -143,10 +142,10 @@ class Photo(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @changing_collection()
     def save(self, *args: Any, **options: Any) -> None:
-        with changing_collection(only_added=self._state.adding):
-            super().save(*args, **options)
-            _follow([self.pk], ["public", *WORDED_FIELDS])
+        super().save(*args, **options)
+        _follow([self.pk], ["public", *WORDED_FIELDS])
 
     @changing_collection()
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
@@ -228,7 +227,7 @@ class Picture(models.Model):
     # Set when its last file goes:
     former_photo_id = models.BigIntegerField(null=True, db_index=True)
     corrections = models.JSONField(default=dict)
-    left_at = models.DateTimeField(null=True)
+    left_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         indexes = [models.Index(fields=["brightness", "contrast", "middle"], name="picture_tones")]

@@ -1,34 +1,90 @@
-"""The collection's revision, which every cache is keyed on, and the lock that makes its changes come one at a time."""
+"""The collection's revision, the record of which photos each one changed, and the lock that puts changes in order.
 
+Whatever is worked out from the whole collection notes the revision that it began at, and later reads again only the
+photos that `changed_since` names. If that cannot say, it reads everything.
+"""
+
+import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any, ClassVar, TypeVar
 
 from django.db import models, transaction
-from django.db.models import F
+from django.db.models import F, Subquery
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Greatest
 
-_open_change_only_adds: ContextVar[bool | None] = ContextVar("only_added", default=None)  # None outside a change
+Row = TypeVar("Row", bound=models.Model)
+MOST_FOLLOWED = 20_000  # photos, or records; past that, reading everything costs little beside the change itself
+_is_changing = ContextVar("changing", default=False)
 
 
 class Revision(models.Model):
     """A number that grows whenever a photo comes, goes or changes."""
 
     number = models.BigIntegerField()
-    altered = models.BigIntegerField(default=0)  # the number when a searchable photo last changed or went
+    altered = models.BigIntegerField(default=0)  # the number when a photo, its features or its matches last went
 
     @classmethod
     def current(cls) -> int:
         return cls.objects.values_list("number", flat=True).first() or 0
 
     @classmethod
-    def bump(cls, *, only_added: bool = False) -> None:
-        """Outdates every cache. To change something as well, use `changing_collection`."""
-        # Following the clock means that no number is used twice, even after a rollback or a restored backup.
-        number = Greatest(F("number") + 1, time.time_ns() // 1000)
-        _update_row(number=number, altered=F("altered") if only_added else number)
+    def bump(cls, photo_ids: Iterable[int | None] = (), *, losing: bool = False, only_added: bool = False) -> None:
+        """Outdates kept answers, and all that is known of these photos. Call it in the change's own transaction.
+
+        `losing` says that rows are deleted, which takes with them whatever else refers to them.
+        """
+        ids = sorted({int(each) for each in photo_ids if each is not None})
+        # The clock and the random step keep a number from being used twice, even after a rollback or a restore.
+        number = Greatest(F("number") + 1 + secrets.randbelow(1000), time.time_ns() // 1000)
+        with transaction.atomic(savepoint=False):
+            _update_row(number=number, altered=number if losing else F("altered"))
+            now = Subquery(cls.objects.values("number")[:1])
+            ChangeRecord.objects.create(number=now, photo_ids=ids if len(ids) <= MOST_FOLLOWED else None)
+
+
+class ChangeRecord(models.Model):
+    """One for each recent revision. They are written under the lock, so they are committed in order of number."""
+
+    number = models.BigIntegerField(unique=True)
+    photo_ids = models.JSONField(null=True)  # none if they were too many
+
+
+class Bookmark(models.Model):
+    """How far a step of the refresh has read the records. See search.jobs.bookmarks."""
+
+    name = models.CharField(primary_key=True, max_length=32)
+    revision = models.BigIntegerField()
+    basis = models.CharField(max_length=32)  # a digest of whatever else its result depends on
+    waiting = models.JSONField()  # ids of the photos that it then still had to do
+    thorough_at = models.DateTimeField()  # when it last read everything
+
+
+def changed_since(revision: int) -> set[int] | None:
+    """The photos that came, went or changed after it. None if they are too many, or the records do not say."""
+    records = ChangeRecord.objects.filter(number__gte=revision).order_by("number").values_list("number", "photo_ids")
+    rows = list(records[: MOST_FOLLOWED + 1])
+    # A revision with no record is too old, was rolled back, or is another database's.
+    if not rows or rows[0][0] != revision or len(rows) > MOST_FOLLOWED or any(ids is None for _, ids in rows[1:]):
+        return None
+    changed = {photo_id for _, ids in rows[1:] for photo_id in ids}
+    return changed if len(changed) <= MOST_FOLLOWED else None
+
+
+@transaction.atomic
+def forget_changes() -> None:
+    """Has everything read afresh, after photos were changed without a record."""
+    Revision.bump(losing=True)
+    ChangeRecord.objects.filter(number__lt=Revision.current()).delete()
+
+
+def forget_old_changes() -> None:
+    newest_first = ChangeRecord.objects.order_by("-number").values_list("number", flat=True)
+    for number in newest_first[MOST_FOLLOWED : MOST_FOLLOWED + 1]:
+        ChangeRecord.objects.filter(number__lte=number).delete()
 
 
 @contextmanager
@@ -41,20 +97,69 @@ def collection_lock() -> Iterator[None]:
 
 @contextmanager
 def changing_collection(*, only_added: bool = False) -> Iterator[None]:
-    """Takes `collection_lock` and outdates every cache, the mask of private photos included.
-
-    `only_added` spares every process reading again the photos that it knows. A change within a change is part of it.
-    """
-    if _open_change_only_adds.get() in (False, only_added):
+    """Takes `collection_lock` and raises the revision. A change within a change is part of it."""
+    if _is_changing.get():
         yield
         return
     with transaction.atomic():
-        Revision.bump(only_added=only_added)
-        outer = _open_change_only_adds.set(only_added)
+        Revision.bump()
+        outer = _is_changing.set(True)
         try:
             yield
         finally:
-            _open_change_only_adds.reset(outer)
+            _is_changing.reset(outer)
+
+
+class Recorded(models.Model):
+    """A row about photos. Writing it records them, so that no caller can leave a cache stale."""
+
+    PHOTO_COLUMNS: ClassVar[tuple[str, ...]]
+
+    class Meta:
+        abstract = True
+
+    @changing_collection()
+    def save(self, *args: Any, **options: Any) -> None:
+        super().save(*args, **options)
+        Revision.bump(self.photo_ids())
+
+    @changing_collection()
+    def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
+        photo_ids, deleted = self.photo_ids(), super().delete(*args, **options)
+        Revision.bump(photo_ids, losing=True)
+        return deleted
+
+    def photo_ids(self) -> list[int]:
+        return [getattr(self, column) for column in self.PHOTO_COLUMNS]
+
+
+class RecordedQuerySet(models.QuerySet[Row]):
+    """The same for many rows of a `Recorded` model at once."""
+
+    @changing_collection()
+    def bulk_create(self, *args: Any, **options: Any) -> list[Row]:
+        rows: list[Any] = super().bulk_create(*args, **options)
+        Revision.bump(photo_id for row in rows for photo_id in row.photo_ids())
+        return rows
+
+    @changing_collection()
+    def update(self, **values: Any) -> int:
+        with self._recording(losing=False):
+            return super().update(**values)
+
+    @changing_collection()
+    def delete(self) -> tuple[int, dict[str, int]]:
+        with self._recording(losing=True):
+            return super().delete()
+
+    delete.queryset_only = True  # type: ignore[attr-defined]  # as in Django, there is no Photo.objects.delete()
+
+    @contextmanager
+    def _recording(self, *, losing: bool) -> Iterator[None]:
+        rows = list(self.values_list(*self.model.PHOTO_COLUMNS))  # type: ignore[attr-defined]
+        yield
+        if rows:
+            Revision.bump((photo_id for row in rows for photo_id in row), losing=losing)
 
 
 def _update_row(**values: Combinable) -> None:

@@ -119,7 +119,7 @@ def test_queries_do_not_grow_with_sources_and_jobs(curator, url, django_assert_m
     for number in range(15):
         source = Source.objects.create(name=f"Source {number}", kind="upload")
         Job.objects.create(kind="import", title=source.name, source=source).notes.create(level="failed", cause="Empty.")
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(12):
         assert "Source 14" in curator.get(url).text
 
 

@@ -3,7 +3,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from geo.models import Landmark
-from search.models import Photo, Revision
+from search.models import Photo
+from search.models.revision import forget_changes
 
 PAGES = ["/review/", "/review/photos/", "/review/hidden/", "/review/history/", "/review/access/"]
 
@@ -19,7 +20,7 @@ def test_visitors_are_sent_to_sign_in(pages, visitor):
 
 def test_more_photos_and_decisions_take_no_more_queries(pages, curator):
     def queries():
-        Revision.bump()
+        forget_changes()
         with CaptureQueriesContext(connection) as captured:
             for page in [*pages, "/api/v1/review/photos/clusters/?bbox=-180,-85,180,85&zoom=2"]:
                 assert curator.get(page).status_code == 200
@@ -30,6 +31,7 @@ def test_more_photos_and_decisions_take_no_more_queries(pages, curator):
 
     _, second, *others, _ = Landmark.objects.order_by("pk")
     hide(second)
+    queries()  # a process that has read nothing yet does not ask what has changed
     before = queries()
     for landmark in others:
         hide(landmark)

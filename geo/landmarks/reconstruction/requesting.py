@@ -71,7 +71,7 @@ def jobs_of(landmark_id: int) -> QuerySet[Job]:
     return Job.objects.filter(kind=KIND, params__landmark=landmark_id).order_by("pk")
 
 
-@changing_collection(only_added=True)  # kept answers may hold a camera from it
+@changing_collection()  # kept answers may hold a camera from it
 def delete_model(landmark: Landmark) -> None:
     """A build that is under way finds its job gone, and saves nothing."""
     jobs_of(landmark.pk).delete()

@@ -64,7 +64,7 @@ def build_model(
     workings.views.update(_describe(photos, [pk for pk in ids if pk not in workings.views], progress))
     views, pairs = [workings.views[pk] for pk in ids], choose_pairs(graph.links, chosen)
     model = reconstruct(views, pairs, subject=own, verified=workings.pairs, progress=progress)
-    with changing_collection(only_added=True):  # kept answers may now gain a camera
+    with changing_collection():  # kept answers may now gain a camera
         _start_again_if_any_left(photos, ids)
         earlier = Reconstruction.objects.filter(landmark=landmark, public_only=public_only)
         if not model and earlier.usable(public_only).filter(built=True):

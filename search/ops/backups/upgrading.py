@@ -19,6 +19,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from search.common.storage import write_atomically
 from search.models import Identity, IndexPart
+from search.models.revision import forget_changes
 from search.ops.backups.tables import DATA_FORMAT, is_newer
 
 logger = logging.getLogger(__name__)
@@ -53,6 +54,7 @@ def upgrade(*, backed_up: bool = False) -> None:
         if applied and not backed_up and _has_data():
             _back_up_first()
         call_command("migrate", verbosity=0, interactive=False)
+        forget_changes()  # a migration changes photos without recording it
     tie_folder_to_database()
     restoring.unlink(missing_ok=True)
     if stored_format != DATA_FORMAT:

@@ -15,22 +15,30 @@ from search.common.storage import erase_deleted_rows, is_intact
 from search.engine.describing import describe, save_description
 from search.engine.parts import index_lock
 from search.engine.previews import encode_preview, preview_pixels, save_preview, stored_thumbnail_path
+from search.engine.roster import current_roster, save_roster
 from search.engine.weights import weights_state
 from search.formats.decode import decode, read_photo_bytes
 from search.jobs import Batches, Step, count, is_mending, request_refresh
+from search.jobs.bookmarks import catching_up, drop_bookmarks, drop_old_bookmarks
 from search.models import IndexPart, Job, Photo, PhotoFile, changing_collection
 from search.models.jobs import REFRESH
+from search.models.revision import forget_old_changes
 from search.ops.backups.upgrading import delete_old_backups
 from search.ops.checking.checks import FEATURES, PREVIEW, damaged_index_files, faulty_photos
 from search.ops.checking.orphans import sweep_orphans
 
 _EVERY = timedelta(hours=1)
 _EVERY_WITHOUT_WEIGHTS = timedelta(minutes=10)
+_THOROUGH_EVERY = timedelta(days=1)
+_ALWAYS_SWEPT = 2000  # photos; with more, listing every file waits for a removal or a thorough refresh
 _KEEP_FINISHED = timedelta(minutes=1)  # long enough for a waiting command to read the result
 
 
 def _discard_damaged_index(job: Job, progress: Progress) -> None:
-    if is_mending(job) and (damaged := damaged_index_files(deep=True)):
+    if not is_mending(job):
+        return
+    drop_bookmarks()
+    if damaged := damaged_index_files(deep=True):
         with index_lock("refreshing"), index_lock("adding"), changing_collection():
             IndexPart.objects.all().delete()
             count(job, "damaged index files replaced", len(damaged))
@@ -85,6 +93,7 @@ MENDING_STEPS: list[Step | Batches] = [
 
 
 def refresh_if_due() -> None:
+    drop_old_bookmarks(_THOROUGH_EVERY)
     interval = _EVERY if weights_state().ready else _EVERY_WITHOUT_WEIGHTS
     now = timezone.now()  # one that lies after it was made before the clock was set back
     if not Job.objects.filter(kind=REFRESH, created_at__range=(now - interval, now)).exists():
@@ -93,6 +102,10 @@ def refresh_if_due() -> None:
 
 def tidy(job: Job, progress: Progress) -> None:
     Job.objects.filter(kind=REFRESH, finished_at__lt=timezone.now() - _KEEP_FINISHED).delete()
-    sweep_orphans(job)
+    with catching_up("orphans") as news:
+        if news.photo_ids is None or len(current_roster().ids) <= _ALWAYS_SWEPT:
+            sweep_orphans(job)
+    save_roster()
+    forget_old_changes()
     delete_old_backups()
     erase_deleted_rows()

@@ -43,8 +43,9 @@ def test_no_way_of_changing_a_photo_leaves_the_mask_stale(add, tmp_path, how):
     add(write_picture(tmp_path / "a.jpg", 1).parent, public=True)
     before, photo = current_snapshot(), Photo.objects.get()
     photo.public = False
-    with changing_collection(only_added=True):  # even within a change that claims less
-        altered = Revision.objects.get().altered
+    assert before.public.any()
+    with changing_collection():
+        current_snapshot()  # even if it is read in mid-change
         {
             "update": lambda: Photo.objects.update(public=False),
             "bulk_update": lambda: Photo.objects.bulk_update([photo], ["public"]),
@@ -52,8 +53,7 @@ def test_no_way_of_changing_a_photo_leaves_the_mask_stale(add, tmp_path, how):
             "delete": photo.delete,
             "delete all": Photo.objects.all().delete,
         }[how]()
-    assert Revision.objects.get().altered > altered
-    assert current_snapshot() is not before
+    assert not current_snapshot().public.any()
 
 
 def test_publishing_one_file_leaves_its_neighbour_private(add, tmp_path):
