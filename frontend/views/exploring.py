@@ -1,17 +1,16 @@
 """Browsing the collection: the map, and the page of each photo and each landmark."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from frontend import presenting
 from geo.common.api import PhotoCardSerializer
 from geo.explore.maps import places_of
-from geo.landmarks.api import landmark_json
-from geo.landmarks.browsing import landmarks_in, merged_into
+from geo.landmarks.api import after_merge, landmark_json
+from geo.landmarks.browsing import landmarks_in
 from geo.landmarks.reconstruction.showing import standing_of
-from geo.models import Landmark
 from geo.review.decisions import Subject, last_touching, latest_decision, standing_decisions
 from search.formats.dates import stored_date
 from search.models import Photo
@@ -64,8 +63,8 @@ def _span_in_words(photo: Photo) -> str:
 @require_safe
 def landmark_page(request: HttpRequest, pk: int) -> HttpResponse:
     public_only = not request.user.is_authenticated
-    if heir := merged_into(pk, among=Landmark.objects.visible(public_only)):
-        return redirect("landmark", heir.pk)  # not for good, as a merge can be undone
+    if onward := after_merge(request, pk):
+        return onward
     landmark = landmark_json(pk, public_only=public_only)
     standing = standing_of(pk, landmark["photo_count"], public_only=public_only)
     tags = presenting.tags(landmark["name"], landmark["suggested_tags"], landmark["tags"])

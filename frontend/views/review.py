@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -72,6 +73,8 @@ def photos_page(request: HttpRequest) -> HttpResponse:
 @never_cache
 def landmark_page(request: HttpRequest, pk: int) -> HttpResponse:
     if heir := merged_into(pk, among=Landmark.objects.all()):
+        if "X-Part" not in request.headers:
+            messages.info(request, "The landmark that you asked for has been merged into this one.")
         return redirect("review-landmark", heir.pk)
     landmark = read_landmark(pk)
     context = {

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -100,10 +100,13 @@ class LandmarkView(APIView):
     @extend_schema(summary="A landmark with its views, photos and articles", responses=LandmarkDetailSerializer)
     def get(self, request: Request, pk: int) -> HttpResponse:
         """One that was merged into another redirects there."""
-        public_only = not request.user.is_authenticated
-        if heir := merged_into(pk, among=Landmark.objects.visible(public_only)):
-            return redirect("api-landmark", heir.pk)
-        return Response(landmark_json(pk, public_only=public_only))
+        return after_merge(request, pk) or Response(landmark_json(pk, public_only=not request.user.is_authenticated))
+
+
+def after_merge(request: HttpRequest, pk: int) -> HttpResponse | None:
+    """Leads to the same view of the landmark that took this one in. Not for good, as a merge can be undone."""
+    heir = merged_into(pk, among=Landmark.objects.visible(not request.user.is_authenticated))
+    return redirect(request.resolver_match.view_name, heir.pk) if heir and request.resolver_match else None
 
 
 def landmark_json(pk: int, *, public_only: bool) -> dict[str, Any]:

@@ -12,14 +12,27 @@ from search.models import Photo, PhotoFile
 
 def pass_on_decisions(original_id: int, copy_id: int, **_: Any) -> None:
     files = PhotoFile.objects.filter(photo=original_id, missing=False)
-    # The text search only narrows it down: 12 is found in 112 too.
-    for edit in LandmarkEdit.objects.filter(Q(parts__icontains=original_id) | Q(excluded__icontains=original_id)):
-        for photo_ids in (*edit.parts, edit.excluded):
-            if original_id in photo_ids:
-                photo_ids.append(copy_id)
+
+    def joined(edit: LandmarkEdit) -> bool:
+        lists = [photo_ids for photo_ids in (*edit.parts, edit.excluded) if original_id in photo_ids]
+        for photo_ids in lists:
+            photo_ids.append(copy_id)
         if edit.cover_id == original_id and not any(os.path.exists(file.path) for file in files):
             edit.cover_id = copy_id
-        edit.save()
+        return bool(lists)
+
+    # The text search only narrows it down: 12 is found in 112 too.
+    for edit in LandmarkEdit.objects.filter(Q(parts__icontains=original_id) | Q(excluded__icontains=original_id)):
+        if joined(edit):
+            edit.save()
+    # Or undoing an edit would leave the landmark with photos that have gone.
+    for change in Change.objects.filter(subject=Change.Subject.LANDMARK, before__edit__icontains=original_id):
+        before: Any = change.before
+        if joined(earlier := LandmarkEdit(**before["edit"])):
+            before["edit"] |= {"parts": earlier.parts, "excluded": earlier.excluded, "cover_id": earlier.cover_id}
+            originals = before.setdefault("originals", {})
+            originals[str(copy_id)] = originals.get(str(original_id), original_id)
+            change.save(update_fields=["before"])
     for kind in (Proposal.Kind.GEOTAG, Proposal.Kind.POSITION):
         old, new = f"{kind} {original_id}", f"{kind} {copy_id}"
         answered = answered_about(original_id, kind)

@@ -124,6 +124,17 @@ def merge(draft: Draft, pk: int, other_id: int) -> str:
     return summary
 
 
+def photos_returning(befores: Mapping[int, Any]) -> dict[int, int]:
+    """Those that `put_back` is to give back to a landmark, each with the photo that it is a copy of, or itself."""
+    edits = LandmarkEdit.objects.in_bulk(befores)
+    return {
+        photo_id: before.get("originals", {}).get(str(photo_id), photo_id)
+        for pk, before in befores.items()
+        if before
+        for photo_id in LandmarkEdit(**before["edit"]).pinned - (edits[pk].pinned if pk in edits else set())
+    }
+
+
 def put_back(befores: Mapping[int, Any]) -> None:
     for pk, before in befores.items():
         if before is None:

@@ -23,21 +23,21 @@ def undo(draft: Draft, decision: Decision) -> str:
     for subject, key, before in decision.changes.values_list("subject", "key", "before"):
         befores[subject][key] = before
     standing = standing_decisions().filter(pk__gt=decision.pk)
+    returning = _photos_changed(decision) | landmarks.photos_returning(befores[Subject.LANDMARK])
     for subject, put_back in _PUT_BACK.items():
         if later := last_touching(standing, subject, befores[subject]):
             raise Conflict(f"A later decision by {later.username} rests on this one. Undo “{later.summary}” first.")
         draft.befores |= {(subject, key): None for key in befores[subject]}
         put_back(befores[subject])
     draft.decision.undoes = decision
-    back, gone = _photos_put_back(decision)
-    if gone:
-        return f"Undid only {back:,} of {back + gone:,}, as the rest had gone for good: {decision.summary}"
+    present = Photo.objects.only("pk").in_bulk(returning)
+    if gone := len(set(returning.values()) - {returning[pk] for pk in present}):
+        photos_have = "a photo has" if gone == 1 else f"{gone:,} photos have"
+        return f"Undid only in part, as {photos_have} left the collection since: {decision.summary}"
     return f"Undid: {decision.summary}"
 
 
-def _photos_put_back(decision: Decision) -> tuple[int, int]:
-    """How many of the photos that it changed are in the collection, themselves or as a copy, and how many are not."""
+def _photos_changed(decision: Decision) -> dict[int, int]:
+    """Each with the photo that was decided on: itself, or the one that it is a later copy of."""
     changes = decision.changes.filter(subject=Subject.PHOTO, before__isnull=False)
-    decided_on = changes.values(photo=Coalesce("inherited_from", "key")).distinct()
-    back = decided_on.filter(key__in=Photo.objects.values("pk")).count()
-    return back, decided_on.count() - back
+    return dict(changes.values_list("key", Coalesce("inherited_from", "key")))

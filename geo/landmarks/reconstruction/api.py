@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from geo.common.api import PhotoCardSerializer, PositionSerializer, rows_field
+from geo.landmarks.api import after_merge
 from geo.landmarks.reconstruction import showing
 from geo.landmarks.reconstruction.requesting import delete_model, request_model
 from geo.landmarks.reconstruction.showing import Georeference, PlacedModel
@@ -71,7 +72,9 @@ class ReconstructionView(APIView):
         description="A visitor gets only a model that was made from public photos alone.",
         responses=ReconstructionSerializer,
     )
-    def get(self, request: Request, pk: int) -> Response:
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        if onward := after_merge(request, pk):
+            return onward
         context = {"public_only": not request.user.is_authenticated}
         return Response(ReconstructionSerializer(_standing(request, pk), context=context).data, headers=UNKEPT)
 
@@ -92,6 +95,8 @@ class PlyView(APIView):
 
     @extend_schema(summary="Download a landmark's coloured points as PLY", responses={(200, PLY): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> HttpResponse:
+        if onward := after_merge(request, pk):
+            return onward
         if not (standing := _standing(request, pk)).placed:
             raise exceptions.NotFound(standing.explanation)
         attachment = {"Content-Disposition": f'attachment; filename="landmark-{pk}.ply"'}

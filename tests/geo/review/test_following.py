@@ -10,8 +10,8 @@ def test_decisions_pass_to_copies_and_outlive_the_first_source(desk, photo, coll
     theatre = photo("juniper-theatre-1").landmarks.get()
     outcast, cover, moved, *_ = members = list(theatre.photos.order_by("pk"))
     desk.decide(f"landmarks/{theatre.pk}/rename", name="Old Playhouse")
-    desk.decide(f"landmarks/{theatre.pk}/take-out", photo_ids=[outcast.pk])
-    desk.decide(f"landmarks/{theatre.pk}/cover", photo_id=cover.pk)
+    taking = desk.decide(f"landmarks/{theatre.pk}/take-out", photo_ids=[outcast.pk])
+    covering = desk.decide(f"landmarks/{theatre.pk}/cover", photo_id=cover.pk)
     moving = desk.decide("photos/move", photo_ids=[moved.pk], position={"latitude": 1, "longitude": 2})
     Settled.objects.create(question=f"position {cover.pk}")
     for member in members:
@@ -28,8 +28,11 @@ def test_decisions_pass_to_copies_and_outlive_the_first_source(desk, photo, coll
     assert {each.name for each in Landmark.objects.get().photos.all()} == {each.name for each in members[1:]}
     assert Settled.objects.filter(pk=f"position {shown['photo']['id']}").exists()
     assert Photo.objects.get(name=moved.name).position == (1, 2)
-    assert desk.undo(moving)["summary"].startswith("Undid: ")
+    for decision in (moving, covering, taking):
+        assert desk.undo(decision)["summary"].startswith("Undid: ")
     assert Photo.objects.get(name=moved.name).position is None
+    [shown] = visitor.get("/api/v1/landmarks/").json()
+    assert (shown["name"], shown["photo_count"]) == ("Old Playhouse", len(members))
 
 
 def test_removal_of_a_source_names_the_work_that_it_would_discard(desk, photo, collection):

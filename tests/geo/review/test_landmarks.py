@@ -247,14 +247,31 @@ def test_a_merged_landmarks_address_leads_to_where_it_went(desk, theatre, abbey,
     first = desk.decide(f"landmarks/{abbey.pk}/merge", other_id=theatre.pk)
     second = desk.decide(f"landmarks/{library.pk}/merge", other_id=abbey.pk)
     for client, address in [
-        (visitor, "/landmarks"),
-        (visitor, "/api/v1/landmarks"),
-        (desk.client, "/review/landmarks"),
+        (visitor, "/landmarks/{}/"),
+        (visitor, "/api/v1/landmarks/{}/"),
+        (visitor, "/api/v1/landmarks/{}/3d/"),
+        (visitor, "/api/v1/landmarks/{}/3d/ply/"),
+        (desk.client, "/review/landmarks/{}/"),
     ]:
-        response = client.get(f"{address}/{theatre.pk}/")
-        assert (response.status_code, response.url) == (302, f"{address}/{library.pk}/")
+        response = client.get(address.format(theatre.pk))
+        assert (response.status_code, response.url) == (302, address.format(library.pk))
     hiding = desk.decide(f"landmarks/{library.pk}/hide", hidden=True)
     assert visitor.get(f"/landmarks/{theatre.pk}/").status_code == 404
     for decision in (hiding, second, first):
         desk.undo(decision)
     assert visitor.get(f"/landmarks/{theatre.pk}/").status_code == 200
+
+
+def test_a_curator_is_told_why_another_landmark_is_on_screen(desk, theatre, abbey):
+    desk.decide(f"landmarks/{abbey.pk}/merge", other_id=theatre.pk)
+    address = f"/review/landmarks/{theatre.pk}/"
+    desk.client.get(address, headers={"X-Part": "live"}, follow=True)  # the page's script, which then reloads
+    assert desk.client.get(address, follow=True).text.count("has been merged into this one") == 1
+
+
+@pytest.mark.parametrize("verb", ["take-out", "split", "merge"])
+def test_undoing_an_edit_says_if_photos_have_gone_meanwhile(desk, theatre, abbey, verb):
+    leaving = members(abbey if verb == "merge" else theatre)[:3]
+    decision = desk.decide(f"landmarks/{theatre.pk}/{verb}", photo_ids=leaving, other_id=abbey.pk)
+    desk.decide("photos/remove", photo_ids=leaving[:2])
+    assert desk.undo(decision)["summary"].startswith("Undid only in part, as 2 photos have left the collection")

@@ -99,7 +99,7 @@ def test_an_undoing_says_how_many_photos_it_could_put_back(desk, photo, verb, bo
     other.files.set(Photo.objects.get(pk=pk).files.get() for pk in ids[:2])
     decision = desk.decide(f"photos/{verb}", photo_ids=ids, **body)
     remove_source(other)
-    assert desk.undo(decision)["summary"].startswith("Undid only 2 of 4, as the rest had gone for good: ")
+    assert desk.undo(decision)["summary"].startswith("Undid only in part, as 2 photos have left the collection")
     assert Photo.objects.filter(pk__in=ids, latitude__isnull=False).count() == 2
 
 
