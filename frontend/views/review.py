@@ -105,11 +105,11 @@ def history_page(request: HttpRequest) -> HttpResponse:
 def compare_page(request: HttpRequest) -> HttpResponse:
     """The address may name the photos and methods. The page's script compares through the API."""
     chosen = {place: _card(request.GET[place]) for place in PLACES if place in request.GET}
+    methods = [(field, request.GET.get(name, field.default)) for name, field in MethodsSerializer().fields.items()]
     context = {
         "places": PLACES,
-        "methods": [
-            (field, request.GET.get(name, field.default)) for name, field in MethodsSerializer().fields.items()
-        ],
+        "methods": methods,
+        "is_customised": any(asked != field.default for field, asked in methods),
         "accept": ",".join(["image/*", *sorted(PHOTO_SUFFIXES)]),
         "is_missing": None in chosen.values(),
         "script_data": {"chosen": chosen, "side": PREVIEW_SIDE, "maxBytes": MAX_BYTES},

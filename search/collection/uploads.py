@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from django.core.files.uploadedfile import UploadedFile
@@ -13,15 +13,22 @@ from django.utils import timezone
 
 from search.collection.sources import rescan, source_folder
 from search.collection.store import SOURCES
-from search.models import Source
+from search.formats.text import tidy
+from search.models import Source, collection_lock
 
 _ABANDONED_AFTER = timedelta(minutes=10)
 _MAX_STEM_BYTES = 200
 
 
 def start_upload(name: str, *, public: bool) -> Source:
-    name = name or f"Upload of {timezone.now():%Y-%m-%d}"
-    return Source.objects.create(kind=Source.Kind.UPLOAD, name=name, public=public)
+    with collection_lock():
+        return Source.objects.create(kind=Source.Kind.UPLOAD, name=tidy(name) or _unused_name(), public=public)
+
+
+def _unused_name() -> str:
+    first = f"Upload of {timezone.now():%Y-%m-%d}"
+    taken = set(Source.objects.filter(name__startswith=first).values_list("name", flat=True))
+    return next(name for name in chain([first], (f"{first} ({number})" for number in count(2))) if name not in taken)
 
 
 def store_uploads(source: Source, files: Iterable["UploadedFile[bytes]"]) -> None:

@@ -51,6 +51,10 @@ def test_a_photo_is_compared_with_one_found_by_name(as_curator, axe, phone):
     page.get_by_role("button", name="heron-library-2.jpg").click()
 
     expect(page.get_by_role("heading", name="They match")).to_be_visible()
+    for folded in (page.get_by_label("Matcher"), page.locator("[data-step=match]")):
+        expect(folded).to_be_hidden()
+    page.get_by_text("How long it took").click()
+    page.get_by_text("Other ways of matching").click()
     expect(page.locator("[data-step=match]")).to_have_text(re.compile(r"\d ms"))
     page.get_by_label("Regions", exact=True).check()
     for layer in ("ellipses", "inliers", "region"):
@@ -64,6 +68,7 @@ def test_a_photo_is_compared_with_one_found_by_name(as_curator, axe, phone):
     by_ratio = page.locator("#tentative-count").inner_text()
     page.reload()
     expect(page.locator("#tentative-count")).to_have_text(by_ratio)
+    expect(page.get_by_label("Matcher")).to_be_visible()
 
 
 def test_an_uploaded_cut_is_laid_over_the_place_it_was_cut_from(as_curator, town, tmp_path):

@@ -93,6 +93,7 @@ def test_the_commons_page_explains_an_outage_and_counts_a_drawn_area(site, open_
     expect(page.get_by_role("alert")).to_contain_text("Wikipedia is failing")
     click(page, "Search")
     expect(page.locator("#available")).to_contain_text("photos here")
+    counted = page.locator("#available").inner_text()
     axe(page)
 
     click(page, "Draw an area")
@@ -100,6 +101,22 @@ def test_the_commons_page_explains_an_outage_and_counts_a_drawn_area(site, open_
         page.locator(".map").click(position={"x": x, "y": y})
     click(page, "Count its photos")
     expect(page.locator("#available")).to_have_text("0 photos here")
+    start = page.get_by_role("button", name="Import")
+    expect(start).to_be_disabled()
+    expect(page.get_by_label("Name", exact=True)).to_be_empty()  # the area is no longer the library's
+    page.reload()
+    click(page, "Count its photos")
+    expect(page.locator("#available")).to_have_text("0 photos here")
+
+    page.get_by_label("Place", exact=True).fill(PLACE)
+    click(page, "Search")
+    expect(page.locator("#available")).to_have_text(counted)
+    expect(start).to_be_enabled()
+    page.get_by_label("Place", exact=True).fill("Nowhere at all")
+    click(page, "Search")
+    expect(page.get_by_role("alert")).to_contain_text("no place called")
+    expect(start).to_be_hidden()
+    expect(page.locator("#places li, .pin.corner")).to_have_count(0)
 
 
 def test_the_guide_sends_a_small_upright_photo_and_labels_it(site, open_page, town, axe, tmp_path):

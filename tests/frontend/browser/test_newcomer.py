@@ -102,12 +102,16 @@ def test_hundreds_of_uploaded_files_all_arrive(first_page, tmp_path):
     for copy in sorted(folder.glob("*.png"))[12:]:
         shutil.copy(folder / "0-0.png", copy)  # copies are quick to import, and are counted all the same
 
+    first_page.get_by_label("Name for them").fill("Harbour walk")
     first_page.get_by_label("Choose photos").set_input_files(sorted(folder.iterdir()))
     expect(first_page.locator("#upload-problems")).to_have_text("film.mp4: This kind of file is not read.")
     expect(first_page.locator("#upload-status")).to_have_text("Sent 210 of 211 files")
     wait_for_import(first_page, "12 photos")
     expect(first_page.get_by_text("198 already in the collection")).to_be_visible()
-    expect(first_page.locator("#live .pill")).to_have_text("Private")
+    expect(first_page.locator("#live h3")).to_have_text("Harbour walk Private")
+    click(first_page, "Rename")
+    first_page.keyboard.type("Quay <b>walk</b>\n")
+    expect(first_page.locator("#live h3")).to_have_text("Quay <b>walk</b> Private")
 
 
 def test_a_dropped_folders_sidecar_stays_with_its_own_photo(first_page, town, tmp_path):

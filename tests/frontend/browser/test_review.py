@@ -155,6 +155,107 @@ def test_a_landmark_is_edited_from_its_page(desk, site, sound):
     expect(page.get_by_role("checkbox")).to_have_count(6)
 
 
+@pytest.fixture
+def editing(desk, site):
+    """A page that edits the theatre, and that landmark as the API gives it."""
+
+    def editing(**options):
+        page = desk("/review/hidden/", **options)
+        (found,) = page.request.get(f"{site}/api/v1/landmarks/?q=juniper").json()
+        page.goto(f"{site}/review/landmarks/{found['id']}/")
+        return page, found
+
+    return editing
+
+
+def test_a_new_name_is_offered_its_own_article(editing, program, tmp_path):
+    page, theatre = editing(phone=True)
+    places = tmp_path / "places.csv"
+    places.write_text("title,latitude,longitude\nTom Tower,{latitude},{longitude}\n".format(**theatre["position"]))
+    assert program("gazetteer", "load", places).returncode == 0
+    name, article = page.get_by_label("Name", exact=True), page.get_by_label("Wikipedia address")
+    article.fill(old := "https://en.wikipedia.org/wiki/Juniper_Theatre")
+    press(page, "Save")
+    done(page, "Set the links")
+
+    name.fill("Old Playhouse")
+    expect(article).to_be_empty()
+    press(page, "Keep the old links")
+    expect(article).to_have_value(old)
+    page.reload()
+    name.fill("Tom Tower")
+    name.press("Enter")  # sooner than the lookup
+    done(page, "to “Tom Tower”")
+    expect(article).to_have_value("https://en.wikipedia.org/wiki/Tom_Tower")
+    undo(page, "Renamed")
+    page.get_by_role("link", name="History").click()
+    page.get_by_role("button", name="Undo").first.click()
+    expect(page.get_by_role("listitem").first).to_contain_text("Undid: Set the links")
+
+
+def test_merging_into_a_hidden_landmark_asks_first_and_a_typed_name_is_kept(editing):
+    page, _ = editing()
+    asked = []
+    page.on("dialog", lambda dialog: asked.append(dialog.message))
+    page.get_by_label("Name", exact=True).fill("Half a na")
+    press(page, "Hide")
+    done(page, "Hid")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Half a na")
+    page.locator("[data-other]").first.click()
+    done(page, "which is hidden")
+    assert ["hides the other one too" in each for each in asked] == [True]
+    for words in ("Merged", "Hid"):
+        undo(page, words)
+
+
+def test_the_banner_covers_no_heading_and_leaves_when_the_curator_scrolls_on(editing):
+    page, _ = editing(phone=True)
+    page.set_viewport_size({"width": 360, "height": 420})
+    heading, banner = page.get_by_role("heading", name="Its photos"), page.locator("#outcome")
+    page.get_by_role("checkbox").first.check()
+    heading.evaluate("heading => heading.scrollIntoView()")
+    press(page, "Make it the cover")
+    done(page, "Chose")
+    expect(banner).to_be_in_viewport(ratio=1)
+    assert heading.bounding_box()["y"] >= banner.bounding_box()["y"] + banner.bounding_box()["height"]
+    page.evaluate("scrollBy(0, -100)")
+    expect(banner).not_to_be_in_viewport()
+    undo(page, "Chose")
+
+
+def test_a_double_tap_decides_one_item_and_a_cut_connection_hides_no_decision(desk):
+    page = desk("/review/?kind=landmark", allow=["ERR_FAILED"])
+    waiting = int(page.locator("#waiting").inner_text())
+    page.get_by_role("button", name="Accept", exact=True).hover()
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        done(page, "Confirmed")
+        page.get_by_role("button", name="Accept", exact=True).hover()
+    undo(page, "Confirmed")
+    expect(page.locator("#waiting")).to_have_text(str(waiting))
+
+    page.route(page.url, lambda route: route.abort())
+    press(page, "Reject")
+    expect(page.get_by_role("alert")).to_contain_text("That was saved")
+    done(page, "Hid")
+    page.unroute(page.url)
+    undo(page, "Hid")
+
+
+def test_what_was_undone_elsewhere_does_not_block_the_undo_before_it(editing, desk):
+    page, _ = editing(allow=["409"])
+    for button, words in (("Hide", "Hid"), ("Show again", "Showed")):
+        press(page, button)
+        done(page, words)
+    history = desk("/review/history/")
+    history.get_by_role("button", name="Undo").first.click()
+    expect(history.get_by_role("listitem").first).to_contain_text("Undid: Showed")
+    press(page, "Undo")
+    expect(page.get_by_role("alert")).to_contain_text("has undone that already")
+    undo(page, "Hid")
+
+
 def test_an_invited_curator_decides_on_a_visitors_photo_first(desk, site, open_page, town, sound):
     visitor = open_page(site, phone=True)
     visitor.get_by_label("Choose a photo").set_input_files(town / "queries/query-6.jpg")
@@ -167,9 +268,9 @@ def test_an_invited_curator_decides_on_a_visitors_photo_first(desk, site, open_p
 
     page = desk("/review/access/", phone=True, allow=["409"])
     press(page, "Invite")
-    expect(page.locator("#invitation")).to_be_visible()
+    expect(page.get_by_label("Send them this link")).to_be_focused()
     sound(page)
-    invited = open_page(page.locator("#invitation").input_value(), phone=True)
+    invited = open_page(page.get_by_label("Send them this link").input_value(), phone=True)
     sign_up(invited, "second")
     for each in (page, invited):
         each.goto(f"{site}/review/?kind=contribution")
@@ -183,10 +284,18 @@ def test_an_invited_curator_decides_on_a_visitors_photo_first(desk, site, open_p
 
 def test_a_token_is_made_and_revoked(desk, site, open_page):
     page, script = desk("/review/access/"), open_page(site).request
+    link, token = page.get_by_label("Send them this link"), page.get_by_label("Copy the token")
+    page.get_by_label("New token").fill("Nightly export")
+    press(page, "Invite")
+    expect(link).to_be_focused()
+    invitation = link.input_value()
     press(page, "Create token")
-    expect(page.locator("#token")).to_be_visible()
-    headers = {"Authorization": f"Bearer {page.locator('#token').input_value()}"}
+    expect(token).to_be_focused()
+    expect(page.get_by_role("list", name="Tokens")).to_contain_text("Nightly export")
+    expect(link).to_have_value(invitation)
+    headers = {"Authorization": f"Bearer {token.input_value()}"}
     assert script.get(f"{site}/api/v1/review/queue/", headers=headers).status == 200
     press(page, "Revoke")
-    expect(page.get_by_role("button", name="Revoke")).to_have_count(0)
+    expect(token).to_have_count(0)
+    expect(link).to_have_value(invitation)
     assert script.get(f"{site}/api/v1/review/queue/", headers=headers).status == 403

@@ -56,9 +56,11 @@ def test_new_entries_link_it(landmark):
     assert landmark.labels.get(public_only=True).wikipedia == "https://en.wikipedia.org/wiki/Caf%C3%A9_Tower"
 
 
-def test_nothing_is_written_when_nothing_changed(landmark, django_assert_num_queries):
-    with django_assert_num_queries(7):
+def test_nothing_is_written_when_nothing_changed(landmark, django_assert_max_num_queries):
+    with django_assert_max_num_queries(20) as queries:
         name_landmarks()
+    writes = [each["sql"] for each in queries if each["sql"].startswith(("INSERT", "UPDATE", "DELETE"))]
+    assert [sql for sql in writes if "search_revision" not in sql] == []  # that one is the lock
 
 
 def test_a_refresh_names_the_landmarks_that_it_finds(collection):

@@ -63,6 +63,13 @@ def test_uploads_with_awkward_names_are_all_kept_inside_their_folder(curator, ru
     assert all(file.path.is_relative_to(source_folder(source)) for file in source.files.all())
 
 
+def test_uploads_of_one_day_are_told_apart_unless_they_are_named(curator):
+    for name in ("", "", " Harbour\nwalk ", ""):
+        upload(curator, [("a.jpg", picture(1))], name=name, finish=False)
+    first, *later = Source.objects.order_by("pk").values_list("name", flat=True)
+    assert later == [f"{first} (2)", "Harbour walk", f"{first} (3)"]
+
+
 def test_deleting_an_uploaded_photo_deletes_the_stored_copy(curator, run_jobs):
     upload(curator, [("a.jpg", picture(1))])
     run_jobs()

@@ -6,7 +6,6 @@ import { droppedFolders, endsWithAny, refusal, upload, warnOnLeaving } from "./u
 
 const { url, photoSuffixes, sidecarSuffixes, catalogueSuffixes, maxBytes } = pageData("upload-rules");
 const picker = find("#upload");
-const moving = find("#moving");
 let uploads = Promise.resolve();
 
 async function showWork() {
@@ -20,18 +19,18 @@ function fault(file) {
 }
 
 /** A folder with sidecars is a source of its own, or they could be paired with another folder's IMG_0001.jpg. */
-function sourcesOf(folders) {
-  const together = { name: "", files: [] };
+function sourcesOf(folders, name) {
+  const together = { name: name || folders.find((folder) => folder.name)?.name || "", files: [] };
   const sources = [together];
   for (const folder of folders) {
     const files = folder.files.filter((file) => !fault(file));
-    if (files.some((file) => endsWithAny(file, sidecarSuffixes))) sources.push({ name: folder.name, files });
+    if (files.some((file) => endsWithAny(file, sidecarSuffixes))) sources.push({ name: [name, folder.name].filter(Boolean).join(": "), files });
     else together.files = together.files.concat(files);
   }
   return sources;
 }
 
-async function uploadAll(folders) {
+async function uploadAll(folders, name) {
   const chosen = folders.flatMap((folder) => folder.files);
   const failures = chosen.filter(fault).map((file) => ({ files: [file], cause: fault(file) }));
   const total = chosen.length - failures.length;
@@ -44,7 +43,7 @@ async function uploadAll(folders) {
       progress.value = earlier + sent;
       status.textContent = `Sent ${Math.floor(earlier + sent)} of ${counted(total, "file")}`;
     };
-    for (const source of sourcesOf(folders)) {
+    for (const source of sourcesOf(folders, name)) {
       failures.push(...(await upload(url, source, report)));
       earlier += source.files.length;
     }
@@ -60,7 +59,30 @@ async function uploadAll(folders) {
 }
 
 function queueUpload(folders) {
-  uploads = uploads.then(() => attempt(picker, async () => uploadAll(await folders)));
+  const name = find("#upload-name").value.trim();
+  find("#upload-name").value = "";
+  uploads = uploads.then(() => attempt(picker, async () => uploadAll(await folders, name)));
+}
+
+/** A source's button whose data-asks is this dialog opens it. The dialog's one field goes to that button's data-url. */
+function askIn(id, method) {
+  const [dialog, field, problem, cancel] = ["", "input", "[role=alert]", "[type=button]"].map((part) => find(`#${id} ${part}`));
+  find("#live").addEventListener("click", ({ target }) => {
+    const button = target.closest(`[data-asks=${id}]`);
+    if (!button) return;
+    [field.form.action, field.value, problem.textContent] = [button.dataset.url, button.dataset.value, ""];
+    dialog.showModal();
+    field.select();
+  });
+  cancel.addEventListener("click", () => dialog.close());
+  onSubmit(`#${id} form`, (form, button) => {
+    async function save() {
+      await send(method, form.action, { [field.name]: field.value });
+      dialog.close();
+      await refresh();
+    }
+    attempt(button, save, problem);
+  });
 }
 
 onSubmit("#add-folder", (form, button) => {
@@ -72,29 +94,14 @@ onSubmit("#add-folder", (form, button) => {
     await showWork();
   });
 });
-find("#live").addEventListener("click", ({ target }) => {
-  const { move, path } = target.closest("[data-move]")?.dataset ?? {};
-  if (!move) return;
-  find("#moving form").action = move;
-  find("#moving input").value = path;
-  find("#moving-problem").textContent = "";
-  moving.showModal();
-});
 onSubmit("#live", (form, button) => {
   attempt(button, async () => {
     await send("POST", form.action, { encoding: form.elements.encoding.value });
     await refresh();
   });
 });
-find("#moving-cancel").addEventListener("click", () => moving.close());
-onSubmit("#moving form", (form, button) => {
-  const move = async () => {
-    await send("POST", form.action, { path: form.elements.path.value });
-    moving.close();
-    await refresh();
-  };
-  attempt(button, move, find("#moving-problem"));
-});
+askIn("naming", "PATCH");
+askIn("moving", "POST");
 onFiles(picker, (files) => queueUpload([{ name: "", files }]));
 onDrop((transfer) => queueUpload(droppedFolders(transfer)));
-handleActions((button) => (button.closest("#live") ? refresh() : showWork()));
+handleActions((button) => (button.closest("#live") ? refresh() : showWork()), refresh);

@@ -1,6 +1,7 @@
 import { pin } from "./map.js";
 
-/** One rectangle on a map, drawn by two taps and resized by its corners. `onChange` gets each that a person makes. */
+/** One rectangle on a map, drawn by two taps and resized by its corners. `onChange` gets each that a person makes.
+ * Gives a function that shows other bounds, or with null none. */
 export function editRectangle(map, { button, help, onChange }) {
   const shape = L.rectangle([[0, 0], [0, 0]], { className: "area", interactive: false });
   const corners = [0, 1].map(() => pin([0, 0], { kind: "corner", label: "Drag to resize", size: 24, draggable: true, keyboard: false }));
@@ -8,6 +9,7 @@ export function editRectangle(map, { button, help, onChange }) {
   let tapsLeft = 0;
 
   function show(bounds) {
+    if (!bounds) return [shape, ...corners].forEach((layer) => layer.remove());
     shape.setBounds(bounds).addTo(map);
     corners[0].setLatLng(bounds.getNorthWest()).addTo(map);
     corners[1].setLatLng(bounds.getSouthEast()).addTo(map);

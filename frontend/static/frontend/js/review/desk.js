@@ -1,6 +1,7 @@
-import { attempt } from "../actions.js";
+import { afterSaving, attempt, refused } from "../actions.js";
 import { find } from "../dom.js";
 import { send } from "../http.js";
+import { reveal } from "../notices.js";
 import "./naming.js";
 
 export const api = (path) => new URL(find("#desk").dataset.api + path, location).pathname;
@@ -25,14 +26,13 @@ export function openDesk(reload) {
     busy = true;
     let decision = null;
     await attempt(button, async () => {
-      try {
-        decision = await send("POST", api(path), body);
-      } catch (error) {
-        if (error.status === 409) await reload();
-        throw error;
-      }
-      await reload();
-      if (decision) announce(decision);
+      decision = await send("POST", api(path), body).catch((error) => {
+        if (error.status !== 409) throw error;
+        if (button.id === "undo") undoable.pop(); // or it would stand in the way of the earlier ones for good
+        showOutcome(undoable.at(-1)?.summary);
+        return refused(error, reload);
+      });
+      await afterSaving(reload).finally(() => decision && announce(decision));
     });
     busy = false;
     return decision;
@@ -40,13 +40,18 @@ export function openDesk(reload) {
 
   function announce({ id, summary, undoes }) {
     if (undoes) undoable.pop();
-    else undoable.push(id);
-    find("#outcome").hidden = false;
+    else undoable.push({ id, summary });
+    showOutcome(summary);
+    reveal(find("#outcome"));
+  }
+
+  function showOutcome(summary = "") {
+    find("#outcome").hidden = !summary;
     find("#done").textContent = summary;
     find("#undo").hidden = !undoable.length;
   }
 
-  find("#undo").addEventListener("click", () => decide(find("#undo"), `decisions/${undoable.at(-1)}/undo/`, {}));
+  find("#undo").addEventListener("click", () => decide(find("#undo"), `decisions/${undoable.at(-1).id}/undo/`, {}));
   document.addEventListener("keydown", pressByKey);
   return decide;
 }

@@ -1,4 +1,4 @@
 import { handleActions } from "../actions.js";
 import { redraw } from "../redraw.js";
 
-handleActions(redraw);
+handleActions(redraw, redraw);

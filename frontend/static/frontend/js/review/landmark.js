@@ -40,7 +40,7 @@ live.addEventListener("click", ({ target }) => {
 });
 live.addEventListener("submit", (event) => {
   event.preventDefault();
-  const button = event.target.querySelector("button");
+  const button = event.submitter;
   if (event.target.id === "naming") edit(button, "rename", namingIn(event.target));
   else attempt(button, () => search(event.target));
 });
