@@ -9,6 +9,7 @@ import pytest
 from tests.released.stored import PASSWORD, SETTINGS, STORED, read
 
 FACTS = json.loads((STORED / "facts.json").read_text())
+FACTS["replies"]["review/landmarks/hidden/"][0]["name"] = "Heron Library"  # 0.1.0 gave only a curator's name there
 
 
 def as_far_as(reply, earlier):
