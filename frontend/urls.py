@@ -17,6 +17,7 @@ urlpatterns = [
     path("results/<uuid:pk>/contribute/", contributing.contribute, name="contribute"),
     path("results/<uuid:pk>/withdraw/", contributing.withdraw, name="withdraw"),
     path("results/<uuid:pk>/save/", placing.save_answer, name="save-answer"),
+    path("offers/<uuid:pk>/withdraw/", contributing.withdraw_offer, name="withdraw-offer"),
     path("sample/<str:name>", queries.sample_query, name="sample-query"),
     path("guide/", guide.guide_page, name="guide"),
     path("manifest.webmanifest", guide.manifest, name="manifest"),

@@ -15,6 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from frontend import presenting
+from frontend.views.contributing import waiting_offers
 from frontend.views.posting import submit
 from geo.common.api import ParsedField, PhotoField
 from geo.guess.guessing import is_ready
@@ -56,6 +57,7 @@ def query_page(request: HttpRequest) -> HttpResponse:
         "guessing": is_ready(),
         "samples": _sample_names(_samples(request).first()),
         "recent": own_queries(request).only("name")[:RECENT],
+        "offers": waiting_offers(request),
         "hint": _hint_in(request),
         "accept": ACCEPT,
         "formats": FORMAT_NAMES,
@@ -214,9 +216,11 @@ def query_photo(request: HttpRequest, pk: UUID) -> FileResponse:
 @require_POST
 @admit(post=LIGHT)
 def delete_query(request: HttpRequest, pk: UUID) -> HttpResponse:
-    if own_queries(request).filter(pk=pk).exists():  # a second tap finds it gone
+    if query := own_queries(request).filter(pk=pk).defer("answer").first():  # a second tap finds it gone
         queries.SEARCHES.discard(pk=pk)
         messages.success(request, "That search has been deleted.")
+        if waiting_offers(request).filter(pk=query.contribution_id).exists():
+            messages.info(request, "The photo that you offered still waits for a curator. You can withdraw it below.")
     return redirect("query")
 
 

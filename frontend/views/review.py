@@ -1,9 +1,10 @@
 """The review desk's pages. They only show; their scripts decide and compare through the API."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -19,6 +20,7 @@ from geo.landmarks.browsing import merged_into, neighbours_of
 from geo.models import Landmark, Proposal
 from geo.review.api.landmarks import read_landmark
 from geo.review.api.queue import read_queue
+from geo.review.contributions import has_just_accepted, private_source
 from geo.review.decisions import history
 from geo.review.landmarks import hidden_landmarks
 from search.formats.decode import MAX_BYTES, PREVIEW_SIDE
@@ -40,11 +42,18 @@ def queue_page(request: HttpRequest) -> HttpResponse:
         "kinds": [(value, label, queue["counts"][value]) for value, label in Proposal.Kind.choices],
         "total": sum(queue["counts"].values()),
         "item": item,
+        "unseen_source": _unseen_source(request, kind or (item and item["kind"])),
         "groups": _groups(item) if item else [],
         "proposed": queue["counts"][Proposal.Kind.POSITION],
         "script_data": {"seen": queue["seen"], "item": item},
     }
     return render_live(request, "frontend/review/queue.html", "frontend/review/item.html", context)
+
+
+def _unseen_source(request: HttpRequest, kind: str | None) -> Source | None:
+    """Said only around contributions, since a curator may want them private."""
+    is_timely = kind == Proposal.Kind.CONTRIBUTION or has_just_accepted(cast(User, request.user))
+    return private_source() if is_timely else None
 
 
 def _groups(item: dict[str, Any]) -> list[tuple[str, str, list[Any]]]:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
@@ -10,7 +11,7 @@ from xxhash import xxh3_128_hexdigest
 
 from geo.locate.answer import Answer
 from geo.locate.verdict import is_at
-from geo.models import Contribution, Proposal
+from geo.models import Contribution, Decision, Proposal
 from geo.review.decisions import Conflict, Draft, Subject
 from geo.review.proposals import MOST_MATCHES, match, place
 from search.collection.removal import KEPT_DAYS
@@ -92,6 +93,20 @@ def admit(draft: Draft, contribution: Contribution) -> int:
     Contribution.objects.filter(pk=contribution.pk).update(accepted=True)
     draft.touch(Subject.PHOTO, {photo.pk: None})
     return photo.pk
+
+
+def private_source() -> Source | None:
+    """The contributors' source, with its `photo_count`, if it holds photos that visitors cannot search."""
+    sources = Source.objects.filter(kind=Source.Kind.CONTRIBUTED, public=False)
+    return sources.with_photo_counts().filter(photo_count__gt=0).first()
+
+
+def has_just_accepted(user: User) -> bool:
+    """Whether this curator's latest decision brought a photo in."""
+    latest = Decision.objects.filter(curator=user).order_by("pk").last()
+    if latest is None or latest.undoes_id:
+        return False
+    return latest.changes.filter(subject=Subject.PHOTO, before__isnull=True).exists()
 
 
 def _check_room(digest: str, size_bytes: int) -> None:

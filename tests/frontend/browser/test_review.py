@@ -281,6 +281,15 @@ def test_an_invited_curator_decides_on_a_visitors_photo_first(desk, site, open_p
     expect(page.get_by_role("alert")).to_contain_text("second got there first")
     expect(page.get_by_role("heading", level=1)).to_contain_text("Nothing to review")
 
+    undo(invited, "Declined")
+    press(invited, "Accept")
+    expect(invited.locator("#unseen")).to_contain_text("because that source is private")
+    sound(invited)
+    press(invited, "Make public")
+    expect(invited.locator("#unseen")).to_contain_text("Visitors can now search")
+    assert "Contributed by visitors" in visitor.request.get(f"{site}/api/v1/sources/").text()
+    undo(invited, "Accepted")
+
 
 def test_a_token_is_made_and_revoked(desk, site, open_page):
     page, script = desk("/review/access/"), open_page(site).request

@@ -5,9 +5,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from geo.models import Contribution
+from geo.models import Contribution, Query
 from geo.review import contributions
-from search.models import Photo
+from search.collection import set_public
+from search.models import Photo, Source
 from tests.pictures import write_picture
 
 
@@ -95,3 +96,35 @@ def test_only_its_own_visitor_offers_or_withdraws_a_searchs_photo(desk, visitor,
     assert len(desk.items("contribution")) == 1
     visitor.post(f"{url}withdraw/")
     assert (desk.items("contribution"), kept(home)) == ([], [])
+
+
+@pytest.mark.parametrize("end", ["deleted", "expired"])
+def test_an_offer_can_be_withdrawn_after_its_search_has_gone(desk, visitor, town, home, end):
+    with (town / "queries/query-5.jpg").open("rb") as file:
+        url = visitor.post("/", {"photo": file}).json()["url"]
+    for _ in range(2):
+        assert "offered already" not in visitor.post(f"{url}contribute/", {"consent": "on"}, follow=True).text
+    if end == "deleted":
+        assert "still waits for a curator" in visitor.post(f"{url}delete/", follow=True).text
+    Query.objects.update(expires=timezone.now())
+    address = f"/offers/{Contribution.objects.get().pk}/withdraw/"
+    assert (address in visitor.get("/").text, address in APIClient().get("/").text) == (True, False)
+    assert APIClient().post(address).status_code == 404
+    for _ in range(2):
+        page = visitor.post(address, follow=True).text
+        assert ("has been withdrawn" in page, address in page) == (True, False)
+    assert (desk.items("contribution"), kept(home)) == ([], [])
+
+
+def test_the_queue_says_that_an_accepted_photo_is_private_and_does_not_nag(offer, desk, photo):
+    def says(query=""):
+        return "because that source is private" in desk.client.get(f"/review/{query}").text
+
+    offer()
+    assert not says("?kind=contribution")
+    desk.decide(f"queue/{desk.items('contribution')[0]['id']}/accept")
+    assert says()
+    desk.decide("photos/tag", photo_ids=[photo("heron-library-1").pk], add=["dome"])
+    assert (says(), says("?kind=contribution")) == (False, True)
+    set_public(Source.objects.get(kind="contributed"), True)
+    assert not says("?kind=contribution")

@@ -1,3 +1,4 @@
+import { handleActions } from "../actions.js";
 import { find, pageData } from "../dom.js";
 import { area, createMap, fit, near, pin, showExtent } from "../map.js";
 import { offerPlaces } from "../places.js";
@@ -96,5 +97,8 @@ const decide = openDesk(async () => {
   map = evidence = null;
   show();
   scrollTo(0, 0);
+});
+handleActions(() => {
+  Object.assign(find("#unseen"), { className: "notice success", role: "status", textContent: "Visitors can now search the contributed photos." });
 });
 show();
