@@ -2,7 +2,8 @@ from django.urls import include, path, re_path
 
 from geo.commons.api import CountView, ImportView, PlacesView
 from geo.compare.api import CompareView, OfferedView
-from geo.explore.api import ClustersView, ExportView, ExtentView, ListingView
+from geo.explore.api import ClustersView, ExtentView, ListingView
+from geo.export.api import ExportView
 from geo.find.api import PhotosLikeView, PhotosView
 from geo.landmarks.api import LandmarksView, LandmarkView
 from geo.landmarks.reconstruction.api import PlyView, ReconstructionView
@@ -39,6 +40,6 @@ urlpatterns = [
     path("commons/places/", PlacesView.as_view(), name="api-commons-places"),
     path("commons/count/", CountView.as_view(), name="api-commons-count"),
     path("commons/import/", ImportView.as_view(), name="api-commons-import"),
-    re_path(r"^export/(?P<kind>csv|geojson)/$", ExportView.as_view(), name="api-export"),
+    re_path(r"^export/(?P<kind>csv|geojson|xlsx|gpkg|kml|xmp)/$", ExportView.as_view(), name="api-export"),
     path("", include("geo.review.api.urls")),
 ]

@@ -13,9 +13,9 @@ from rich.cells import cell_len
 
 from geo.albums import folder, tables
 from geo.albums.placing import Trip
-from geo.albums.tagging import Program
 from geo.albums.twins import pairs_among
 from geo.common.output import padded, table_line, to_json, write_out
+from geo.common.sidecars import Program
 from geo.locate.batch import prepare_weights
 from search.common.errors import UnreadableInput
 from search.common.geometry import Area

@@ -10,14 +10,16 @@ from geo.albums import tables
 from geo.albums.files import AlbumFile, files_of
 from geo.albums.placing import Trip
 from geo.albums.state import trip_of
-from geo.albums.tagging import Program, copy_of, has_news, sidecar_for, sidecar_paths
+from geo.albums.tagging import copy_of, has_news, sidecar_for
 from geo.albums.twins import PlacedFile
+from geo.common import geofiles
+from geo.common.sidecars import Program, sidecar_paths, zipped
 from geo.models import Album, AlbumPhoto
 from search.common.errors import UnreadableInput
 from search.formats.files import is_raw_name
 from search.formats.text import visible
 
-MEDIA_TYPES = tables.MEDIA_TYPES | {"sidecars": "application/zip", "copies": "application/zip"}
+MEDIA_TYPES = geofiles.MEDIA_TYPES | {"sidecars": "application/zip", "copies": "application/zip"}
 
 
 _NEVER_REWRITTEN = (".heic", ".heif", ".hif", ".avif")
@@ -28,7 +30,7 @@ class NothingToDownload(UnreadableInput):
 
 
 def file_name(kind: str) -> str:
-    return f"album.{kind}" if kind in tables.MEDIA_TYPES else f"album-{kind}.zip"
+    return f"album.{kind}" if kind in geofiles.MEDIA_TYPES else f"album-{kind}.zip"
 
 
 def download(album: Album, kind: str, program: Program | None = None) -> Iterable[bytes | str]:
@@ -36,14 +38,14 @@ def download(album: Album, kind: str, program: Program | None = None) -> Iterabl
     photos = list(album.photos.all())
     trip = trip_of(album, photos)
     files = _every_file(trip, photos)
-    if kind in tables.MEDIA_TYPES:
+    if kind in geofiles.MEDIA_TYPES:
         trip = replace(trip, photos=[file.photo for file in files.values()])
         return [tables.as_geopackage(trip)] if kind == "gpkg" else tables.as_text(trip, kind)
     files = {name: file for name, file in files.items() if not file.photo.shot.error and file.original.exists()}
     members = _members(files, program, copies=kind == "copies")
     if (first := next(members, None)) is None:
         raise NothingToDownload("No photo has a new, accepted position." if files else "The album has no photos yet.")
-    return _zipped(chain([first], members))
+    return zipped(chain([first], members))
 
 
 def on_offer(trip: Trip, photos: Sequence[AlbumPhoto]) -> dict[str, int]:
@@ -79,16 +81,6 @@ def _every_file(trip: Trip, photos: Sequence[AlbumPhoto]) -> dict[Path, PlacedFi
             named = replace(photo, shot=replace(photo.shot, name=visible(name.as_posix())))
             placed[name] = PlacedFile(named, file.path(photos[0].album_id), _is_behind(file, files))
     return placed
-
-
-def _zipped(members: Iterator[tuple[Path, bytes]]) -> Iterator[bytes]:
-    from zipstream import ZipStream
-
-    archive = ZipStream()
-    for name, data in members:
-        archive.add(data, name.as_posix())
-        yield from archive.all_files()
-    yield from archive.footer()
 
 
 def _members(files: dict[Path, PlacedFile], program: Program | None, *, copies: bool) -> Iterator[tuple[Path, bytes]]:

@@ -11,8 +11,9 @@ from geo.albums.clocks import Given
 from geo.albums.placing import Trip, place_album
 from geo.albums.shots import Placed, Shot, shot_from
 from geo.albums.studying import find_links, study
-from geo.albums.tagging import Program, copy_of, sidecar_for, sidecar_paths
+from geo.albums.tagging import copy_of, sidecar_for
 from geo.albums.twins import Pair, PlacedFile
+from geo.common.sidecars import Program, sidecar_paths
 from geo.locate.batch import map_files
 from search.common.errors import UnreadableInput
 from search.common.geometry import Area

@@ -1,23 +1,21 @@
 """Sidecars and copies that carry a photo's accepted position. The original is only ever read."""
 
-import os
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
 
 from geo.albums.shots import Method, Placed, Placement
 from geo.albums.twins import embedded_in
+from geo.common.sidecars import landmark_in_xmp, position_in_xmp, sidecar_bytes
 from search.common.errors import UnreadableInput
 from search.formats.decode import read_photo_bytes
-from search.formats.files import is_raw_name, read_limited
+from search.formats.files import is_raw_name
 from search.formats.folders import sidecars_beside
 from search.formats.isolation import run_apart
 from search.formats.metadata import Metadata, mark
 from search.formats.raw import exiv2_bytes, is_raw
-from search.formats.sidecars import MAX_SIDECAR_BYTES, read_sidecars
+from search.formats.sidecars import read_sidecars
 from search.formats.text import tidy
 from search.formats.xmp import XmpPacket
 
@@ -25,17 +23,6 @@ EMBEDDING_S = 20.0
 _TIME = "exif:DateTimeOriginal"
 
 Notes = Mapping[str, str | list[str]]  # XMP properties
-
-
-class Program(StrEnum):
-    """Whom sidecars are for."""
-
-    DIGIKAM = "digikam"  # a.jpg.xmp, as darktable and Immich also read
-    LIGHTROOM = "lightroom"  # a.xmp, and only for a RAW file
-
-
-def existing_sidecar(original: Path) -> Path | None:
-    return next((path for path in sidecars_beside(original) if path.suffix.lower() == ".xmp"), None)
 
 
 def has_news(photo: Placed, *, behind: bool = False) -> bool:
@@ -48,37 +35,13 @@ def sidecar_for(photo: Placed, original: Path, *, name: str = "", behind: bool =
     """The photo's sidecar with the news added, if there is any. It builds on the sidecar `name`, if that exists."""
     if not photo.placement or not has_news(photo, behind=behind):
         return None
-    return update_xmp(_sidecar_bytes(original, name), photo.placement, photo.shot.landmark)
-
-
-def sidecar_paths(
-    originals: Mapping[Path, Path], program: Program | None, *, new_for: Program = Program.DIGIKAM
-) -> dict[Path, Path]:
-    """Where the sidecar of each key goes. The values are the originals. With no program, an old name is kept."""
-
-    def full(path: Path) -> Path:
-        return path.with_name(f"{path.name}.xmp")
-
-    def wish(path: Path) -> Path:
-        usual = path.with_suffix(".xmp") if (program or new_for) == Program.LIGHTROOM else full(path)
-        existing = existing_sidecar(originals[path])
-        return path.with_name(existing.name) if existing and (not program or _same(existing, usual)) else usual
-
-    # `a.jpg` and `a.NEF` cannot share `a.xmp`, and the RAW file has the better claim.
-    wanted = {path: wish(path) for path in originals}
-    claims = Counter((str(sidecar).lower(), is_raw_name(path.name)) for path, sidecar in wanted.items())
-
-    def wins(path: Path) -> bool:
-        raws, others = (claims[str(wanted[path]).lower(), raw] for raw in (True, False))
-        return (raws if is_raw_name(path.name) else raws + others) == 1
-
-    return {path: sidecar if wins(path) else full(path) for path, sidecar in wanted.items()}
+    return update_xmp(sidecar_bytes(original, name), photo.placement, photo.shot.landmark)
 
 
 def copy_of(photo: Placed, original: Path, *, behind: bool = False) -> tuple[bytes, bytes | None, str]:
     """The copy, the sidecar to put beside it if any, and why the position could not go inside, if it could not."""
     data, place, landmark = read_photo_bytes(original), photo.placement if photo.accepted else None, photo.shot.landmark
-    kept, notes = _sidecar_bytes(original), _left_in_json(original)
+    kept, notes = sidecar_bytes(original), _left_in_json(original)
     if place and behind and place.own:
         place = replace(place, method=Method.FILE)
     # An old sidecar would overrule the copy, so it is brought up to date as well.
@@ -102,10 +65,6 @@ def update_xmp(packet: bytes | None, place: Placement | None, landmark: str, not
     return xmp.updated(gaps | (_place_in_xmp(xmp, place, landmark) if place else {}))
 
 
-def _same(one: Path, other: Path) -> bool:
-    return one.name.lower() == other.name.lower()
-
-
 def _left_in_json(original: Path) -> Notes:
     """Takeout and Flickr keep a photo's time and words in a JSON file, which a copy leaves behind."""
     paths = [path for path in sidecars_beside(original) if path.suffix.lower() == ".json"]
@@ -121,10 +80,8 @@ def _left_in_json(original: Path) -> Notes:
 
 
 def _place_in_xmp(xmp: XmpPacket, place: Placement, landmark: str) -> dict[str, str]:
-    """A name that a person wrote stays. A photo's own position gets no mark, and loses one that is out of date."""
-    latitude, longitude = place.position
-    wanted = {"exif:GPSLatitude": _angle(latitude, "NS"), "exif:GPSLongitude": _angle(longitude, "EW")}
-    wanted |= dict.fromkeys(("exif:GPSLatitudeRef", "exif:GPSLongitudeRef"), "")  # not XMP, but some programs add them
+    """A photo's own position gets no mark, and loses one that is out of date."""
+    wanted = position_in_xmp(place.position)
     marks = {
         "exif:GPSProcessingMethod": mark(place.source, place.position),
         "exif:GPSStatus": "",
@@ -137,16 +94,7 @@ def _place_in_xmp(xmp: XmpPacket, place: Placement, landmark: str) -> dict[str, 
         wanted |= marks
     elif xmp.first("visearch:Estimated") == "True":
         wanted |= dict.fromkeys(marks, "")
-    if landmark:
-        if xmp.first("Iptc4xmpCore:Location") in ("", xmp.first("visearch:Landmark")):
-            wanted["Iptc4xmpCore:Location"] = tidy(landmark)
-        wanted["visearch:Landmark"] = tidy(landmark)
-    return wanted
-
-
-def _sidecar_bytes(original: Path, name: str = "") -> bytes | None:
-    path = original.with_name(name) if name and original.with_name(name).is_file() else existing_sidecar(original)
-    return read_limited(path, MAX_SIDECAR_BYTES) if path and os.path.getsize(path) else None
+    return wanted | (landmark_in_xmp(xmp, landmark) if landmark else {})
 
 
 def _embed(data: bytes, place: Placement | None, landmark: str, notes: Notes) -> bytes:
@@ -199,11 +147,6 @@ def _gps_tags(place: Placement) -> dict[str, str]:
         "GPSProcessingMethod": f"charset=Ascii {mark(place.source, place.position)}",
         "GPSHPositioningError": f"{place.radius_m:.0f}/1",
     }
-
-
-def _angle(degrees: float, hemispheres: str) -> str:
-    whole, minutes = divmod(round(abs(degrees) * 60, 7), 60)
-    return f"{whole:.0f},{minutes:.7f}{hemispheres[degrees < 0]}"
 
 
 def _rationals(degrees: float) -> str:

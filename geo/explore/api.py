@@ -1,27 +1,22 @@
-"""Browsing the collection on a map, and downloading it."""
+"""Browsing the collection on a map."""
 
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
-from django.http import StreamingHttpResponse
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from geo.common.api import FiniteField, PhotoCardSerializer, PhotoLinkField, PositionSerializer, ViewField
 from geo.common.bounds import Bounds
-from geo.explore.export import MEDIA_TYPES, export
 from geo.explore.maps import Places, cluster_view, places_of
 from geo.find.api import FilterSerializer, read_filter, read_parameters
 from geo.find.filters import Page, PhotoFilter
 from search.collection.caching import remembered
 from search.models import Photo
-from search.web.policies import DOWNLOAD, admit
 
 PAGE_SIZE = 48
 
@@ -136,18 +131,3 @@ class ExtentView(APIView):
     )
     def get(self, request: Request) -> Response:
         return Response(ExtentSerializer({"extent": places_passing(read_filter(request)).extent}).data)
-
-
-@admit(get=DOWNLOAD)
-class ExportView(APIView):
-    permission_classes = (IsAuthenticated,)
-
-    @extend_schema(
-        summary="Download the collection",
-        description="For curators: it lists private photos too, and where the originals are. The sample is left out.",
-        parameters=[OpenApiParameter("kind", location="path", enum=list(MEDIA_TYPES))],
-        responses={(200, media_type): OpenApiTypes.BINARY for media_type in MEDIA_TYPES.values()},
-    )
-    def get(self, request: Request, kind: str) -> StreamingHttpResponse:
-        headers = {"Content-Disposition": f'attachment; filename="collection.{kind}"', "Cache-Control": "no-store"}
-        return StreamingHttpResponse(export(kind), content_type=MEDIA_TYPES[kind], headers=headers)

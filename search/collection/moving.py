@@ -27,7 +27,7 @@ def move_source(source: Source, path: Path) -> Job:
     path = checked_path(path)
     is_csv = source.kind == Source.Kind.MANIFEST
     if kind_of(path) != (Source.Kind.MANIFEST if is_csv else Source.Kind.FOLDER):
-        raise UnreadableInput(f"{printable_path(path)} is not a {'CSV' if is_csv else 'folder'}.")
+        raise UnreadableInput(f"{printable_path(path)} is not a {'catalogue' if is_csv else 'folder'}.")
     # The wrong place would drop all of the source's photos, and might publish others.
     if source.files.exists() and not _any_is_same(_expected_files(source, old, path)):
         raise UnreadableInput(

@@ -31,7 +31,13 @@ MEANINGS = {
     "heading": "Compass direction",
     "position_source": "Origin of the position",
 }
-SPAN_COLUMNS = ("date_first", "date_last")  # in an export; they only repeat its `date`
+# What an export works out. Read back, they are not the curator's own columns.
+RESULT_COLUMNS = (
+    *("date_edtf", "date_first", "date_last", "date_year", "landmark", "wikipedia", "radius_m", "confidence"),
+    *("best_match", "best_match_id", "review", "decided_by", "decided_at", "proposed_latitude", "proposed_longitude"),
+    "photo_id",
+)
+APPENDED = "visearch_"  # begins the heading of each column that an export adds to a curator's own
 
 _DATE_NAMES = (
     *("date", "datecreated", "creationdate", "dateofcreation", "dateofphotograph", "photodate", "dates", "dating"),
@@ -79,7 +85,11 @@ class Columns:
         give("shelf_mark", headed(_SHELF_MARK_NAMES))
         for index in headed(_PLACE_NAMES):
             give("place", [index])
-        unclaimed = (index for index, heading in enumerate(free) if heading and not meanings[index])
+        unclaimed = (
+            index
+            for index, heading in enumerate(free)
+            if heading and not meanings[index] and not heading.startswith(APPENDED)
+        )
         give("file", [index for index in unclaimed if _names_photos(index, header, below)])
         return cls(header, meanings, chosen)
 
@@ -117,11 +127,12 @@ class Columns:
     @cached_property
     def _kept(self) -> list[tuple[str, int]]:
         """Those that no standard column of an export repeats."""
-        derived = SPAN_COLUMNS if {"position_source", "decided_at"} <= set(self.header) else ()
+        derived = RESULT_COLUMNS if {"date_edtf", "best_match_id"} <= set(self.header) else ()
         return [
             (name, index)
             for index, (name, meaning) in enumerate(zip(self.names, self.meanings, strict=True))
             if name not in derived
+            and not name.startswith(APPENDED)
             and (meaning in ("", "place", "shelf_mark") or (meaning == "date" and plain_heading(name) != "date"))
         ]
 

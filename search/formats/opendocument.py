@@ -17,6 +17,8 @@ MAX_LETTERS = 250_000_000  # once repeated cells are written out
 _CELLS = ("table-cell", "covered-table-cell")
 _FIRST_EXCEL_DAY = datetime(1900, 3, 1)
 _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
+# With a zero before or after. Three decimals could be thousands.
+_PADDED = re.compile(r"(?=0\d|.*[.,].*0$)(\d+)(?:[.,](?!\d{3}$)(\d+))?")
 _PART = re.compile(r"\d+|[^\W\d]+")
 
 
@@ -94,8 +96,9 @@ def _count(attributes: dict[str, str], name: str) -> int:
 def _cell(attributes: dict[str, str], shown: str) -> Cell:
     """Formats are given in Excel's terms, as far as they change what a cell says."""
     if "value" in attributes and attributes.get("value-type") not in ("string", "error"):
-        code = "0" * len(shown) if shown.isdigit() and shown.startswith("0") else "0.00%" if "%" in shown else "General"
-        return number_cell(float(attributes["value"]), code)
+        if attributes.get("formula") in ("of:=TRUE()", "of:=FALSE()"):  # as LibreOffice keeps Excel's
+            return Typed(attributes["formula"][4:-2], attributes["formula"] == "of:=TRUE()", "General")
+        return number_cell(float(attributes["value"]), _number_format(shown))
     if stored := attributes.get("date-value"):
         moment = datetime.fromisoformat(stored).replace(tzinfo=None)
         parts = _PART.findall(shown)
@@ -107,6 +110,12 @@ def _cell(attributes: dict[str, str], shown: str) -> Cell:
     if stored := attributes.get("boolean-value"):
         return Typed(stored.upper(), stored == "true", "General")
     return shown or attributes.get("string-value") or ("" if "value-type" in attributes else _formula(attributes))
+
+
+def _number_format(shown: str) -> str:
+    if padded := _PADDED.fullmatch(shown):
+        return "0" * (len(padded[1]) if shown[0] == "0" else 1) + (f".{'0' * len(padded[2])}" if padded[2] else "")
+    return "0.00%" if "%" in shown else "General"
 
 
 def _formula(attributes: dict[str, str]) -> str:

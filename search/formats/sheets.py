@@ -12,7 +12,8 @@ MAX_COLUMNS = 1000
 MAX_CELLS = 5_000_000  # with the empty ones that lie to the left of a full one
 MAX_ROWS = 1_048_576  # Excel's
 
-_PADDED = re.compile(r"0+")
+_PADDED = re.compile(r"(0+)(?:\.(0+))?")
+_PLAIN_NUMBER = re.compile(r"(\d+)(?:\.(\d+))?")
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.')
 
 
@@ -59,17 +60,20 @@ def text_of(cell: Cell) -> str:
 
 
 def number_cell(value: float, code: str) -> Typed:
-    """A shelf mark of 42 that is shown as 00042 says 00042."""
+    """A shelf mark that is shown as 00042 or 12.10 says so. No digit is lost that the format hides."""
     if not math.isfinite(value):
         raise ValueError(value)
     text = f"{value:.15g}"
-    return Typed(text.zfill(len(code)) if text.isdigit() and _PADDED.fullmatch(code) else text, value, code)
+    if (digits := _PLAIN_NUMBER.fullmatch(text)) and (zeros := _PADDED.fullmatch(code)):
+        decimals = (digits[2] or "").ljust(len(zeros[2] or ""), "0")
+        text = digits[1].zfill(len(zeros[1])) + (decimals and f".{decimals}")
+    return Typed(text, value, code)
 
 
 def excel_days(value: datetime | time | timedelta) -> float:
     from openpyxl.utils.datetime import to_excel  # slow to start
 
-    return float(to_excel(value))
+    return float(to_excel(value))  # type: ignore[no-untyped-call]
 
 
 def date_text(moment: datetime, code: str) -> str:

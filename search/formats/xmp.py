@@ -29,6 +29,7 @@ _NAMESPACES = {
     "GPano": "http://ns.google.com/photos/1.0/panorama/",
     "drone-dji": "http://www.dji.com/drone-dji/1.0/",
     "drone-parrot": "http://www.parrot.com/drone-parrot/1.0/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
     "visearch": "urn:visearch:album:1.0/",
 }
 _RDF = _NAMESPACES["rdf"]
@@ -36,7 +37,8 @@ _EMPTY = (
     '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>'
     f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}"/></x:xmpmeta><?xpacket end="w"?>'
 ).encode()
-_BY_LANGUAGE = ("dc:title", "dc:description", "dc:rights")
+_BY_LANGUAGE = ("dc:title", "dc:description", "dc:rights", "xmpRights:UsageTerms")
+_IN_ORDER = ("dc:creator", "digiKam:TagsList")
 # A drone's camera turns by itself, so the way that the drone faces comes last.
 _HEADINGS = (
     *("exif:GPSImgDirection", "GPano:PoseHeadingDegrees"),
@@ -44,6 +46,7 @@ _HEADINGS = (
 )
 _PLACE = ("Iptc4xmpCore:Location", "photoshop:City", "photoshop:State", "photoshop:Country")
 _PLACE_CREATED = tuple(f"Iptc4xmpExt:{name}" for name in ("Sublocation", "City", "ProvinceState", "CountryName"))
+_WHOLE_DAY = re.compile(r"\d{4}[-:]?\d\d[-:]?\d\d")
 _RATIONAL = re.compile(r"(-?\d{1,20})/(\d{1,20})")
 
 
@@ -65,28 +68,29 @@ class XmpPacket:
                 self._properties.setdefault((node.namespaceURI, node.localName), []).append(node)
 
     def metadata(self, *, camera: str = "") -> Metadata:
-        camera = " ".join([camera, *self._all("tiff:Make", "tiff:Model")])
+        camera = " ".join([camera, *self.texts("tiff:Make", "tiff:Model")])
         position = self._position(self.first) or self._position(self._where_created)
-        times = self._all("visearch:Date", "exif:DateTimeOriginal", "photoshop:DateCreated")
+        times = self.texts("visearch:Date", "exif:DateTimeOriginal", "photoshop:DateCreated")
+        loose = [text for text in self.texts("dc:date") if not _WHOLE_DAY.match(text)]  # a day there may be any event's
         error = self.first("exif:GPSHPositioningError")
         source = source_of(position, self.first("exif:GPSProcessingMethod"), unmarked="file")
         return Metadata.dated(
-            [*times, self._within("Iptc4xmpExt:ArtworkOrObject", "Iptc4xmpExt:AOCircaDateCreated")],
+            [*times, *loose, self._within("Iptc4xmpExt:ArtworkOrObject", "Iptc4xmpExt:AOCircaDateCreated")],
             position=position if source else None,
             position_source=source,
             position_error_m=stated_error_m(number_or_nan(_without_rationals(error))) if source else None,
             position_void=bool(source) and self.first("exif:GPSStatus") == "V",
             heading=heading_or_none(number_or_nan(_without_rationals(self.first(*_HEADINGS)))),
-            title=first_title(self._all("dc:title", "photoshop:Headline", "dc:description"), camera=camera),
-            tags=written_tags(self._all("dc:subject")),
-            author=", ".join(self._all("dc:creator")),
+            title=first_title(self.texts("dc:title", "photoshop:Headline", "dc:description"), camera=camera),
+            tags=written_tags(self.texts("dc:subject")),
+            author=", ".join(self.texts("dc:creator")),
             licence=self.first("xmpRights:UsageTerms", "cc:license", "dc:rights"),
             source=self.first("dc:source", "cc:attributionURL"),
-            place=", ".join(self._all(*_PLACE) or filter(None, map(self._where_created, _PLACE_CREATED))),
+            place=", ".join(self.texts(*_PLACE) or filter(None, map(self._where_created, _PLACE_CREATED))),
         )
 
     def first(self, *names: str) -> str:
-        return next(iter(self._all(*names)), "")
+        return next(iter(self.texts(*names)), "")
 
     def updated(self, wanted: Mapping[str, str | list[str]]) -> bytes:
         """The packet with these values, and all else as it was. An empty value is removed."""
@@ -105,7 +109,8 @@ class XmpPacket:
             if value and isinstance(value, str):
                 self._add(ours, name, value)
             elif value:
-                items = self._add(self._add(ours, name), "rdf:Alt" if name in _BY_LANGUAGE else "rdf:Bag")
+                kind = "rdf:Alt" if name in _BY_LANGUAGE else "rdf:Seq" if name in _IN_ORDER else "rdf:Bag"
+                items = self._add(self._add(ours, name), kind)
                 for text in value:
                     item = self._add(items, "rdf:li", text)
                     if name in _BY_LANGUAGE:
@@ -117,7 +122,7 @@ class XmpPacket:
         element.appendChild(self._document.createTextNode(text))
         return element
 
-    def _all(self, *names: str) -> list[str]:
+    def texts(self, *names: str) -> list[str]:
         found = (text for name in names for node in self._properties.get(_expand(name), []) for text in _texts(node))
         return [text for raw in found if (text := tidy(raw[:MAX_VALUE_LETTERS]))]
 

@@ -16,10 +16,10 @@ from geo.albums.naming import name_of
 from geo.albums.placing import Trip
 from geo.albums.shots import WORDS, Method, Placed
 from geo.albums.state import PENDING, trip_of
-from geo.albums.tagging import Program
 from geo.albums.timeline import route_of, stops_of, whole_track
 from geo.albums.uploads import limits_for
 from geo.common.api import FiniteField, ParsedField, PositionSerializer, WebLinkField
+from geo.common.sidecars import Program
 from geo.models import Album, AlbumPhoto
 from search.common.errors import UnreadableInput
 from search.common.geometry import Position, wrap_longitude

@@ -22,7 +22,7 @@ from geo.albums.api import serializers as forms
 from geo.albums.api.serializers import AlbumSerializer, album_json, album_url
 from geo.albums.files import derived_path
 from geo.albums.keeping import Role
-from geo.albums.tagging import Program
+from geo.common.sidecars import Program
 from geo.models import Album
 from search.formats.tracks import MAX_TRACK_BYTES
 from search.web.errors import validated

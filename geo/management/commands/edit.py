@@ -19,7 +19,7 @@ from search.management.base import VisearchCommand, find_curator
 
 
 class Command(VisearchCommand):
-    help = "Change a photo's title, date or tags, or undo the last decision about it. Its file is not changed."
+    help = "Change a photo's title, date or tags, or undo that. Its file is not changed."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("photo", type=int, metavar="ID", help="as `visearch find` lists it")

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from geo.explore.export import export
+from geo.export.formats import export_text
+from geo.find.filters import PhotoFilter
 from search.collection import add_paths
 from search.collection.removal import remove_source
 from search.engine.previews import preview_path
@@ -61,7 +62,7 @@ def test_a_removed_photo_is_gone_everywhere_and_comes_back_whole(desk, photo, as
     refresh()
     assert pk not in [similar["id"] for similar in ask(5, curator)["similar"]]
     assert curator.get(f"/api/v1/photos/{pk}/preview/").status_code == 404
-    assert "juniper-theatre-1" not in "".join(export("csv"))
+    assert "juniper-theatre-1" not in "".join(export_text("csv", PhotoFilter(public_only=False)))
     desk.undo(removal)
     refresh()
     assert Photo.objects.values().get(pk=pk) == before
@@ -162,7 +163,7 @@ def test_filters_choose_the_photos(desk, photo, collection):
 def test_an_export_labels_positions_and_only_confirmed_estimates_are_read_back(desk, photo, tmp_path):
     desk.decide(f"queue/{desk.items('geotag')[0]['id']}/accept")
     desk.decide("photos/move", photo_ids=[photo("heron-library-1").pk], position={"latitude": 1, "longitude": 1})
-    text = "".join(export("csv"))
+    text = "".join(export_text("csv", PhotoFilter(public_only=False)))
     labels = {row["position_source"] for row in csv.DictReader(io.StringIO(text))}
     assert labels == {"", "file", "curator", "estimate (confirmed)"}
 

@@ -140,3 +140,34 @@ def test_an_xmp_title_wins_over_the_exif_description():
 
 def test_damaged_xmp_leaves_the_rest():
     assert read(gps=fix((1, 0, 0), (2, 0, 0)), xmp=b"<x:xmpmeta").position == (1, 2)
+
+
+SCANNED = {Base.DateTimeOriginal: "2019:05:06 10:11:12"}
+PHOTOSHOP = 'xmlns:p="http://ns.adobe.com/photoshop/1.0/"'
+
+
+@pytest.mark.parametrize(
+    ("options", "edtf"),
+    [
+        ({"xmp": xmp(f'{PHOTOSHOP} p:DateCreated="1905"'), "clock": SCANNED}, "1905"),
+        ({"xmp": xmp(f'{PHOTOSHOP} p:DateCreated="c. 1910"'), "clock": SCANNED}, "1910~"),
+        ({"xmp": xmp('dc:date="1920s"'), "clock": SCANNED}, "192X"),
+        ({"extra": iptc([(55, b"19230600")]), "clock": SCANNED}, "1923-06"),
+        ({"clock": {Base.DateTimeOriginal: "1905:00:00 00:00:00"}}, "1905"),
+    ],
+)
+def test_a_loose_date_inside_a_scan_is_kept_and_the_scanners_clock_is_not(options, edtf):
+    said = read(**options)
+    assert (said.date.edtf, said.taken) == (edtf, None)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"extra": iptc([(90, b"Oxford"), (101, b"England")])},
+        {"xmp": xmp(f'{PHOTOSHOP} p:City="Oxford" p:Country="England"')},
+    ],
+)
+def test_a_city_is_a_place_by_name_and_no_position(options):
+    said = read(**options)
+    assert (said.place, said.position) == ("Oxford, England", None)

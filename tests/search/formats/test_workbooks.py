@@ -114,3 +114,12 @@ def test_a_damaged_workbook_is_read_or_refused(name, where, byte):
         names = [str(error)]
     assert names
     assert all(names)
+
+
+@pytest.mark.parametrize(
+    ("value", "shown", "text"),
+    [("42", "00042", "00042"), ("12.1", "12,10", "12.10"), ("51.7034", "51.70", "51.7034"), ("1000", "1,000", "1000")],
+)
+def test_a_number_keeps_the_zeros_that_it_shows_and_the_digits_that_it_hides(value, shown, text):
+    [sheet] = read_workbook(ods(f'<table-cell value-type="float" value="{value}"><p>{shown}</p></table-cell>'))
+    assert text_of(sheet.rows[1][0]) == text

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 
-@pytest.mark.parametrize("kind", ["csv", "geojson"])
+@pytest.mark.parametrize("kind", ["csv", "geojson", "xlsx", "gpkg", "kml", "xmp"])
 def test_a_visitor_cannot_export(visitor, kind):
     assert visitor.get(reverse("api-export", args=[kind])).status_code in (401, 403)
 

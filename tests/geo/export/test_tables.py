@@ -8,6 +8,7 @@ import pytest
 from django.core.management import call_command
 
 from search.common.geometry import Position
+from search.formats.dates import date_columns, partial_date
 from search.formats.manifest import read_manifest
 from search.formats.metadata import Metadata
 from search.models import Photo, PhotoFile, Source
@@ -23,14 +24,14 @@ def keep(path, kind="folder", **values):
     return photo
 
 
-def exported(kind):
+def exported(kind, *options):
     out = io.StringIO()
-    call_command("export", "--format", kind, stdout=out)
+    call_command("export", "--format", kind, *options, stdout=out)
     return out.getvalue()
 
 
-def rows():
-    return list(csv.DictReader(io.StringIO(exported("csv"))))
+def rows(*options):
+    return list(csv.DictReader(io.StringIO(exported("csv", *options))))
 
 
 def test_the_csv_reads_back_to_the_same_values(tmp_path):
@@ -95,14 +96,55 @@ def test_geopandas_reads_the_geojson(tmp_path):
 
 
 def test_an_empty_collection_gives_valid_files():
-    assert (
-        exported("csv") == "file,latitude,longitude,heading,taken,title,tags,author,licence,source,position_source\r\n"
-    )
+    first = "file,latitude,longitude,heading,taken,title,tags,author,licence,source,position_source,date,"
+    assert (exported("csv").startswith(first), exported("csv").count("\n")) == (True, 1)
     assert json.loads(exported("geojson")) == {"type": "FeatureCollection", "features": []}
 
 
 def test_the_number_of_queries_is_constant(tmp_path, django_assert_num_queries):
     for number in range(5):
         keep(tmp_path / f"{number}.jpg")
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(4):
         assert len(rows()) == 5
+
+
+def test_a_date_comes_out_as_written_with_its_meaning_and_reads_back(tmp_path):
+    dates = [partial_date(text) for text in ("1920s", "before 1914", "c. 1910")]
+    for number, dating in enumerate(dates):
+        keep(tmp_path / f"{number}.jpg", **date_columns(dating, None))
+    names = "date", "date_edtf", "date_first", "date_last", "taken"
+    assert [tuple(row[name] for name in names) for row in rows("--order", "oldest")] == [
+        ("c. 1910", "1910~", "1910-01-01", "1910-12-31", ""),
+        ("before 1914", "../1913", "", "1913-12-31", ""),
+        ("1920s", "192X", "1920-01-01", "1929-12-31", ""),
+    ]
+    assert [row["date"] for row in rows("--from", "1915")] == ["1920s"]
+    (tmp_path / "out.csv").write_text(exported("csv"))
+    assert [row.metadata for row in read_manifest(tmp_path / "out.csv").rows] == [Metadata(date=one) for one in dates]
+
+
+def test_gdal_reads_the_geopackage_and_the_kml_with_text_as_text(tmp_path, curator):
+    import geopandas
+
+    extra = {"Neg": "0042", "neg": "a\x01b", "fid": "x", "geometry": "round", "Landmark": "Theirs"}
+    dated = date_columns(partial_date("1920s"), None)
+    keep(
+        tmp_path / "a.jpg", latitude=51.4779, longitude=0.0, title="<b>Tram</b>", tags=["a", "b"], extra=extra, **dated
+    )
+    keep(tmp_path / "b.jpg")
+    (tmp_path / "out.gpkg").write_bytes(curator.get("/api/v1/export/gpkg/").getvalue())
+    frame = geopandas.read_file(tmp_path / "out.gpkg", layer="photos")
+    assert [point and (point.x, point.y) for point in frame.geometry] == [(0, 51.4779), None]
+    assert sorted(frame.iloc[0, -6:-1]) == sorted(extra.values())
+    assert (frame.crs.to_epsg(), frame.date_year[0], frame.tags[0]) == (4326, 1924, "a; b")
+
+    (tmp_path / "out.kml").write_text(kml := exported("kml"))
+    assert "<begin>1920-01-01</begin>" in kml
+    marks = geopandas.read_file(tmp_path / "out.kml")
+    assert (marks.Name[0], marks.geometry[0].y) == ("<b>Tram</b>", 51.4779)
+
+
+@pytest.mark.parametrize("kind", ["gpkg", "kml", "xlsx", "xmp"])
+def test_an_empty_collection_exports_in_every_format(curator, kind):
+    assert curator.get(f"/api/v1/export/{kind}/").getvalue().startswith((b"SQLite", b"<?xml", b"PK"))
+    assert curator.get(f"/api/v1/export/{kind}/", {"year_from": "then"}).status_code == 400

@@ -1,0 +1,1 @@
+"""The collection, or a filter of it, as a file for other programs."""
