@@ -41,7 +41,7 @@ APPENDED = "visearch_"  # begins the heading of each column that an export adds 
 
 _DATE_NAMES = (
     *("date", "datecreated", "creationdate", "dateofcreation", "dateofphotograph", "photodate", "dates", "dating"),
-    *("datum", "datierung", "fecha", "year", "jahr", "année", "period"),
+    *("datum", "datierung", "fecha", "year", "jahr", "année"),
 )
 _SHELF_MARK_NAMES = (
     *("shelfmark", "callnumber", "callno", "referencecode", "referencenumber", "referenceno", "refno", "reference"),

@@ -5,6 +5,7 @@ What they mean follows the Library of Congress's Extended Date/Time Format (EDTF
 
 import re
 from calendar import monthrange
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import lru_cache
@@ -94,11 +95,14 @@ def stored_date(text: str, first: date | None, last: date | None) -> Dating:
     """From what `date_columns` gave, without the end that "before 1914" or "after 1945" leaves open."""
     if not (first and last):
         return Dating(text)
-    if text and (dating := partial_date(text)) and (dating.first, dating.last) == (first, last):
-        edtf = dating.edtf
-        return Dating(text, edtf, None if edtf.startswith("../") else first, None if last == LATEST else last)
-    # Text such as "Jun-23" took its meaning from its column, which only the days now tell.
-    return Dating(text, first.isoformat() if first == last else f"{first:%Y-%m}", first, last)
+    with suppress(UnreadableInput):
+        if text and (dating := partial_date(text)) and (dating.first, dating.last) == (first, last):
+            edtf = dating.edtf
+            return Dating(text, edtf, None if edtf.startswith("../") else first, None if last == LATEST else last)
+    # "Jun-23" took its meaning from its column, and other text from `taken`. Only the days now tell it.
+    return Dating(
+        text, first.isoformat()[: 10 if first == last else 7 if first.month == last.month else 4], first, last
+    )
 
 
 def partial_date(text: str) -> Dating | None:

@@ -16,6 +16,12 @@ MAX_LETTERS = 250_000_000  # once repeated cells are written out
 
 _CELLS = ("table-cell", "covered-table-cell")
 _FIRST_EXCEL_DAY = datetime(1900, 3, 1)
+_DAY_PARTS = {"dd": "%d", "d": "%-d", "mm": "%m", "m": "%-m", "mmm": "%b", "mmmm": "%B", "yy": "%y", "yyyy": "%Y"}
+_DAY_FORMATS = [
+    f"{start}{year}"
+    for start in ("dd/mm/", "mm/dd/", "d/m/", "m/d/", "dd.mm.", "dd-mm-", "d mmm ", "d mmmm ", "mmmm d, ")
+    for year in ("yyyy", "yy")
+]
 _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
 # With a zero before or after. Three decimals could be thousands.
 _PADDED = re.compile(r"(?=0\d|.*[.,].*0$)(\d+)(?:[.,](?!\d{3}$)(\d+))?")
@@ -103,13 +109,20 @@ def _cell(attributes: dict[str, str], shown: str) -> Cell:
         moment = datetime.fromisoformat(stored).replace(tzinfo=None)
         parts = _PART.findall(shown)
         short = len(parts) in (1, 2) and moment.day == 1 and parts[-1][-2:] == f"{moment:%y}"
-        code = ("yyyy", "mmm yyyy")[len(parts) - 1] if short else "yyyy-mm-dd"
+        code = ("yyyy", "mmm yyyy")[len(parts) - 1] if short else _day_format(moment, shown)
         text = date_text(moment, code)
         code = "yyyy-mm-dd hh:mm:ss" if ":" in text else code
         return Typed(text, excel_days(moment), code) if moment >= _FIRST_EXCEL_DAY else text
     if stored := attributes.get("boolean-value"):
         return Typed(stored.upper(), stored == "true", "General")
     return shown or attributes.get("string-value") or ("" if "value-type" in attributes else _formula(attributes))
+
+
+def _day_format(moment: datetime, shown: str) -> str:
+    def show(code: str) -> str:
+        return re.sub("[dmy]+", lambda part: moment.strftime(_DAY_PARTS[part[0]]), code)
+
+    return next((code for code in _DAY_FORMATS if show(code) == shown), "yyyy-mm-dd")
 
 
 def _number_format(shown: str) -> str:

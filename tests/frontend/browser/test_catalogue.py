@@ -2,8 +2,9 @@
 
 from playwright.sync_api import expect
 
+from search.formats.workbooks import read_workbook
 from tests.accounts import sign_up
-from tests.catalogues import write_scans, write_workbook
+from tests.catalogues import HEADER, ROWS, write_scans, write_workbook
 
 
 def test_a_catalogue_is_checked_imported_and_edited(program, open_page, axe, tmp_path):
@@ -26,6 +27,9 @@ def test_a_catalogue_is_checked_imported_and_edited(program, open_page, axe, tmp
 
     page.get_by_role("button", name="Import 4 photos").click()
     expect(page.locator("#totals")).to_contain_text("4 photos")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download with results").click()
+    assert read_workbook(download.value.path().read_bytes())[0].rows[4][: len(HEADER) - 2] == ROWS[0][:-2]
     page.get_by_role("link", name="Columns").click()
     expect(page.get_by_label("Description")).to_have_value("title")
 

@@ -69,13 +69,11 @@ def test_a_catalogue_comes_out_with_every_cell_unchanged_and_ours_appended(add, 
     assert set(Photo.objects.get(pk=tram).extra) == {"Neg", "Town", "Box", "Notes"}
 
 
-def test_an_ods_comes_out_with_the_values_that_it_was_made_from(add, curator, tmp_path):
+def test_an_ods_comes_out_as_the_workbook_that_it_was_made_from(add, curator, tmp_path):
     shutil.copy(SAVED / "libreoffice.ods", tmp_path)
     add(tmp_path / "libreoffice.ods")
     made_from = cells(load_workbook(write_workbook(tmp_path / "prints.xlsx")))
-    assert {place: cell[:2] for place, cell in cells(exported(curator), len(HEADER)).items()} == {
-        place: cell[:2] for place, cell in made_from.items()
-    }
+    assert cells(exported(curator), len(HEADER)) == made_from
 
 
 def test_every_cell_of_a_csv_comes_out_as_its_text(add, curator, tmp_path):

@@ -42,6 +42,7 @@ function show(preview) {
   find("#guess").textContent = preview.guesses.join(" ");
   find("#language").hidden = !preview.guesses.length && !asked.encoding;
   find("#troubles").hidden = !preview.problem_count;
+  find("#none-found").hidden = preview.photos > 0;
   find("#trouble-count").textContent = counted(preview.problem_count, "problem") + (preview.problem_count > preview.problems.length ? ", beginning with these" : "");
   find("#problems").replaceChildren(...preview.problems.map((text) => element("li", {}, text)));
   button.textContent = `Import ${counted(preview.photos, "photo")}`;
