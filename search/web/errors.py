@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import Http404
 from rest_framework import serializers, views
-from rest_framework.exceptions import NotFound, ParseError
+from rest_framework.exceptions import ErrorDetail, NotAuthenticated, NotFound, ParseError
 from rest_framework.response import Response
 
 from search.common.errors import UnreadableInput
@@ -17,6 +17,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         error = ParseError(str(error))
     elif isinstance(error, Http404) and str(error).endswith("matches the given query."):
         error = NotFound("That is not here. It may have been removed, or be private.")
+    elif isinstance(error, NotAuthenticated):  # reworded in place, as the view has set its status
+        error.detail = ErrorDetail("You are not signed in. Sign in as a curator, and try again.", error.default_code)
     elif isinstance(error, TooManyFilesSent):
         error = ParseError(f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files in one request.")
     elif isinstance(error, TooManyFieldsSent | RequestDataTooBig):

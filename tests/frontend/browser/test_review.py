@@ -140,7 +140,9 @@ def test_a_landmark_is_edited_from_its_page(desk, site, sound):
     page.get_by_role("checkbox", name="twinspire-abbey-1.jpg").check()
     sound(page)
     press(page, "Make it the cover")
-    expect(page.get_by_role("checkbox", name="twinspire-abbey-1.jpg Cover")).to_be_visible()
+    cover = page.locator("#members li", has_text="Cover").get_by_role("link")
+    expect(cover).to_have_text("twinspire-abbey-1.jpg")
+    expect(cover).to_have_attribute("href", re.compile(r"/photos/\d+/"))
     for number in (2, 3):
         page.get_by_role("checkbox", name=f"twinspire-abbey-{number}.jpg").check()
     press(page, "Split off")
@@ -254,6 +256,13 @@ def test_what_was_undone_elsewhere_does_not_block_the_undo_before_it(editing, de
     press(page, "Undo")
     expect(page.get_by_role("alert")).to_contain_text("has undone that already")
     undo(page, "Hid")
+
+
+def test_a_curator_who_was_signed_out_meanwhile_is_told_in_plain_words(desk):
+    page = desk("/review/", allow=["403"])
+    page.context.clear_cookies(name="visearch_session")
+    press(page, "Accept")
+    expect(page.get_by_role("alert")).to_contain_text("You are not signed in")
 
 
 def test_an_invited_curator_decides_on_a_visitors_photo_first(desk, site, open_page, town, sound):

@@ -12,7 +12,7 @@ let typing = null;
 
 function tile(photo) {
   const picture = element("img", { src: photo.thumbnail_url, alt: "", loading: "lazy" });
-  const button = element("button", { type: "button", title: photo.title }, picture, element("span", { className: "one-line" }, photo.name));
+  const button = element("button", { type: "button", title: photo.title }, picture, element("span", {}, photo.name));
   button.addEventListener("click", () => {
     dialog.close();
     wanted.choose(photo);

@@ -24,7 +24,7 @@ function candidate({ id, name, photo, photo_count }) {
   const label = name || "Unnamed landmark";
   const button = element("button", { type: "button", className: "button", ariaLabel: `Merge ${label}` }, "Merge");
   button.dataset.other = id;
-  const text = element("span", {}, `${label} `, element("span", { className: "small muted" }, counted(photo_count, "photo")));
+  const text = element("span", {}, element("a", { href: `../${id}/` }, label), " ", element("span", { className: "small muted" }, counted(photo_count, "photo")));
   return element("li", {}, element("img", { src: photo.thumbnail_url, alt: "" }), text, button);
 }
 
