@@ -25,7 +25,7 @@ EMPTY_LIFETIME = timedelta(hours=1)
 GONE = "There is no such album. It may have expired or been deleted, or its link may have been revoked."
 
 
-class Role(StrEnum):
+class AlbumRole(StrEnum):
     OWNER = "owner"
     VIEWER = "viewer"
 
@@ -37,11 +37,11 @@ def create_album(title: str, *, by_curator: bool) -> tuple[Album, str]:
     return Album.objects.create(title=title, by_curator=by_curator, key_digest=_digest(key), expires=expires), key
 
 
-def open_album(album_id: UUID, *keys: str) -> tuple[Album, Role]:
+def open_album(album_id: UUID, *keys: str) -> tuple[Album, AlbumRole]:
     """A wrong key looks just like a missing album, also to a curator."""
     if album := Album.objects.filter(pk=album_id, expires__gt=timezone.now()).first():
         digests = [_digest(key) for key in keys if key]
-        for role, wanted in ((Role.OWNER, album.key_digest), (Role.VIEWER, _digest(album.share_key))):
+        for role, wanted in ((AlbumRole.OWNER, album.key_digest), (AlbumRole.VIEWER, _digest(album.share_key))):
             if any(secrets.compare_digest(digest, wanted) for digest in digests):
                 return album, role
     raise Http404(GONE)

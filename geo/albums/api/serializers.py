@@ -11,7 +11,7 @@ from geo.albums.by_track import Basis, Clock
 from geo.albums.clocks import offset_devices
 from geo.albums.decisions import Action
 from geo.albums.downloads import on_offer
-from geo.albums.keeping import Role
+from geo.albums.keeping import AlbumRole
 from geo.albums.naming import name_of
 from geo.albums.placing import Trip
 from geo.albums.shots import WORDS, Method, Placed
@@ -63,7 +63,7 @@ class AlbumPhotoSerializer(serializers.Serializer[Placed]):
     twins = serializers.SerializerMethodField(help_text="The names of its RAW file or JPEG, and of its duplicates.")
 
     def get_fields(self) -> dict[str, Any]:
-        hidden = ("own", "alternative") if self.context.get("role") == Role.VIEWER else ()
+        hidden = ("own", "alternative") if self.context.get("role") == AlbumRole.VIEWER else ()
         return {name: field for name, field in super().get_fields().items() if name not in hidden}
 
     def get_twins(self, photo: Placed) -> list[str]:
@@ -147,7 +147,7 @@ def album_url(album: Album, key: str) -> str:
     return f"{reverse('album', args=[album.pk])}#{key}"
 
 
-def album_json(album: Album, role: Role) -> dict[str, Any]:
+def album_json(album: Album, role: AlbumRole) -> dict[str, Any]:
     photos = list(album.photos.all())
     trip, states = trip_of(album, photos), Counter(photo.state for photo in photos)
     waiting = sum(states[state] for state in PENDING)
@@ -173,7 +173,7 @@ def album_json(album: Album, role: Role) -> dict[str, Any]:
         "photos": trip.photos,
         "stops": stops_of(trip),
         "route": route_of(trip),
-        "controls": controls if role == Role.OWNER else None,
+        "controls": controls if role == AlbumRole.OWNER else None,
     }
     context = {"role": role, "trip": trip, "twins": {photo.pk: photo.twins for photo in photos}}
     return dict(AlbumSerializer(values, context=context).data)

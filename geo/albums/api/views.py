@@ -21,7 +21,7 @@ from geo.albums import decisions, downloads, keeping, uploads
 from geo.albums.api import serializers as forms
 from geo.albums.api.serializers import AlbumSerializer, album_json, album_url
 from geo.albums.files import derived_path
-from geo.albums.keeping import Role
+from geo.albums.keeping import AlbumRole
 from geo.common.sidecars import Program
 from geo.models import Album
 from search.formats.tracks import MAX_TRACK_BYTES
@@ -31,7 +31,7 @@ from search.web.policies import DOWNLOAD, FORM_OVERHEAD_BYTES, MAX_REQUEST_BYTES
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 _KEY = OpenApiParameter("X-Album-Key", location="header", required=True, description="The part of its link after #.")
-_COOKIES = {Role.OWNER: "album_owner", Role.VIEWER: "album_viewer"}
+_COOKIES = {AlbumRole.OWNER: "album_owner", AlbumRole.VIEWER: "album_viewer"}
 
 
 def about(summary: str, *parameters: Any, **options: Any) -> Callable[[Handler], Handler]:
@@ -56,7 +56,7 @@ def _may_upload(request: HttpRequest) -> bool:
         _check_room(album, request)
     except (Http404, uploads.OverLimit):
         return False
-    return role == Role.OWNER
+    return role == AlbumRole.OWNER
 
 
 @admit(post=Policy(needs="nothing", is_offer=True))
@@ -86,7 +86,7 @@ class KeyedView(APIView):
         cookies = [request.COOKIES.get(name, "") for name in _COOKIES.values()] if self.by_cookie else []
         self.key = request.headers.get("X-Album-Key", "")
         self.album, self.role = keeping.open_album(kwargs["pk"], *([self.key] if self.key else cookies))
-        if self.role == Role.VIEWER and not (self.viewers_may_get and request.method in ("GET", "HEAD")):
+        if self.role == AlbumRole.VIEWER and not (self.viewers_may_get and request.method in ("GET", "HEAD")):
             raise exceptions.PermissionDenied("This link only shows the album.")
         _check_room(self.album, request)
         super().initial(request, *args, **kwargs)
@@ -129,7 +129,7 @@ class AlbumView(KeyedView):
 
 
 @admit(post=Policy(max_bytes=MAX_REQUEST_BYTES, needs="nothing", is_upload=True, wants_body=_may_upload))
-class PhotosView(KeyedView):
+class AlbumPhotosView(KeyedView):
     parser_classes = (MultiPartParser,)
 
     @about(
@@ -224,7 +224,7 @@ class ShareView(KeyedView):
 
 
 @admit(get=DOWNLOAD)
-class ExportView(KeyedView):
+class AlbumExportView(KeyedView):
     by_cookie = True
 
     @about(

@@ -42,7 +42,7 @@ class Hit(NamedTuple):
     type: str
 
 
-class Hits(NamedTuple):
+class BoxSearch(NamedTuple):
     hits: list[Hit]
     full: bool  # the box may hold more
 
@@ -68,7 +68,7 @@ def _wikimedia(name: str, url: str, lane: Lane, patience_s: float) -> Service:
     )
 
 
-def geosearch(service: Service, box: Bounds, **params: str | int) -> Hits:
+def geosearch(service: Service, box: Bounds, **params: str | int) -> BoxSearch:
     corners = "|".join(f"{side:.7f}" for side in (box.north, box.west, box.south, box.east))
     asked = {"list": "geosearch", "gsbbox": corners, "gslimit": GEOSEARCH_LIMIT, "gsprop": "type", **params}
     body = _ask(service, {**asked, "errorformat": "plaintext"})  # only then do warnings have codes
@@ -81,7 +81,7 @@ def geosearch(service: Service, box: Bounds, **params: str | int) -> Hits:
         for hit in found
         if (position := position_of(hit))
     ]
-    return Hits(hits, timed_out or len(found) >= NEARLY_FULL)
+    return BoxSearch(hits, timed_out or len(found) >= NEARLY_FULL)
 
 
 def position_of(point: Mapping[str, Any]) -> Position | None:
