@@ -219,7 +219,7 @@ def delete_query(request: HttpRequest, pk: UUID) -> HttpResponse:
     if query := own_queries(request).filter(pk=pk).defer("answer").first():  # a second tap finds it gone
         queries.SEARCHES.discard(pk=pk)
         messages.success(request, "That search has been deleted.")
-        if waiting_offers(request).filter(pk=query.contribution_id).exists():
+        if query.contribution_id in waiting_offers(request).values_list("pk", flat=True):
             messages.info(request, "The photo that you offered still waits for a curator. You can withdraw it below.")
     return redirect("query")
 

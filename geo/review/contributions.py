@@ -98,7 +98,7 @@ def admit(draft: Draft, contribution: Contribution) -> int:
 def private_source() -> Source | None:
     """The contributors' source, with its `photo_count`, if it holds photos that visitors cannot search."""
     sources = Source.objects.filter(kind=Source.Kind.CONTRIBUTED, public=False)
-    return sources.with_photo_counts().filter(photo_count__gt=0).first()
+    return next((source for source in sources.with_photo_counts() if source.photo_count), None)
 
 
 def has_just_accepted(user: User) -> bool:

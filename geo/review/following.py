@@ -26,7 +26,7 @@ def pass_on_decisions(original_id: int, copy_id: int, **_: Any) -> None:
         if joined(edit):
             edit.save()
     # Or undoing an edit would leave the landmark with photos that have gone.
-    for change in Change.objects.filter(subject=Change.Subject.LANDMARK, before__edit__icontains=original_id):
+    for change in Change.objects.filter(subject=Change.Subject.LANDMARK, before__edit__icontains=str(original_id)):
         before: Any = change.before
         if joined(earlier := LandmarkEdit(**before["edit"])):
             before["edit"] |= {"parts": earlier.parts, "excluded": earlier.excluded, "cover_id": earlier.cover_id}
