@@ -1,18 +1,17 @@
-"""Making a backup while the site runs: a copy of the data folder, the tables, and backup.json, which lists them.
+"""Making a backup while the site runs: a copy of the data folder, the tables, their checksums, and backup.json.
 
-What the data folder holds is found by looking, so a new kind of file is kept without being named here.
+Rows, files and checksums all pass through a few at a time, so memory does not grow with the collection.
 """
 
 import dataclasses
 import json
 import os
 import shutil
-import stat
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from fnmatch import fnmatchcase
+from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote_from_bytes
@@ -24,9 +23,10 @@ from django.utils import timezone
 
 from search.common.errors import UnreadableInput
 from search.common.progress import Progress, no_progress
-from search.common.storage import DRAFTS, file_digest, write_atomically
+from search.common.storage import file_digest, write_atomically
 from search.engine.parts import index_lock
 from search.formats.files import printable_path
+from search.ops.backups.mirror import Mirror
 from search.ops.backups.tables import (
     DATA_FORMAT,
     Migration,
@@ -38,7 +38,7 @@ from search.ops.backups.tables import (
     models_after,
 )
 
-NAME, FILES, TABLES = "backup.json", "files", "tables"
+NAME, CHECKSUMS, FILES, TABLES = "backup.json", "checksums.txt", "files", "tables"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ class Contents:
     made_at: str
     migrations: list[Migration]
     tables: dict[str, TableDump]
-    digests: dict[str, str]
+    digests: dict[str, str]  # of CHECKSUMS, which lists the rest; or from version 0.1.0, of every file
     left_out: dict[str, int]  # the user's folders and CSVs, and how many originals each has outside the data folder
 
     @property
@@ -90,7 +90,8 @@ def write_backup(target: Path, progress: Progress = no_progress, *, link: bool =
     """The folder gets its name only when it is complete."""
     draft = Path(tempfile.mkdtemp(prefix=f"{target.name}.", suffix=".unfinished", dir=target.parent))
     try:
-        contents = _fill(draft, progress, link)
+        with closing(Mirror(draft / FILES, link=link)) as mirror:
+            contents = _fill(draft, mirror, progress)
         os.sync()  # far quicker than syncing the files one by one
         contents.write(draft)
         draft.rename(target)
@@ -99,11 +100,10 @@ def write_backup(target: Path, progress: Progress = no_progress, *, link: bool =
     return contents
 
 
-def _fill(backup: Path, progress: Progress, link: bool) -> Contents:
+def _fill(backup: Path, mirror: Mirror, progress: Progress) -> Contents:
     """Files are copied just before the database is frozen and again just after, so those that it names are there."""
     migrations = applied_migrations()
     apps = models_after(migrations)
-    mirror = Mirror(backup / FILES, link=link)
     mirror.catch_up(progress, prune=True)
     with ExitStack() as stack:
         progress("Waiting for the index", 0, 0)
@@ -114,93 +114,28 @@ def _fill(backup: Path, progress: Progress, link: bool) -> Contents:
         made_at = timezone.now()
         tables = dump_tables(apps, backup / TABLES, progress)
         left_out = _originals_elsewhere(apps) if "search.photofile" in tables else {}
+    paths = chain((backup / TABLES).iterdir(), mirror)
+    write_atomically(backup / CHECKSUMS, _checksums(backup, paths, len(tables) + len(mirror), progress))
     return Contents(
         format=DATA_FORMAT,
         version=settings.VISEARCH_VERSION,
         made_at=made_at.isoformat(timespec="seconds"),
         migrations=migrations,
         tables=tables,
-        digests=digests_of(listed_files(backup), progress),
+        digests={CHECKSUMS: file_digest(backup / CHECKSUMS)},
         left_out=left_out,
     )
 
 
 def _originals_elsewhere(apps: Apps) -> dict[str, int]:
     files = apps.get_model("search.PhotoFile")._base_manager.filter(photo__isnull=False, source__path__isnull=False)
-    counts = Counter(
-        root for root, path in files.values_list("source__path", "path") if settings.VISEARCH_HOME not in path.parents
-    )
+    pairs = files.values_list("source__path", "path").iterator()
+    counts = Counter(root for root, path in pairs if settings.VISEARCH_HOME not in path.parents)
     return {printable_path(root): count for root, count in sorted(counts.items())}
 
 
-def kept_files() -> Iterator[tuple[str, os.stat_result]]:
-    """Each file of the data folder that belongs in a backup, by its path from there."""
-    home = settings.VISEARCH_HOME
-    for folder, folders, names in os.walk(home, onerror=_unless_deleted, followlinks=True):
-        prefix = f"{folder}{os.sep}".removeprefix(f"{home}{os.sep}")
-        folders[:] = [name for name in folders if _is_kept(prefix, name)]
-        for name in names:
-            with suppress(FileNotFoundError):
-                if _is_kept(prefix, name) and stat.S_ISREG((status := os.stat(os.path.join(folder, name))).st_mode):
-                    yield prefix + name, status
-
-
-class Mirror:
-    """A copy of the kept files that can be brought up to date."""
-
-    def __init__(self, folder: Path, *, link: bool) -> None:
-        """`link` shares the files instead, where the disk allows it. They are replaced, never changed in place."""
-        self._folder, self._link = folder, link
-        self._copied: dict[str, tuple[int, int]] = {}
-
-    def catch_up(self, progress: Progress, *, prune: bool) -> None:
-        stamps = {name: (status.st_size, status.st_mtime_ns) for name, status in kept_files()}
-        for name in self._copied.keys() - stamps.keys() if prune else ():
-            (self._folder / name).unlink()
-            del self._copied[name]
-        changed = [name for name, stamp in stamps.items() if self._copied.get(name) != stamp]
-        for done, name in enumerate(changed):
-            progress("Copying files", done, len(changed))
-            source = settings.VISEARCH_HOME / name
-            try:
-                self._copy(source, self._folder / name)
-                self._copied[name] = stamps[name]
-            except FileNotFoundError:
-                if source.exists():
-                    raise
-                (self._folder / name).unlink(missing_ok=True)
-                self._copied.pop(name, None)
-
-    def _copy(self, source: Path, target: Path) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.unlink(missing_ok=True)
-        if self._link:
-            with suppress(OSError):
-                target.hardlink_to(source)
-                return
-        shutil.copy2(source, target)
-
-
-def _is_kept(prefix: str, name: str) -> bool:
-    if not prefix:
-        return not any(fnmatchcase(name, pattern) for pattern in (DRAFTS, *settings.FILES_NOT_BACKED_UP))
-    return not fnmatchcase(name, DRAFTS) and not (prefix == f"index{os.sep}" and name.endswith(".lock"))
-
-
-def _unless_deleted(error: OSError) -> None:
-    if not isinstance(error, FileNotFoundError):
-        raise error
-
-
-def listed_files(backup: Path) -> dict[str, Path]:
-    """The backup's files, by percent-encoded names, since a file's own need not be UTF-8."""
-    paths = (path for part in (FILES, TABLES) for path in (backup / part).rglob("*") if path.is_file())
-    return {quote_from_bytes(bytes(path.relative_to(backup)), safe="/ "): path for path in paths}
-
-
-def digests_of(files: dict[str, Path], progress: Progress) -> dict[str, str]:
-    digests: dict[str, str] = {}
-    for name, path in files.items():
-        progress("Reading the backup", len(digests), len(files))
-        digests[name] = file_digest(path)
-    return digests
+def _checksums(backup: Path, paths: Iterator[Path], total: int, progress: Progress) -> Iterator[bytes]:
+    """Names are percent-encoded, since a file's own need not be UTF-8."""
+    for done, path in enumerate(paths):
+        progress("Reading the backup", done, total)
+        yield f"{file_digest(path)} {quote_from_bytes(bytes(path.relative_to(backup)), safe='/ ')}\n".encode()

@@ -1,6 +1,7 @@
 import json
 import os
 import threading
+import tracemalloc
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -10,7 +11,9 @@ from search.collection import rescan
 from search.collection.removal import bin_photos, remove_photos
 from search.collection.uploads import start_upload, store_uploads
 from search.common.errors import UnreadableInput
+from search.common.storage import file_digest
 from search.models import Photo, Source
+from search.ops.backups import restoring
 from search.ops.backups.making import Contents, back_up
 from search.ops.backups.restoring import restore
 from tests.pictures import picture
@@ -105,3 +108,41 @@ def test_nothing_is_overwritten_and_a_bad_backup_is_refused(home, cli, tmp_path)
     contents.write(backup)
     with pytest.raises(UnreadableInput, match="newer version"):
         restore(backup)
+
+
+@pytest.mark.parametrize("fault", ["list cut short", "list lost", "file lost", "name outside"])
+def test_a_backup_whose_list_is_wrong_is_refused(home, tmp_path, monkeypatch, fault):
+    (home / "note").write_text("one")
+    backup, contents = back_up(tmp_path / "backup")
+    checksums = backup / "checksums.txt"
+    if fault == "list cut short":
+        checksums.write_text("".join(checksums.read_text().splitlines(keepends=True)[:-1]))
+    elif fault == "name outside":
+        (tmp_path / "beside").write_text("one")
+        checksums.write_text(checksums.read_text().replace("files/note", "files/../../beside"))
+        contents.digests["checksums.txt"] = file_digest(checksums)
+        contents.write(backup)
+    else:
+        (checksums if fault == "list lost" else backup / "files" / "note").unlink()
+    monkeypatch.setattr(restoring, "_refuse_to_overwrite", lambda: None)
+
+    with pytest.raises(UnreadableInput, match="Files missing or changed: 1,"):
+        restore(backup)
+
+
+def test_a_backup_holds_nothing_in_memory_for_each_file(home, tmp_path):
+    count, held = 1500, []
+    for number in range(count):
+        (folder := home / "many" / str(number % 30)).mkdir(parents=True, exist_ok=True)
+        (folder / str(number)).touch()
+
+    def measure(stage, done, total):
+        if total >= count and done == 0:
+            tracemalloc.start()
+        elif total >= count and done == total - 1:
+            held.append(tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/search/*")]))
+            tracemalloc.stop()
+
+    back_up(tmp_path, measure)
+
+    assert [len(snapshot.traces) < count / 10 for snapshot in held] == [True, True]
