@@ -12,7 +12,7 @@ from geo.checking import check_visitors_photos, mend_visitors_photos
 from geo.commons import sights
 from geo.commons import tasks as commons
 from geo.landmarks.clusters.refreshing import refresh_clusters
-from geo.landmarks.labels import name_landmarks
+from geo.landmarks.labels import name_changed_landmarks
 from geo.landmarks.reconstruction import requesting
 from geo.landmarks.reconstruction.tasks import build_models
 from geo.locate.queries import purge_expired
@@ -47,7 +47,7 @@ REFRESH_STEPS: list[Step | Batches] = [
     Step("Building the index", lambda job, progress: refresh_index(progress), task="index"),
     LINK,
     Step("Finding landmarks", lambda job, progress: refresh_clusters(progress), task="cluster"),
-    Step("Naming landmarks", lambda job, progress: name_landmarks(progress), task="name"),
+    Step("Naming landmarks", lambda job, progress: name_changed_landmarks(progress), task="name"),
     review.EXAMINE_PHOTOS,
     review.FINISH,
     NAME_BY_LOOKS,

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from hashlib import blake2b
 
-from django.db import transaction
 from django.db.models import QuerySet
 
+from geo.landmarks.clusters.scope import changed_landmarks
 from geo.models import Landmark, LandmarkEdit, LandmarkLabel
 from geo.places.gazetteer.entries import Entry, geonames_url, wiki_title
 from geo.places.naming.names import Naming, name_place
@@ -21,7 +21,7 @@ from search.collection.words import replace_names
 from search.common.chunks import id_list
 from search.common.geometry import Position
 from search.common.progress import Progress, no_progress
-from search.models import Photo, PhotoName, collection_lock
+from search.models import Photo, PhotoName, Revision, changing_collection, collection_lock
 
 MOST_WITNESSES = 40
 MOST_SEARCH_WORDS = 10
@@ -88,6 +88,12 @@ def search_landmarks(text: str, *, public_only: bool) -> list[Landmark]:
     found = list(Landmark.objects.visible(public_only).filter(pk__in=largest))
     current = labels_of(found, public_only=public_only)
     return [landmark for landmark in found if landmark.pk in current]
+
+
+def name_changed_landmarks(progress: Progress = no_progress) -> None:
+    with changed_landmarks("names") as changed:
+        if changed is None or changed:
+            name_landmarks(progress, only=changed)
 
 
 def name_landmarks(
@@ -167,8 +173,10 @@ def _label(
 def _save(labels: list[LandmarkLabel]) -> None:
     if not labels:
         return
-    with transaction.atomic():
-        remaining = set(Landmark.objects.values_list("pk", flat=True))  # a refresh may have merged some meanwhile
+    with changing_collection():
+        named = Landmark.objects.filter(pk__in=id_list(label.landmark_id for label in labels))
+        remaining = dict(named.values_list("pk", "iconic"))  # a refresh may have merged some meanwhile
+        Revision.bump(remaining.values())  # so that the review queue hears of the new names
         LandmarkLabel.objects.bulk_create(
             [label for label in labels if label.landmark_id in remaining],
             update_conflicts=True,

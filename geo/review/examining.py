@@ -16,6 +16,7 @@ from geo.review.unplaced import helped_by, proposal_for, seek
 from search.common.chunks import id_list, in_chunks
 from search.common.geometry import Position, distance_m
 from search.engine.describing import load_descriptions
+from search.jobs.bookmarks import pending
 from search.models import Edge, IndexEntry, Photo, collection_lock
 from search.vision.parameters import CHANCE, SCORING
 
@@ -62,6 +63,7 @@ def photos_to_examine() -> list[int]:
     ]
     restated = Q(photo__latitude=None) & ~Q(examination__stated_place=F("photo__place"))
     moved = IndexEntry.objects.filter(Q(examination__isnull=True) | ~Q(*same) | restated, linked=True)
+    moved = moved.filter(photo__in=id_list(pending("examinations", moved, "photo")))
     rows = list(moved.values_list("photo", "photo__latitude", "photo__longitude", "examination__latitude"))
     stale = {pk for pk, *_ in rows}
     arrived = {pk: Position(north, east) for pk, north, east, _ in rows if north is not None and east is not None}

@@ -9,11 +9,12 @@ from django.db.models import F, Q, QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
+from geo.landmarks.clusters.scope import changed_landmarks
 from geo.locate.answer import Location
 from geo.models import Contribution, Landmark, LandmarkLabel, Proposal, Settled
 from geo.places.naming.words import run_together
 from geo.review.decisions import Conflict, Draft, Subject
-from search.common.chunks import in_chunks
+from search.common.chunks import id_list, in_chunks
 from search.common.geometry import distance_m
 from search.models import Photo, PositionSource, collection_lock
 
@@ -120,8 +121,13 @@ def _gist(proposal: Proposal) -> tuple[Any, ...]:
 
 def propose_landmarks() -> bool:
     """Asks about each landmark once, as new or as doubtfully named. Says whether the queue changed."""
-    labels = LandmarkLabel.objects.filter(public_only=F("landmark__public"), landmark__edit=None)
-    asked = dict(Proposal.objects.filter(landmark__isnull=False).values_list("landmark", "details__fingerprint"))
+    with changed_landmarks("landmark proposals") as ids:
+        return _propose_about(Q(landmark__isnull=False) if ids is None else Q(landmark__in=id_list(ids)))
+
+
+def _propose_about(landmarks: Q) -> bool:
+    labels = LandmarkLabel.objects.filter(landmarks, public_only=F("landmark__public"), landmark__edit=None)
+    asked = dict(Proposal.objects.filter(landmarks).values_list("landmark", "details__fingerprint"))
     stale = [pk for pk, fingerprint in labels.values_list("landmark", "fingerprint") if asked.get(pk) != fingerprint]
     changed = False
     for chunk in in_chunks(stale):

@@ -81,6 +81,12 @@ class Roster:
     public: NDArray[np.bool_]
     segments: NDArray[np.uint64]  # the `segment_key` of the part of the index that holds each
 
+    def rows_of(self, photo_ids: Iterable[int]) -> NDArray[np.int64]:
+        """In order of id. A photo that has gone is left out."""
+        wanted = np.array(sorted(photo_ids), np.int64)
+        rows = self.ids.searchsorted(wanted)
+        return rows[self.ids.searchsorted(wanted, "right") > rows]
+
 
 def current_roster() -> Roster:
     return Roster(*_follower.current()[1])

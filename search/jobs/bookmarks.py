@@ -30,13 +30,18 @@ class News:
 
 
 @contextmanager
-def catching_up(name: str, basis: str = "") -> Iterator[News]:
-    """The bookmark moves only if the block ends without an error. Another `basis` makes all photos news."""
+def catching_up(name: str, basis: str = "", *, resumable: bool = True) -> Iterator[News]:
+    """The bookmark moves only if the block ends without an error. Another `basis` makes all photos news.
+
+    Work that is not `resumable` looks at all photos after it has been cut short.
+    """
     now, altered = Revision.objects.values_list("number", "altered").first() or (0, 0)
     basis = xxh3_128_hexdigest(basis.encode())
     mark = Bookmark.objects.filter(pk=name, basis=basis, revision__gte=altered).first()
     changed = changed_since(mark.revision) if mark else None
     news = News(changed.union(mark.waiting) if mark and changed is not None else None)
+    if changed and not resumable:
+        Bookmark.objects.filter(pk=name).update(revision=-1)
     yield news
     if len(news.waiting) > MOST_FOLLOWED:
         drop_bookmarks([name])
@@ -44,7 +49,10 @@ def catching_up(name: str, basis: str = "") -> Iterator[News]:
         fresh = Bookmark(name=name, revision=now, basis=basis, waiting=news.waiting, thorough_at=timezone.now())
         columns = ["revision", "basis", "waiting", "thorough_at"]
         Bookmark.objects.bulk_create([fresh], update_conflicts=True, unique_fields=["name"], update_fields=columns)
-    elif (mark.revision, mark.waiting) != (now, news.waiting):  # one that was dropped meanwhile stays dropped
+    elif changed or (mark.revision, mark.waiting) != (
+        now,
+        news.waiting,
+    ):  # one that was dropped meanwhile stays dropped
         Bookmark.objects.filter(pk=name, basis=basis).update(revision=now, waiting=news.waiting)
 
 

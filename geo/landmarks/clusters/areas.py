@@ -42,6 +42,17 @@ def memberships(positions: NDArray[np.float64], centres: NDArray[np.float64]) ->
     return [Membership(np.array(circle, np.int64), home[circle] == number) for number, circle in enumerate(circles)]
 
 
+def near(
+    latitudes: NDArray[np.float64], longitudes: NDArray[np.float64], spots: NDArray[np.float64], metres: float
+) -> NDArray[np.int64]:
+    """Ascending indices of the places, NaN for none, that are so near one of the (S, 2) spots. S may be 0."""
+    band = np.degrees(1.01 * metres / EARTH_RADIUS_M)
+    parallels = np.append(np.sort(spots[:, 0]), np.inf)
+    maybe = np.flatnonzero(parallels[parallels[:-1].searchsorted(latitudes - band)] <= latitudes + band)
+    points = _in_metres(np.column_stack([latitudes[maybe], longitudes[maybe]]))
+    return maybe[np.asarray(KDTree(_in_metres(spots)).query(points)[0]) <= metres]
+
+
 def _in_metres(positions: NDArray[np.float64]) -> NDArray[np.float64]:
     """Points in space. Over two kilometres a chord is shorter than its great circle by a hundredth of a millimetre."""
     return to_unit_vectors(positions.reshape(-1, 2)) * EARTH_RADIUS_M

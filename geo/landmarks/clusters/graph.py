@@ -1,5 +1,6 @@
 """The collection as arrays: which photos there are, where, and which match."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array, csr_array
 
 from geo.landmarks.clusters.views import Indices, Mask
+from search.common.chunks import id_list
 from search.engine.graph import PhotoMatch
 from search.models import Edge, Photo
 from search.vision.parameters import SCORING
@@ -54,6 +56,11 @@ def unlinked_graph(photos: QuerySet[Photo]) -> Graph:
 
 def load_graph() -> Graph:
     return linked_graph(Photo.objects.all(), strong_edges())
+
+
+def graph_of(photo_ids: Iterable[int]) -> Graph:
+    ids = id_list(photo_ids)
+    return linked_graph(Photo.objects.filter(pk__in=ids), strong_edges().filter(a__in=ids))
 
 
 def linked_graph(among: QuerySet[Photo], links: QuerySet[Edge]) -> Graph:

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from geo.landmarks.clusters.graph import Graph
+from geo.landmarks.clusters.scope import LandmarkPhoto
 from geo.landmarks.clusters.views import FoundView, Indices, group_views
 from geo.models import Landmark, LandmarkEdit, ViewCluster, ViewMember
+from search.common.chunks import id_list
 from search.common.geometry import most_central
-from search.models import collection_lock
+from search.models import Revision, collection_lock
 
 MIN_PHOTOS = 2
-LandmarkPhoto = Landmark.photos.through
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,17 +116,23 @@ def _claims(groups: list[Group], edits: list[LandmarkEdit]) -> dict[int, set[int
     return claims
 
 
-def refresh_landmarks(graph: Graph) -> None:
-    members = defaultdict(list)
-    for view_id, photo_id in ViewMember.objects.order_by("photo_id").values_list("view_id", "photo_id").iterator():
+def refresh_landmarks(graph: Graph, *, only: set[int] | None = None) -> None:
+    """All of them, or `only` the landmarks of a `Scope`, given the graph of its photos."""
+    views, landmarks, edits = ViewCluster.objects.all(), Landmark.objects.all(), LandmarkEdit.objects.all()
+    if only is not None:
+        views = views.filter(centre__in=id_list(graph.ids.tolist()))
+        landmarks, edits = landmarks.filter(pk__in=id_list(only)), edits.filter(pk__in=id_list(only))
+    members, rows = defaultdict(list), ViewMember.objects.filter(view__in=views).order_by("photo_id")
+    for view_id, photo_id in rows.values_list("view_id", "photo_id").iterator():
         members[view_id].append(photo_id)
-    found = _group(graph, members)
+    found = _group(graph, list(views.order_by("centre_id", "public")), members)
     with collection_lock():  # or a curator's edit could be overwritten
         before: dict[int, set[int]] = defaultdict(set)
-        for landmark_id, photo_id in LandmarkPhoto.objects.values_list("landmark_id", "photo_id").iterator():
+        held = LandmarkPhoto.objects.filter(landmark__in=landmarks)
+        for landmark_id, photo_id in held.values_list("landmark_id", "photo_id").iterator():
             before[landmark_id].add(photo_id)
-        stored = Landmark.objects.in_bulk()
-        groups, edited = apply_edits(found, members, list(LandmarkEdit.objects.all()), graph)
+        stored = landmarks.in_bulk()
+        groups, edited = apply_edits(found, members, list(edits), graph)
         for pk, group in edited.items():
             save_landmark(stored.pop(pk, Landmark(pk=pk)), group, before.pop(pk, set()))
         heirs = inherit([group.witness_ids for group in groups], [group.public for group in groups], before)
@@ -133,6 +140,7 @@ def refresh_landmarks(graph: Graph) -> None:
             landmark = stored.pop(heirs[number]) if number in heirs else Landmark()
             save_landmark(landmark, group, before.get(landmark.pk, set()))
         for landmark in stored.values():
+            Revision.bump(before[landmark.pk])
             landmark.delete()
 
 
@@ -156,8 +164,7 @@ def inherit(groups: list[list[int]], public: list[bool], before: dict[int, set[i
     return heirs
 
 
-def _group(graph: Graph, members: dict[int, list[int]]) -> list[Group]:
-    rows = list(ViewCluster.objects.order_by("centre_id", "public"))
+def _group(graph: Graph, rows: list[ViewCluster], members: dict[int, list[int]]) -> list[Group]:
     views = [FoundView(int(graph.indices(row.centre_id)), graph.indices(members[row.pk]), row.public) for row in rows]
     groups = []
     for numbers in group_views(views, graph.links, graph.positions, graph.public):
@@ -182,10 +189,12 @@ def _group(graph: Graph, members: dict[int, list[int]]) -> list[Group]:
 
 def save_landmark(landmark: Landmark, group: Group, photos_before: set[int]) -> None:
     values = group.iconic_id, group.anchor_id, group.public
-    if (landmark.iconic_id, landmark.anchor_id, landmark.public) != values:
+    if altered := (landmark.iconic_id, landmark.anchor_id, landmark.public) != values:
         landmark.iconic_id, landmark.anchor_id, landmark.public = values
         landmark.save()
     if group.photo_ids != photos_before:
         landmark.photos.set(group.photo_ids)
+    if altered or group.photo_ids != photos_before:
+        Revision.bump(group.photo_ids | photos_before)  # so that it is named again
     if strays := [view.pk for view in group.views if view.landmark_id != landmark.pk]:
         ViewCluster.objects.filter(pk__in=strays).update(landmark=landmark)

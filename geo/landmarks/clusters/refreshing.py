@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from django.db import IntegrityError, transaction
 from django.db.models import Q
-from numpy.typing import NDArray
 
-from geo.landmarks.clusters.areas import Membership, choose_centres, memberships
-from geo.landmarks.clusters.graph import Graph, is_strong, load_graph, strong_edges
+from geo.landmarks.clusters.graph import Graph, graph_of, is_strong, load_graph, strong_edges
 from geo.landmarks.clusters.groups import refresh_landmarks
+from geo.landmarks.clusters.scope import scope_of, state_of_edits
+from geo.landmarks.clusters.settling import Area, outdated_circles, settle_all, settle_around
 from geo.landmarks.clusters.views import Mask, find_views
 from geo.models import CentreSearch, GeoCluster, ViewCluster, ViewMember
+from search.common.chunks import id_list
 from search.common.progress import Progress, no_progress
 from search.engine.graph import match_photos
+from search.jobs.bookmarks import catching_up
+from search.models import collection_lock
 
 FIRST_SHORTLIST = 64
 CENTRE = (None, np.eye(3).tolist())  # its own inliers and transform
@@ -73,52 +76,47 @@ def _linked(photo_id: int) -> dict[int, CentreMatch]:
 
 
 def refresh_clusters(progress: Progress = no_progress) -> None:
-    graph = load_graph()
     # A photo that is removed meanwhile cannot be referred to. Its removal asks for another refresh.
-    with suppress(IntegrityError):
-        areas, linked = _settle_areas(graph), np.diff(graph.links.indptr) > 0
-        for done, (area, (members, at_home)) in enumerate(areas):
-            progress("Finding landmarks", done, len(areas))
-            if not area.fingerprint and not linked[members].any():
-                continue
-            part = graph.part(members)
-            if (fingerprint := _fingerprint(part, at_home)) != area.fingerprint:
-                area.fingerprint = fingerprint
-                _redo_views(area, part, at_home)
-        refresh_landmarks(graph)
+    with suppress(IntegrityError), catching_up("landmarks", state_of_edits(), resumable=False) as news:
+        if news.photo_ids is None:
+            areas, graph = settle_all(), load_graph()
+            _refresh_views(areas, graph, progress)
+            refresh_landmarks(graph)
+        elif news.photo_ids:
+            _refresh_around(news.photo_ids, progress)
 
 
-def _settle_areas(graph: Graph) -> list[tuple[GeoCluster, Membership]]:
-    """A centre stays for as long as its photo does, so a new photo disturbs no other area."""
-    circles = list(GeoCluster.objects.filter(centre__isnull=False).order_by("pk"))
-    indices = graph.indices(np.array([circle.centre_id for circle in circles]))
-    kept = []
-    for circle, index in zip(circles, indices, strict=True):
-        if index >= 0 and tuple(graph.positions[index]) == (circle.latitude, circle.longitude):
-            kept.append(circle)
-        else:
-            circle.delete()
-    placed = np.flatnonzero(~np.isnan(graph.positions[:, 0]))
-    positions = graph.positions[placed]
-    kept += GeoCluster.objects.bulk_create(
-        GeoCluster(centre_id=graph.ids[placed[new]], latitude=positions[new, 0], longitude=positions[new, 1])
-        for new in choose_centres(positions, _centres(kept))
-    )
-    areas = [
-        (circle, Membership(placed[members], at_home))
-        for circle, (members, at_home) in zip(kept, memberships(positions, _centres(kept)), strict=True)
-    ]
-    if len(unplaced := np.flatnonzero(np.isnan(graph.positions[:, 0]))):
-        areas.append(
-            (GeoCluster.objects.get_or_create(centre=None)[0], Membership(unplaced, np.full(len(unplaced), True)))
-        )
-    else:
-        GeoCluster.objects.filter(centre=None).delete()
-    return areas
+def _refresh_around(changed: set[int], progress: Progress) -> None:
+    outdated = outdated_circles(changed)
+    affected = changed | _in_views(outdated)
+    areas = settle_around(changed, outdated)
+    clusters = [area.cluster for area in areas]
+    affected |= _in_views(clusters)
+    _refresh_views(areas, graph_of({pk for area in areas for pk in area.photo_ids.tolist()}), progress)
+    with collection_lock():
+        if scope := scope_of(affected | _in_views(clusters)):
+            refresh_landmarks(graph_of(scope.photo_ids), only=scope.landmark_ids)
+            return
+    refresh_landmarks(load_graph())
 
 
-def _centres(circles: list[GeoCluster]) -> NDArray[np.float64]:
-    return np.array([(circle.latitude, circle.longitude) for circle in circles], np.float64)
+def _in_views(clusters: list[GeoCluster]) -> set[int]:
+    members = ViewMember.objects.filter(view__area__in=id_list(cluster.pk for cluster in clusters))
+    return set(members.values_list("photo", flat=True))
+
+
+def _refresh_views(areas: list[Area], graph: Graph, progress: Progress) -> None:
+    linked = np.diff(graph.links.indptr) > 0
+    for done, (area, photo_ids, at_home) in enumerate(areas):
+        progress("Finding landmarks", done, len(areas))
+        members = graph.indices(photo_ids)
+        members, at_home = members[members >= 0], at_home[members >= 0]
+        if not area.fingerprint and not linked[members].any():
+            continue
+        part = graph.part(members)
+        if (fingerprint := _fingerprint(part, at_home)) != area.fingerprint:
+            area.fingerprint = fingerprint
+            _redo_views(area, part, at_home)
 
 
 def _fingerprint(area: Graph, at_home: Mask) -> str:

@@ -5,11 +5,13 @@ A view is a centre photo with the photos that match it. An area's views cover it
 
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, diags_array
+from scipy.sparse.csgraph import connected_components
 
 from geo.landmarks.clusters.areas import RADIUS_M
 from search.common.geometry import distance_m
@@ -93,11 +95,21 @@ def group_views(
         reach = _shared_subjects(evidence, links, centres)
         _follow(groups, list(groups), reach, left, layer)
         free = np.flatnonzero(left & layer)
-        leaders = free[cover(reach[free][:, free])].tolist()
+        leaders = free[_leaders(reach[free][:, free])].tolist()
         groups |= {leader: [leader] for leader in leaders}
         left[leaders] = False
         _follow(groups, leaders, reach, left, layer)
     return list(groups.values())
+
+
+def _leaders(reach: csr_array) -> Indices:
+    """Each connected part is covered by itself, so the result is the same whatever else is grouped with it."""
+    part_of = connected_components(reach, directed=False)[1]
+    order = np.argsort(part_of, kind="stable")
+    blocks, chosen = reach[order][:, order], [order[:0]]
+    for start, end in pairwise([0, *np.cumsum(np.bincount(part_of)).tolist()]):
+        chosen.append(order[start:end] if end - start == 1 else order[start + cover(blocks[start:end, start:end])])
+    return np.concatenate(chosen)
 
 
 def _follow(groups: dict[int, list[int]], leaders: list[int], reach: csr_array, left: Mask, layer: Mask) -> None:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from django.db import connection
@@ -63,7 +65,7 @@ def test_asking_for_few_members_gives_each_view_its_best_and_still_counts_all():
 def test_nothing_is_written_when_nothing_changed():
     with CaptureQueriesContext(connection) as queries:
         refresh_clusters()
-    statements = [query["sql"] for query in queries if "search_revision" not in query["sql"]]  # that one is a lock
+    statements = [query["sql"] for query in queries if not re.search("search_(revision|bookmark)", query["sql"])]
     assert {statement.split()[0] for statement in statements} <= {"SELECT", "DECLARE", "SAVEPOINT", "RELEASE"}
 
 
