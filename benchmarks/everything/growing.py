@@ -3,33 +3,28 @@
 import sqlite3
 from contextlib import closing
 from functools import partial
-from itertools import combinations
 
-import numpy as np
 from django.db import connection
 
 from benchmarks.everything.bench import Bench, Floor, cpu_ms
-from benchmarks.everything.rows import LARGE, PHOTOS_PER_LANDMARK, add_photos
+from benchmarks.everything.rows import LARGE, LINKED_SHARE, PHOTOS_PER_LANDMARK, add_photos, link_runs
 from geo.landmarks.clusters.refreshing import refresh_clusters
-from geo.landmarks.labels import name_landmarks
+from geo.landmarks.labels import name_changed_landmarks
 from geo.models import Landmark
 from geo.review.examining import photos_to_examine
 from geo.review.proposals import propose_landmarks
-from search.models import Edge, Photo, Revision
-
-LINKED_SHARE = 5  # one photo in so many is of a landmark
 
 
 def measure(bench: Bench) -> None:
     photos = add_photos(bench.count(LARGE))
-    _link(photos[: len(photos) // LINKED_SHARE])
+    link_runs(photos[: len(photos) // LINKED_SHARE])
+    _derive()
     _derive()
     what = f"Ten more photos, after {len(photos):,} with {Landmark.objects.count():,} landmarks"
 
     def one_more_ms() -> float:
         before = Landmark.objects.count()
-        _link(add_photos(PHOTOS_PER_LANDMARK))
-        Revision.bump()
+        link_runs(add_photos(PHOTOS_PER_LANDMARK))
         ms = cpu_ms(_derive)
         if Landmark.objects.count() != before + 1:
             raise RuntimeError("They did not form a landmark.")
@@ -42,15 +37,9 @@ def measure(bench: Bench) -> None:
 
 def _derive() -> None:
     refresh_clusters()
-    name_landmarks()
+    name_changed_landmarks()
     photos_to_examine()
     propose_landmarks()
-
-
-def _link(photos: list[Photo]) -> None:
-    runs = (photos[start : start + PHOTOS_PER_LANDMARK] for start in range(0, len(photos), PHOTOS_PER_LANDMARK))
-    same_view = {"inliers": 60, "odds": 8, "transform": np.eye(3).ravel().tolist()}
-    Edge.objects.bulk_create(Edge(a_id=a.pk, b_id=b.pk, **same_view) for run in runs for a, b in combinations(run, 2))
 
 
 def _read_graph() -> None:

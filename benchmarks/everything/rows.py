@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 from django.db import transaction
 
 from geo.models import Decision, Landmark, LandmarkEdit, LandmarkLabel, Proposal
-from search.models import Photo, PhotoFile, Source
+from search.models import Edge, Photo, PhotoFile, Source
 
 LARGE = 100_000
 TOWNS, PHOTOS_PER_LANDMARK = 200, 10
+LINKED_SHARE = 5  # one photo in so many is of a landmark
 
 
 @transaction.atomic
@@ -21,6 +23,12 @@ def add_photos(count: int) -> list[Photo]:
     photos = Photo.objects.bulk_create(_photos(count // PHOTOS_PER_LANDMARK, first=Photo.objects.count()))
     PhotoFile.objects.bulk_create(PhotoFile(source=source, photo=each, path=f"/rows/{each.name}") for each in photos)
     return photos
+
+
+def link_runs(photos: list[Photo]) -> None:
+    runs = (photos[start : start + PHOTOS_PER_LANDMARK] for start in range(0, len(photos), PHOTOS_PER_LANDMARK))
+    same_view = {"inliers": 60, "odds": 8, "transform": np.eye(3).ravel().tolist()}
+    Edge.objects.bulk_create(Edge(a_id=a.pk, b_id=b.pk, **same_view) for run in runs for a, b in combinations(run, 2))
 
 
 @transaction.atomic

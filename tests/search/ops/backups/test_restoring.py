@@ -29,7 +29,10 @@ def upload(run_jobs, *seeds):
 
 
 def rows(backup):
-    return {path.name: [*map(json.loads, path.read_text().splitlines())] for path in (backup / "tables").iterdir()}
+    tables = {path.name: [*map(json.loads, path.read_text().splitlines())] for path in (backup / "tables").iterdir()}
+    for row in tables["search.photowords.jsonl"]:  # PostgreSQL gives the terms back in quotes
+        row[1] = set(row[1].replace("'", "").split())
+    return tables
 
 
 def test_moving_to_postgresql_and_back_keeps_every_row_file_and_answer(
