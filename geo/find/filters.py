@@ -1,7 +1,10 @@
 """Which photos are wanted, and in what order."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time
+from itertools import islice
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
@@ -11,12 +14,14 @@ from geo.models import Proposal
 from search.collection.words import photos_with_words
 from search.common.chunks import id_list
 from search.common.errors import UnreadableInput
-from search.models import Photo, PhotoFile, PositionSource
+from search.formats.terms import Fit
+from search.models import Photo, PhotoFile, PhotoMeaning, PositionSource
 
 MOST_CHARACTERS = 200
 MOST_COUNTED = 1000  # counting every photo with a common word would take longer as the collection grows
 NO_POSITION = "none"
 POSITION_CHOICES = [(NO_POSITION, "No position"), *PositionSource.choices]
+_NUMBERED = re.compile(r"\S*\d\S*")
 
 
 class State(TextChoices):
@@ -63,6 +68,8 @@ class PhotoFilter:
             raise UnreadableInput(f"Search for at most {MOST_CHARACTERS} characters.")
         if not all(MINYEAR <= year <= MAXYEAR for year in years):
             raise UnreadableInput(f"A year must be from {MINYEAR} to {MAXYEAR}.")
+        if self.order and self.order not in Order.values:
+            raise UnreadableInput(f"The order must be {' or '.join(Order.values)}.")
         if years != sorted(years):
             raise UnreadableInput(f"The first year, {years[0]}, is after the last, {years[1]}.")
 
@@ -76,17 +83,18 @@ class PhotoFilter:
         return passing.filter(pk__in=id_list(self._with_words(None))) if self.words else passing
 
     def ids(self, most: int | None = None) -> list[int]:
-        return list(self._ranked(most))
+        return list(self.ranked(most))
 
     def page(self, offset: int, limit: int) -> Page:
         most = max(MOST_COUNTED, offset + limit) + 1
-        ranked = self._ranked(most)
+        ranked = self.ranked(most)
         ids = list(ranked)[offset : offset + limit]
         photos = Photo.objects.visible(self.public_only).in_bulk(ids)
         by_looks = {pk for pk in ids if ranked[pk]}
-        return Page([photos[pk] for pk in ids if pk in photos], by_looks, len(ranked), len(ranked) < most)
+        total, is_exact = (len(ranked), len(ranked) < most) if self.words else (self.photos().count(), True)
+        return Page([photos[pk] for pk in ids if pk in photos], by_looks, total, is_exact)
 
-    def _ranked(self, most: int | None) -> dict[int, bool]:
+    def ranked(self, most: int | None) -> dict[int, bool]:
         """Ids in order, each with whether it was found by its looks."""
         in_own_order = not self.order and self.among is None
         found = self._with_words(most if in_own_order else None) if self.words else {}
@@ -104,7 +112,26 @@ class PhotoFilter:
 
     def _with_words(self, most: int | None) -> dict[int, bool]:
         passing = self._apart_from_words()
-        return dict.fromkeys(photos_with_words(passing, self.words, public_only=self.public_only, most=most), False)
+        found = dict.fromkeys(photos_with_words(passing, self.words, public_only=self.public_only, most=most), False)
+        if self.looks and len(found) != most and PhotoMeaning.objects.exists():
+            unseen = (pk for pk in self._showing(passing) if pk not in found)
+            found |= dict.fromkeys(list(islice(unseen, most and most - len(found))), True)
+        return found
+
+    def _showing(self, passing: QuerySet[Photo]) -> Iterator[int]:
+        """Years and shelf marks cannot be seen, so they must be among the photo's words."""
+        from geo.find.looks import photos_showing  # loads the model
+
+        subject, numbers = _NUMBERED.sub("", self.words).strip(), " ".join(_NUMBERED.findall(self.words))
+        best = photos_showing(subject)
+        for start in range(0, len(best), MOST_COUNTED):
+            chunk = best[start : start + MOST_COUNTED]
+            photos = passing.filter(pk__in=id_list(chunk))
+            if numbers:
+                kept = set(photos_with_words(photos, numbers, public_only=self.public_only, fits=[Fit.LOOSE]))
+            else:
+                kept = set(photos.values_list("pk", flat=True))
+            yield from filter(kept.__contains__, chunk)
 
     def _apart_from_words(self) -> QuerySet[Photo]:
         photos = Photo.objects.visible(self.public_only)

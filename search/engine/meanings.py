@@ -1,5 +1,6 @@
 """The world model, which gives photos and texts their meanings: unit vectors that are close when they fit."""
 
+import re
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -96,6 +97,14 @@ def text_meanings(texts: Sequence[str]) -> Meanings:
     with _loading:
         tower = _text_tower(graph_path(current_world_model()))
     return tower(texts)
+
+
+def is_wording(text: str) -> bool:
+    """False for no words, or random Latin letters, which the model would take for a foreign place. It must be ready."""
+    with _loading:
+        tower = _text_tower(graph_path(current_world_model()))
+    words = re.findall(r"[^\W\d_]+", text)
+    return bool(words) and all(tower.knows(word) for word in words if word.isascii())
 
 
 @lru_cache(maxsize=1)

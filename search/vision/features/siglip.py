@@ -69,6 +69,10 @@ class TextTower:
             row[: len(pieces) + 1] = [*pieces, self._tokeniser.eos_id()]
         return ids
 
+    def knows(self, word: str) -> bool:
+        """A word of any language is one token or a few long ones, whereas random letters fall into short ones."""
+        return len(self._tokeniser.encode(f" {word.lower()}")) <= max(1, (len(word) + 1) // 4)
+
     def typical_keys_and_values(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(layers, 2, 64, D), the mean over some short texts."""
         *states, _ = self._states(self.token_ids(texts))
