@@ -12,13 +12,13 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 from geo.common.bounds import Bounds, in_view
 from geo.models import Proposal
 from search.collection.words import photos_with_words
-from search.common.chunks import id_list
+from search.common.chunks import CHUNK, id_list
 from search.common.errors import UnreadableInput
 from search.formats.terms import Fit
 from search.models import Photo, PhotoFile, PhotoMeaning, PositionSource
 
 MOST_CHARACTERS = 200
-MOST_COUNTED = 1000  # counting every photo with a common word would take longer as the collection grows
+MOST_COUNTED = 200  # counting every photo with a common word would take longer as the collection grows
 NO_POSITION = "none"
 POSITION_CHOICES = [(NO_POSITION, "No position"), *PositionSource.choices]
 _NUMBERED = re.compile(r"\S*\d\S*")
@@ -124,8 +124,8 @@ class PhotoFilter:
 
         subject, numbers = _NUMBERED.sub("", self.words).strip(), " ".join(_NUMBERED.findall(self.words))
         best = photos_showing(subject)
-        for start in range(0, len(best), MOST_COUNTED):
-            chunk = best[start : start + MOST_COUNTED]
+        for start in range(0, len(best), CHUNK):
+            chunk = best[start : start + CHUNK]
             photos = passing.filter(pk__in=id_list(chunk))
             if numbers:
                 kept = set(photos_with_words(photos, numbers, public_only=self.public_only, fits=[Fit.LOOSE]))

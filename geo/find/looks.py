@@ -17,7 +17,7 @@ from search.vision.ranking.fits import fits
 
 # Some photos fit any text. So a photo must fit the words better than it fits these, by this much.
 NONSENSE = ("wtgmlquc", "aqaw fkaflmggf", "ykxxcq wdissykvr", "uvxtvno", "hegyrq", "smciiug xnfpva", "qoeco", "cpyboo")
-LEAST_LEAD = 0.03
+LEAST_LEAD = 0.025
 
 _reading = Lock()
 
@@ -37,13 +37,15 @@ def photos_showing(text: str) -> list[int]:
         return []
     model = current_world_model().name
     ids, blocks = _vectors(model)
-    leads = np.concatenate([np.empty(0), *(fits(block, _meaning(model, text) - _nonsense(model)) for block in blocks)])
+    leads = np.concatenate(
+        [np.empty(0), *(fits(block, meaning_of(model, text) - _nonsense(model)) for block in blocks)]
+    )
     passing = np.flatnonzero(leads >= LEAST_LEAD)
     return ids[passing[np.argsort(-leads[passing], kind="stable")]].tolist()  # type: ignore[no-any-return]
 
 
 @lru_cache(maxsize=64)  # a page asks for its list and its map
-def _meaning(_model: str, text: str) -> Meanings:
+def meaning_of(_model: str, text: str) -> Meanings:
     return np.asarray(text_meanings([text])[0])
 
 

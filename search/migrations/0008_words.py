@@ -11,7 +11,9 @@ _DROP = (
     "VALUES ('delete', old.photo_id, old.terms);"
 )
 _STATEMENTS = {
-    "postgresql": ["CREATE INDEX search_photowords_index ON search_photowords USING gin (terms)"],
+    "postgresql": [
+        "CREATE INDEX search_photowords_index ON search_photowords USING gin (terms, (ARRAY[photo_id / 2048]))"
+    ],
     "sqlite": [
         "CREATE VIRTUAL TABLE search_photowords_index USING fts5 "
         "(terms, content=search_photowords, content_rowid=photo_id, tokenize=ascii, detail=none, columnsize=0)",

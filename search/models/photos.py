@@ -163,6 +163,11 @@ class Photo(Recorded):
         return self.date or (f"{self.date_first.day} {self.date_first:%B %Y}" if self.date_first else "")
 
     @property
+    def placed_as(self) -> str:
+        """The name that a curator confirmed with its position, if any. It may have come from a private photo."""
+        return str(self.corrections.get("placing", {}).get("name") or "")
+
+    @property
     def position(self) -> Position | None:
         return None if self.latitude is None or self.longitude is None else Position(self.latitude, self.longitude)
 

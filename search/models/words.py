@@ -14,15 +14,18 @@ from search.models.revision import collection_lock
 
 _PUBLIC = ("name", "author", "licence", "date")
 _PRIVATE = ("shelf_mark", "place")
-WORDED_FIELDS = frozenset(("title", "tags", "extra", "date_first", "date_last", *_PUBLIC, *_PRIVATE))
+WORDED_FIELDS = frozenset(("title", "tags", "extra", "corrections", "date_first", "date_last", *_PUBLIC, *_PRIVATE))
 MOST_YEARS = 25  # "before 1914" is no answer to "1890"
 
 
 class TermsField(AnyField):
-    """Terms with spaces between. PostgreSQL gives each back in quotes, which both databases pass over."""
+    """Terms in order, with spaces between."""
 
     def db_type(self, connection: Any) -> str:
         return "tsvector" if connection.vendor == "postgresql" else "text"
+
+    def from_db_value(self, value: str, *_: object) -> str:
+        return value.replace("'", "")  # PostgreSQL gives each back in quotes
 
 
 class PhotoWords(models.Model):
@@ -87,7 +90,7 @@ def _terms(photo: Any, visitors_names: list[str], curators_names: list[str]) -> 
         years=years if len(years) <= MOST_YEARS else (),
     )
     private = photo_terms(
-        headings=curators_names,
+        headings=[*curators_names, photo.placed_as],
         texts=[*(getattr(photo, field) for field in _PRIVATE), *photo.extra.values()],
         private=True,
     )

@@ -55,6 +55,8 @@ def test_everything_comes_back_and_outlasts_a_refresh(opened, town):
     with httpx.Client(base_url=f"{site}/api/v1/", headers=keys, timeout=600) as api, httpx.Client() as browser:
         assert_same_replies()
         assert browser.get(f"{site}/api/v1/photos/").json()["count"] == 4  # the rest are private
+        assert api.get("photos/", params={"q": "heron"}).json()["count"] == 3
+        assert api.get("photos/", params={"q": "mungo"}).json()["count"] >= 3  # by their landmark's name
 
         photo = {"photo": (town / "queries/query-3.jpg").read_bytes()}
         answer = api.post("locate/", files=photo).json()

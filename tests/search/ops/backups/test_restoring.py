@@ -67,6 +67,10 @@ def test_moving_to_postgresql_and_back_keeps_every_row_file_and_answer(
     answer = json.loads(cli("locate", query, "--format", "jsonl").stdout)
     assert answer["location"] == json.loads(json.dumps(expected["location"]))
     assert answer["status"] == "located"
+    assert (
+        cli("find", "heron", "--format", "jsonl").stdout.count("\n")
+        == Photo.objects.filter(title__contains="Heron").count()
+    )
 
 
 def test_backup_is_of_one_moment_and_holds_up_no_writer(run_jobs, tmp_path):
