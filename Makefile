@@ -15,7 +15,7 @@ tools: .venv/tools-installed
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@echo "Installing into .venv. The first time, this takes a few minutes."
 	$(INSTALL) '.[3d]' || { echo "README.md lists the machines and Python versions that visearch installs on."; exit 1; }
-	$(BIN)/python -m compileall -q frontend geo search visearch_site
+	$(BIN)/python -m compileall -q frontend geo search visearch visearch_site
 	touch $@
 
 .venv/tools-installed: .venv/installed

@@ -21,6 +21,7 @@ Finds where a photo was taken, from a collection of photos whose places are know
   edit            Change a photo's title, date or tags, or undo that
   evaluate        Measure accuracy on photo sets whose answers are known
   export          Write the collection, or a filter of it, to standard output
+  find            Find photos by words, years, source, area or a picture
   gazetteer       Load or fetch the place names that landmarks are named by
   locate          Say where photos were taken
   password        Reset a curator's lost password

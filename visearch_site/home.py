@@ -13,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from search.common.outages import is_disk_full
 from visearch_site import environment
 
+PRIVATE_UMASK = 0o077  # what a data folder holds is private even if the folder is not
 # A data folder has several of these, even one whose first start was cut short.
 _MARKS = {"setup.lock", "secret-key", "visearch.sqlite3", "identity", "format"}
 # What visearch may leave in a folder before that, and what systems put in an empty one.
@@ -29,13 +30,13 @@ def secret_key() -> str:
     return environment.text("VISEARCH_SECRET_KEY") or (stored.read_text() if stored.exists() else _new_key())
 
 
-def prepare_home(*, migrate: bool = True) -> None:
+def prepare_home(*, migrate: bool = True, own_logging: bool = True) -> None:
     """Start Django on a folder that is ready, even if it is new or another process is doing the same."""
     from filelock import FileLock
 
     home = home_folder()
     key = home / "secret-key"
-    os.umask(0o077)  # what it holds is private even if the folder is not
+    os.umask(PRIVATE_UMASK)
     try:
         home.mkdir(parents=True, exist_ok=True)
         _refuse_a_foreign_folder(home, names := set(os.listdir(home)))
@@ -52,6 +53,8 @@ def prepare_home(*, migrate: bool = True) -> None:
             draft.write_text(_new_key())
             draft.replace(key)
         settings.SECRET_KEY = secret_key()  # the settings may have been read before there was one
+        if not own_logging:
+            settings.LOGGING_CONFIG = None
         django.setup()
         if migrate:
             _migrate()

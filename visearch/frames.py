@@ -1,0 +1,32 @@
+"""Photos and answers as GeoDataFrames of points in WGS 84."""
+
+import json
+from collections.abc import Sequence
+
+from geopandas import GeoDataFrame, points_from_xy
+from pandas import DataFrame, to_datetime
+
+from geo.find.records import KEYS, Record
+from geo.locate.printing import Answers, as_geojson
+
+_CRS = "EPSG:4326"
+
+
+def answers_frame(answers: Answers) -> GeoDataFrame:
+    return GeoDataFrame.from_features(json.loads("".join(as_geojson(answers))), crs=_CRS)
+
+
+def photos_frame(found: Sequence[Record]) -> GeoDataFrame:
+    own = [key for key in KEYS if key != "extra"]
+    extras = list(dict.fromkeys(name for record in found for name in record["extra"]))
+    columns = [*own]
+    for name in extras:  # GIS formats ignore case
+        while name.casefold() in {"geometry", *map(str.casefold, columns)}:
+            name = f"extra_{name}"
+        columns.append(name)
+    rows = [[*map(record.get, own), *map(record["extra"].get, extras)] for record in found]
+    table = DataFrame(rows, columns=columns).astype({"latitude": float, "longitude": float, "year": "Int64"})
+    table["taken"] = to_datetime(table["taken"], utc=True)
+    points = points_from_xy(table["longitude"], table["latitude"])
+    points[table["latitude"].isna().to_numpy()] = None
+    return GeoDataFrame(table, geometry=points, crs=_CRS)
