@@ -2,7 +2,7 @@ from django.urls import include, path, re_path
 
 from geo.commons.api import CountView, ImportView, PlacesView
 from geo.compare.api import CompareView, OfferedView
-from geo.explore.api import ClustersView, ExtentView, ListingView
+from geo.explore.api import ClustersView, ExtentView, ListingView, PassingCountView
 from geo.export.api import ExportView
 from geo.find.api import PhotosLikeView, PhotosView
 from geo.landmarks.api import LandmarksView, LandmarkView
@@ -24,6 +24,7 @@ urlpatterns = [
     path("compare/photos/", OfferedView.as_view(), name="api-compare-photos"),
     path("explore/clusters/", ClustersView.as_view(), name="api-explore-clusters"),
     path("explore/photos/", ListingView.as_view(), name="api-explore-photos"),
+    path("explore/count/", PassingCountView.as_view(), name="api-explore-count"),
     path("explore/extent/", ExtentView.as_view(), name="api-explore-extent"),
     path("landmarks/", LandmarksView.as_view(), name="api-landmarks"),
     path("landmarks/<int:pk>/", LandmarkView.as_view(), name="api-landmark"),

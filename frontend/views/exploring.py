@@ -8,12 +8,24 @@ from django.views.decorators.http import require_safe
 from frontend import presenting
 from geo.common.api import PhotoCardSerializer
 from geo.explore.maps import places_of
+from geo.find.filters import MOST_CHARACTERS, Order, year_span
 from geo.landmarks.api import after_merge, landmark_json
 from geo.landmarks.browsing import landmarks_in
 from geo.landmarks.reconstruction.showing import standing_of
 from geo.review.decisions import Subject, last_touching, latest_decision, standing_decisions
 from search.formats.dates import stored_date
-from search.models import Photo
+from search.models import Photo, PhotoMeaning, Source
+
+
+def finder_context(*, public_only: bool) -> dict[str, object]:
+    """What `parts/finder.html` offers."""
+    return {
+        "most_characters": MOST_CHARACTERS,
+        "years": year_span(public_only=public_only),
+        "sources": list(Source.objects.visible(public_only).order_by("name").values_list("pk", "name")),
+        "orders": Order.choices,
+        "knows_looks": PhotoMeaning.objects.filter(**{"photo__public": True} if public_only else {}).exists(),
+    }
 
 
 @require_safe
@@ -22,12 +34,14 @@ def explore_page(request: HttpRequest) -> HttpResponse:
     urls = {
         "clusters": reverse("api-explore-clusters"),
         "photos": reverse("api-explore-photos"),
+        "extent": reverse("api-explore-extent"),
         "photo": reverse("photo", args=[0]),
         "landmarks": reverse("api-landmarks"),
         "landmark": reverse("landmark", args=[0]),
     }
     context = {
         "script_data": {"extent": places.extent, "urls": urls},
+        "finder": finder_context(public_only=not request.user.is_authenticated),
         "unplaced_count": len(places.unplaced_ids),
     }
     return render(request, "frontend/explore.html", context)

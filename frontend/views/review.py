@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from frontend.views.curating import render_live
+from frontend.views.exploring import finder_context
 from geo.common.api import PhotoCardSerializer
 from geo.compare.api import PLACES, MethodsSerializer
 from geo.explore.maps import places_of
@@ -71,7 +72,7 @@ def _groups(item: dict[str, Any]) -> list[tuple[str, str, list[Any]]]:
 def photos_page(request: HttpRequest) -> HttpResponse:
     context = {
         "positions": POSITION_CHOICES,
-        "sources": Source.objects.order_by("name").values_list("pk", "name"),
+        "finder": finder_context(public_only=False),
         "states": State.choices,
         "extent": places_of(Photo.objects.all()).extent,
     }

@@ -125,3 +125,14 @@ class PhotoCardSerializer(serializers.Serializer[Photo]):
     thumbnail_url = PhotoLinkField("photo-thumbnail")
     preview_url = PhotoLinkField("photo-preview")
     original_url = PhotoLinkField("photo-original", for_curators=True)
+
+
+class DatedCardSerializer(PhotoCardSerializer):
+    """A card in a list that can be ordered by date."""
+
+    date = serializers.CharField(source="when", help_text="As it was written. Empty if it has none.")
+    year = serializers.IntegerField(allow_null=True, help_text="The one that it is ordered by.")
+    shelf_mark = serializers.SerializerMethodField(help_text="Empty for visitors.")
+
+    def get_shelf_mark(self, photo: Photo) -> str:
+        return "" if self.context["public_only"] else photo.shelf_mark

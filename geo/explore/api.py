@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from geo.common.api import FiniteField, PhotoCardSerializer, PhotoLinkField, PositionSerializer, ViewField
+from geo.common.api import DatedCardSerializer, FiniteField, PhotoLinkField, PositionSerializer, ViewField
 from geo.common.bounds import Bounds
 from geo.explore.maps import Places, cluster_view, places_of
 from geo.find.api import FilterSerializer, read_filter, read_parameters
@@ -56,7 +56,7 @@ class MapClustersSerializer(serializers.Serializer[Any]):
 
 
 class PhotoListingSerializer(serializers.Serializer[Any]):
-    photos = PhotoCardSerializer(many=True)
+    photos = DatedCardSerializer(many=True)
     count = serializers.IntegerField()
     count_is_exact = serializers.BooleanField(help_text="False if a search stopped counting, and there may be more.")
     by_looks = serializers.ListField(child=serializers.IntegerField(), help_text="Those found by what they show.")
@@ -67,6 +67,10 @@ class ExtentSerializer(serializers.Serializer[Any]):
     extent = serializers.ListField(
         child=serializers.FloatField(), allow_null=True, help_text="West, south, east, north. East may pass 180."
     )
+
+
+class PassingCountSerializer(serializers.Serializer[Any]):
+    count = serializers.IntegerField()
 
 
 def places_passing(wanted: PhotoFilter) -> Places:
@@ -121,6 +125,14 @@ class ListingView(APIView):
         if not (wanted.view or asked["everywhere"]):
             wanted = replace(wanted, has_position=False)
         return Response(listing_reply(wanted, asked["before"]))
+
+
+class PassingCountView(APIView):
+    @extend_schema(
+        summary="Count all that pass a filter", parameters=[FilterSerializer], responses=PassingCountSerializer
+    )
+    def get(self, request: Request) -> Response:
+        return Response({"count": len(places_passing(read_filter(request)).ids)})
 
 
 class ExtentView(APIView):

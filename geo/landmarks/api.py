@@ -8,7 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from geo.common.api import PhotoCardSerializer, PositionSerializer, ViewField, WebLinkField, rows_field
+from geo.common.api import (
+    DatedCardSerializer,
+    PhotoCardSerializer,
+    PositionSerializer,
+    ViewField,
+    WebLinkField,
+    rows_field,
+)
 from geo.landmarks.browsing import (
     MOST_ALIGNED,
     MOST_LISTED,
@@ -80,7 +87,7 @@ class LandmarkDetailSerializer(LandmarkSerializer):
     geonames = ReferenceSerializer(many=True, source="naming.geonames")
     nearby = ReferenceSerializer(many=True, source="naming.nearby", help_text="Entries that no caption mentions.")
     views = SceneSerializer(many=True, help_text=f"The largest {MOST_VIEWS}.")
-    photos = PhotoCardSerializer(many=True, help_text=f"The newest {MOST_PHOTOS}.")
+    photos = DatedCardSerializer(many=True, help_text=f"The first {MOST_PHOTOS} by year. The undated come last.")
     neighbours = NeighbourSerializer(many=True, help_text="The nearest other landmarks.")
 
 

@@ -97,7 +97,7 @@ def portray(landmark: Landmark, *, public_only: bool) -> Portrait:
         **vars(named),
         naming=describe_landmark(landmark, public_only=public_only),
         views=[_scene(view) for view in _views_of(landmark, public_only)],
-        photos=list(landmark.visible_photos(public_only).order_by("-pk")[:MOST_PHOTOS]),
+        photos=list(landmark.visible_photos(public_only).by_date()[:MOST_PHOTOS]),
         neighbours=neighbours_of(landmark, public_only=public_only),
     )
 

@@ -51,7 +51,7 @@ def calls(things, town):
     def add(audience, operations, arguments=None, **body):
         table.update({operation: Call(audience, arguments or {}, body) for operation in operations.split(", ")})
 
-    add(OPEN, "GET status, GET sources, GET landmarks, GET explore/extent, POST albums")
+    add(OPEN, "GET status, GET sources, GET landmarks, GET explore/extent, GET explore/count, POST albums")
     add(OPEN, "GET photos", q="library")
     add(OPEN, "GET places", q="Lisbon")
     add(OPEN, "GET checks/{id}", things["check"])  # its id is its key

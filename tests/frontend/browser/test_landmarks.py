@@ -74,9 +74,9 @@ def test_a_photo_of_an_imported_place_is_located_and_named(site, open_page, town
 @pytest.mark.parametrize("phone", [False, True])
 def test_explore_finds_a_landmark_by_name(site, open_page, axe, phone):
     page = open_page(f"{site}explore/#3/0/100", phone=phone)
-    page.get_by_label("Find a landmark").fill("no such thing")
-    expect(page.locator("#landmark-status")).to_contain_text("No landmark")
-    page.get_by_label("Find a landmark").fill("héron")
+    page.get_by_role("searchbox").fill("no such thing")
+    expect(page.locator("#count")).to_have_text("0 photos found")
+    page.get_by_role("searchbox").fill("héron")
     expect(page.locator("#landmarks h3")).to_have_text([PLACE])
     expect(page.locator("#in-view li")).not_to_have_count(0)
     axe(page)

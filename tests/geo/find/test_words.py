@@ -87,6 +87,13 @@ def test_a_visitor_finds_nothing_private_nor_by_a_curators_column(archive, visit
     assert found(visitor, "tram", state="corrected") == found(visitor, "tram") == ["a", "b", "c"]
 
 
+def test_curators_find_a_photo_by_the_name_that_it_was_placed_under(archive, visitor, curator):
+    Photo.objects.filter(name="d").update(corrections={"placing": {"name": "Quince Tower"}})
+    assert (found(curator, "quince"), found(visitor, "quince")) == (["d"], [])
+    Photo.objects.update(corrections={})
+    assert found(curator, "quince") == []
+
+
 def test_a_private_source_tells_a_visitor_nothing_of_a_public_photo(visitor, curator, tmp_path):
     source = Source.objects.create(name="private", kind=Source.Kind.FOLDER)
     PhotoFile.objects.create(source=source, photo=add("a"), path=tmp_path / "a")
@@ -144,12 +151,25 @@ def test_a_bad_filter_is_refused_with_its_cause(visitor, bad, cause):
     assert (reply.status_code, cause in reply.text) == (400, True)
 
 
+@pytest.mark.parametrize("every", [1, 7, 40])
+def test_the_newest_are_found_however_far_apart_their_ids_lie(db, every):
+    ids = [1 + 500 * k for k in range(400)]  # PostgreSQL is asked block by block
+    Photo.objects.bulk_create(
+        Photo(pk=pk, name="a", width=4, height=3, title="" if k % every else "tram", public=bool(k % 3))
+        for k, pk in enumerate(ids)
+    )
+    wanted = [pk for k, pk in enumerate(ids) if k % 3 and not k % every][::-1]
+    for most in (1, 5, 100, None):
+        assert PhotoFilter(public_only=True, words="tram").ids(most) == wanted[:most]
+
+
 def test_the_map_and_its_list_show_what_is_found(archive, visitor):
     def get(path, **more):
         return visitor.get(f"/api/v1/explore/{path}/", {"q": "tram"} | more).json()
 
     assert [photo["name"] for photo in get("photos", everywhere=True)["photos"]] == ["a", "b", "c"]
     assert (get("photos")["count"], get("photos", bbox="-2,51,-1,52")["count"]) == (2, 1)
+    assert get("count") == {"count": 3}
     assert get("extent") == {"extent": [-1.25, 51.75, -1.25, 51.75]}
     assert [get("clusters", bbox="-2,51,-1,52", zoom=9, q=q)["count"] for q in ("tram", "snow")] == [1, 0]
 

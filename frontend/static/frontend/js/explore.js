@@ -1,17 +1,18 @@
 import { credit, credited } from "./credit.js";
 import { counted, element, find, pageData } from "./dom.js";
-import { get } from "./http.js";
+import { ask, filter, keepView, openFinder, restoreView, sought } from "./finder.js";
+import { looksMark, openListing, photosIn, shortened } from "./listing.js";
 import { clusterPin, createMap, near, showExtent, viewAsHint } from "./map.js";
 import { showLandmarks } from "./sights.js";
 
-const { extent, urls } = pageData("explore");
+const { urls } = pageData("explore");
 const map = createMap(find(".map-frame"));
 const markers = L.layerGroup().addTo(map);
 const list = find("#in-view");
-const more = find("#more");
+const { in_view: inView, has_position: unplaced } = find("#filters").elements;
 const LANDMARK_ROOM = { paddingTopLeft: [110, 132], paddingBottomRight: [50, 40] }; // its marker and name stand above its place
-let pending = null;
-let nextPage = null;
+let { extent } = pageData("explore"); // of the photos that pass the filter
+let [listed, framedFor] = [null, ""];
 
 const pageOf = (photo) => urls.photo.replace("/0/", `/${photo.id}/`);
 
@@ -29,52 +30,70 @@ function markerOf(cluster) {
   return clusterPin(point, cluster, { size: single ? 44 : 52, label, onOpen });
 }
 
-function listPhotos({ photos, next_before }, bbox) {
-  for (const photo of photos) {
-    const label = photo.title || photo.name;
-    const picture = element("img", { src: photo.thumbnail_url, alt: label, loading: "lazy" });
-    list.append(element("li", {}, element("a", { href: pageOf(photo), title: label }, picture), credit(photo)));
-  }
-  more.hidden = next_before === null;
-  nextPage = { ...bbox, before: next_before };
+function card(photo) {
+  const label = photo.title || photo.name;
+  const picture = element("span", { className: "card-photo" }, element("img", { src: photo.thumbnail_url, alt: "", loading: "lazy" }), looksMark(photo));
+  const about = [photo.date, photo.shelf_mark, !photo.position && "No position"].filter(Boolean).join(" · ");
+  const link = element("a", { href: pageOf(photo), title: label }, picture, shortened(label));
+  return element("li", {}, link, element("span", { className: "credit" }, about), credit(photo));
 }
 
-async function load(url, parameters) {
-  return (await get(`${url}?${new URLSearchParams(parameters)}`, { signal: pending.signal })).json();
+function showCount(page) {
+  const where = unplaced?.checked ? " with no position" : "bbox" in JSON.parse(listed ?? "{}") ? " in this view" : "";
+  find("#count").textContent = page ? `${photosIn(page)}${sought() ? " found" : ""}${where}` : "";
+  if (page) find("#problem").textContent = "";
 }
 
 function report(error) {
-  if (error.name !== "AbortError") find("#problem").textContent = `The photos could not be loaded. ${error.message}`;
+  listed = null;
+  find("#problem").textContent = error.status === 400 ? error.message : `The photos could not be loaded. ${error.message}`;
 }
 
-async function update() {
-  pending?.abort();
-  pending = new AbortController();
-  const bbox = map.getBounds().toBBoxString();
-  const { lat, lng } = map.getCenter();
-  history.replaceState(null, "", `#${map.getZoom()}/${lat.toFixed(6)}/${lng.toFixed(6)}`);
-  find("#locate-here").search = new URLSearchParams(viewAsHint(map));
-  const listed = find("#unplaced")?.checked ? {} : { bbox };
-  const [{ count, clusters }, page] = await Promise.all([load(urls.clusters, { bbox, zoom: map.getZoom() }), load(urls.photos, listed)]);
+const showList = openListing(urls.photos, list, card, showCount, report);
+const loadLandmarks = showLandmarks(map, urls);
+
+/** The list follows the map, but a search looks everywhere unless it is told not to. */
+async function updateList() {
+  const { bbox, ...anywhere } = filter(map);
+  const follows = !unplaced?.checked && (bbox || !sought());
+  const parameters = { ...anywhere, ...(follows ? { bbox: map.getBounds().toBBoxString() } : { everywhere: true }) };
+  inView.parentElement.hidden = !sought() || unplaced?.checked;
+  if (listed === JSON.stringify(parameters)) return;
+  listed = JSON.stringify(parameters);
+  await showList(parameters);
+}
+
+async function updateMarkers() {
+  const reply = await ask(urls.clusters, filter(map, { bbox: map.getBounds().toBBoxString(), zoom: map.getZoom(), has_position: "" }));
+  if (!reply) return;
   markers.clearLayers();
-  for (const cluster of clusters) markerOf(cluster).addTo(markers);
-  find("#count").textContent = `${counted(count, "photo")} in this view`;
-  find(".map-button").hidden = !extent || count > 0;
-  find("#problem").textContent = "";
-  list.replaceChildren();
-  listPhotos(page, listed);
+  for (const cluster of reply.clusters) markerOf(cluster).addTo(markers);
+  find(".map-button").hidden = !extent || reply.count > 0;
 }
 
-showLandmarks(map, urls, report);
-map.on("moveend", () => update().catch(report));
-find("#unplaced")?.addEventListener("change", () => update().catch(report));
-find(".map-button").addEventListener("click", showAll);
-more.addEventListener("click", () => {
-  const { before, ...listed } = nextPage;
-  more.hidden = true;
-  load(urls.photos, nextPage).then((page) => listPhotos(page, listed), report);
-});
+function update() {
+  keepView(map);
+  find("#locate-here").search = new URLSearchParams(viewAsHint(map));
+  Promise.all([updateList(), updateMarkers(), loadLandmarks()]).catch(report);
+}
 
-const saved = location.hash.slice(1).split("/").map(Number);
-if (saved.length === 3 && saved.every(Number.isFinite)) map.setView(saved.slice(1), saved[0]);
+/** A new search brings what it finds into view. Other filters leave the map where it is. */
+async function followFilter() {
+  const reply = await ask(urls.extent, filter(map, { bbox: "", has_position: "" }));
+  if (!reply) return;
+  extent = reply.extent;
+  find(".map-button").hidden = !extent || markers.getLayers().length > 0;
+  if (extent && sought() && sought() !== framedFor && !inView.checked) showAll();
+  framedFor = sought();
+}
+
+openFinder(() => {
+  listed = null;
+  update();
+  followFilter().catch(report);
+});
+map.on("moveend", update);
+find(".map-button").addEventListener("click", showAll);
+if (restoreView(map)) framedFor = sought();
 else showAll();
+if (location.search) followFilter().catch(report);

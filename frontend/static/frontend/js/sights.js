@@ -1,24 +1,22 @@
 import { credit, credited } from "./credit.js";
 import { counted, element, find } from "./dom.js";
-import { get } from "./http.js";
-import { fit, near, pin } from "./map.js";
+import { ask, filter } from "./finder.js";
+import { near, pin } from "./map.js";
 
 const SIZE_PX = 56;
 const LIFT_PX = 40; // clear of the marker of the photos that were taken there
 const ROOM_PX = [140, 90]; // for a marker and its name
-const LISTED = 6; // of those that are on the map anyway
-const TYPING_MS = 200;
+const LISTED = 3; // until all are asked for, so that the photos stay in sight
 
 const nameOf = (landmark) => landmark.name || "Unnamed landmark";
 
-/** Explore's landmarks: markers and a list, for the map's view or for what is typed. */
-export function showLandmarks(map, urls, report) {
+/** Explore's landmarks: markers and a list, for the map's view or for what is typed. Gives the function that loads them. */
+export function showLandmarks(map, urls) {
   const markers = L.layerGroup().addTo(map);
-  const field = find("#landmark-search input");
+  const all = find("#all-landmarks");
   const pageOf = (landmark) => urls.landmark.replace("/0/", `/${landmark.id}/`);
   let found = [];
-  let pending = null;
-  let typing = null;
+  let listedInFull = null;
 
   /** The most photographed come first, and win the room. */
   function mark() {
@@ -44,29 +42,24 @@ export function showLandmarks(map, urls, report) {
     return element("li", {}, picture, element("div", {}, element("h3", {}, link), about, credit(landmark.photo)));
   }
 
-  async function load() {
-    pending?.abort();
-    pending = new AbortController();
-    const q = field.value.trim();
-    const unplaced = Boolean(find("#unplaced")?.checked);
-    const parameters = new URLSearchParams({ q, bbox: map.getBounds().toBBoxString(), unplaced });
-    found = await (await get(`${urls.landmarks}?${parameters}`, { signal: pending.signal })).json();
-    find("#landmarks").replaceChildren(...found.slice(0, q || unplaced ? undefined : LISTED).map(row));
-    find("#landmark-status").textContent = q ? (found.length ? `${counted(found.length, "landmark")} found` : `No landmark’s name or tags hold “${q}”.`) : "";
-    mark();
+  function list(most) {
+    find("#landmarks").replaceChildren(...found.slice(0, most).map(row));
+    all.hidden = found.length <= most;
+    all.textContent = `Show ${counted(found.length - most, "more landmark")}`;
   }
 
-  async function search() {
-    await load();
-    const placed = field.value.trim() ? found.filter(({ position }) => position) : [];
-    if (placed.length) fit(map, L.latLngBounds(placed.map(({ position }) => near(position, placed[0].position.longitude))).pad(0.3), 17);
-  }
-
-  map.on("moveend", () => (field.value.trim() ? mark() : load().catch(report)));
-  field.addEventListener("input", () => {
-    clearTimeout(typing);
-    typing = setTimeout(() => search().catch(report), TYPING_MS);
+  all.addEventListener("click", () => {
+    listedInFull = location.search;
+    list(Infinity);
+    find("#landmarks").children[LISTED].querySelector("a").focus();
   });
-  find("#unplaced")?.addEventListener("change", () => load().catch(report));
-  field.form.addEventListener("submit", (event) => event.preventDefault());
+
+  return async function load() {
+    const { q = "", has_position, year_from, year_to, source, ids } = filter(map);
+    const reply = await ask(urls.landmarks, { q, bbox: map.getBounds().toBBoxString(), unplaced: Boolean(has_position) });
+    if (!reply) return;
+    found = year_from || year_to || source || ids ? [] : reply; // their covers and counts would not pass these
+    list(listedInFull === location.search ? Infinity : LISTED);
+    mark();
+  };
 }

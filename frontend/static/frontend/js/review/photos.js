@@ -1,58 +1,76 @@
 import { attempt } from "../actions.js";
 import { counted, element, find, onSubmit, pageData } from "../dom.js";
+import { ask, filter, keepView, openFinder, restoreView } from "../finder.js";
 import { get } from "../http.js";
+import { keep, looksMark, openListing, photosIn, shortened } from "../listing.js";
 import { clusterPin, createMap, near, showExtent } from "../map.js";
 import { api, openDesk } from "./desk.js";
 import { pickPoints, pointIn } from "./picking.js";
 
+const IDS_AT_ONCE = 500;
 const origins = pageData("origins");
 const map = createMap(find(".map-frame"));
 const markers = L.layerGroup().addTo(map);
 const list = find("#listed");
-const selected = new Set();
-const latest = {};
+const inView = find("#filters").elements.in_view;
+const selected = new Set(history.state?.selected);
 let seen = 0;
-let nextBefore = null;
+let listed = null; // the filter that the list stands for
 
-/** Resolves to null if a newer request to the same path has overtaken it. */
-async function load(path, parameters = {}) {
-  const filters = [...new FormData(find("#filters"))].filter(([, value]) => value);
-  const request = (latest[path] = get(`${api(`photos/${path}`)}?${new URLSearchParams([...filters, ...Object.entries(parameters)])}`));
-  const reply = await (await request).json();
-  return latest[path] === request ? reply : null;
-}
-
+const boxes = () => [...list.querySelectorAll("input")];
+const idsPassing = async (parameters) => (await (await get(`${api("photos/ids/")}?${new URLSearchParams(parameters)}`)).json()).photo_ids;
 const report = (error) => (find("#problem").textContent = error.message);
 
 function showSelection() {
-  for (const box of list.querySelectorAll("input")) box.checked = selected.has(Number(box.value));
+  for (const box of boxes()) box.checked = selected.has(Number(box.value));
   find("#selection").hidden = !selected.size;
   find("#selected").textContent = `${counted(selected.size, "photo")} selected`;
+  keep({ selected: [...selected] });
 }
 
 function card(photo) {
-  const picture = element("span", { className: "card-photo" }, element("img", { src: photo.thumbnail_url, alt: "", loading: "lazy" }));
-  const text = element("span", { className: "card-text" }, element("span", { className: "one-line" }, photo.name), origins[photo.position_source]);
-  return element("li", { className: "card" }, element("label", {}, element("input", { type: "checkbox", value: photo.id }), picture, text));
+  const picture = element("span", { className: "card-photo" }, element("img", { src: photo.thumbnail_url, alt: "", loading: "lazy" }), looksMark(photo));
+  const box = element("input", { type: "checkbox", value: photo.id, ariaLabel: `Select ${photo.name}` });
+  const href = list.dataset.photoUrl.replace("/0/", `/${photo.id}/`);
+  const link = element("a", { href, title: photo.title || photo.name }, shortened(photo.title || photo.name));
+  const lines = [photo.title && shortened(photo.name), [photo.date, photo.shelf_mark].filter(Boolean).join(" · "), origins[photo.position_source]];
+  const text = element("div", { className: "card-text" }, link, ...lines.filter(Boolean).map((line) => element("p", {}, line)));
+  return element("li", { className: "card" }, element("label", {}, box, picture), text);
 }
 
-async function listPhotos(before) {
-  const page = await load("", before ? { before } : {});
-  if (!page) return;
-  if (!before) {
-    list.replaceChildren();
-    seen = page.seen;
-  }
-  list.append(...page.photos.map(card));
-  nextBefore = page.next_before;
-  find("#more").hidden = nextBefore === null;
-  find("#count").textContent = page.count ? counted(page.count, "photo") : "No photos to list";
-  find("#select-all").hidden = !page.count;
+function showCount(page, isFirst) {
+  if (isFirst) seen = page.seen;
+  const isWhole = find("#more").hidden;
+  find("#count").textContent = page ? (page.count ? photosIn(page) : "No photos to list") : "";
+  Object.assign(find("#select-listed"), { hidden: !page?.count, textContent: isWhole ? "Select all" : `Select these ${boxes().length}` });
+  Object.assign(find("#select-all"), { hidden: isWhole, textContent: page?.count_is_exact ? `Select all ${page.count.toLocaleString("en-GB")}` : "Select all found" });
   showSelection();
 }
 
+const showList = openListing(api("photos/"), list, card, showCount, report);
+
+/** A photo that has left the list, perhaps by another curator's hand, has no box left to untick. */
+async function dropUnlisted() {
+  const shown = new Set(boxes().map((box) => Number(box.value)));
+  const unseen = [...selected].filter((id) => !shown.has(id));
+  for (let start = 0; start < unseen.length; start += IDS_AT_ONCE) {
+    const some = unseen.slice(start, start + IDS_AT_ONCE);
+    const left = new Set(find("#more").hidden ? [] : await idsPassing({ ...listed, ids: some }));
+    for (const id of some) if (!left.has(id)) selected.delete(id);
+  }
+  showSelection();
+}
+
+async function listPhotos() {
+  const parameters = (listed = filter(map));
+  if (inView.checked) keepView(map);
+  else history.replaceState(history.state, "", location.pathname + location.search);
+  await showList(parameters);
+  if (listed === parameters) await dropUnlisted();
+}
+
 async function drawClusters() {
-  const reply = await load("clusters/", { bbox: map.getBounds().toBBoxString(), zoom: map.getZoom() });
+  const reply = await ask(api("photos/clusters/"), filter(map, { bbox: map.getBounds().toBBoxString(), zoom: map.getZoom() }));
   if (!reply) return;
   markers.clearLayers();
   for (const { count, photo, ...position } of reply.clusters) {
@@ -71,7 +89,12 @@ function select(ids) {
   showSelection();
 }
 
-const selectMatching = (button, area) => attempt(button, async () => select((await load("ids/", area))?.photo_ids ?? []));
+const selectMatching = (button, area) =>
+  attempt(button, async () => {
+    const parameters = listed;
+    const ids = await idsPassing({ ...parameters, ...area });
+    if (listed === parameters) select(ids);
+  });
 
 function openForm(wanted) {
   for (const button of document.querySelectorAll("#selection [aria-controls]")) {
@@ -126,9 +149,9 @@ function enableBox(button) {
 
 const onClick = (selector, act) => find(selector).addEventListener("click", () => act(find(selector)));
 
+onClick("#select-listed", () => select(boxes().map((box) => Number(box.value))));
 onClick("#select-all", (button) => selectMatching(button, {}));
 onClick("#select-view", (button) => selectMatching(button, { bbox: map.getBounds().toBBoxString() }));
-onClick("#more", (button) => attempt(button, () => listPhotos(nextBefore)));
 onClick("#deselect", deselect);
 onClick("#remove", (button) => apply(button, "remove"));
 onClick("#unplace", (button) => apply(button, "move", { position: null }));
@@ -140,12 +163,14 @@ list.addEventListener("change", ({ target }) => {
   selected[target.checked ? "add" : "delete"](Number(target.value));
   showSelection();
 });
-find("#filters").addEventListener("change", () => {
+openFinder(() => {
+  find("#problem").textContent = "";
   deselect(); // or photos that are no longer listed would be changed unseen
   reload().catch(report);
 });
 enableBox(find("#select-box"));
 pickPoints(map, find("#moving"));
-map.on("moveend", () => drawClusters().catch(report));
-showExtent(map, pageData("extent"));
-listPhotos().catch(report);
+if (!restoreView(map)) showExtent(map, pageData("extent"));
+// While a new position is being picked, the map leaves the photos that are to go there.
+map.on("moveend", () => (inView.checked && find("#moving").hidden ? reload() : drawClusters()).catch(report));
+reload().catch(report);
