@@ -16,6 +16,7 @@ from search.common.chunks import CHUNK, id_list
 from search.common.errors import UnreadableInput
 from search.formats.terms import Fit
 from search.models import Photo, PhotoFile, PhotoMeaning, PositionSource
+from search.models.photos import PhotoQuerySet
 
 MOST_CHARACTERS = 200
 MOST_COUNTED = 200  # counting every photo with a common word would take longer as the collection grows
@@ -101,9 +102,10 @@ class PhotoFilter:
         if self.words and in_own_order:
             return found
         passing = self._apart_from_words()
-        ids = (passing.filter(pk__in=id_list(found)) if self.words else passing).values_list("pk", flat=True)
+        passing = passing.filter(pk__in=id_list(found)) if self.words else passing
+        ids = passing.values_list("pk", flat=True)
         if self.order:
-            ranked = list(ids.by_date(newest_first=self.order == Order.LATEST)[:most])
+            ranked = list(passing.by_date(newest_first=self.order == Order.LATEST).values_list("pk", flat=True)[:most])
         elif self.among is not None:
             ranked = sorted(ids, key=self.among.index)[:most]
         else:
@@ -133,7 +135,7 @@ class PhotoFilter:
                 kept = set(photos.values_list("pk", flat=True))
             yield from filter(kept.__contains__, chunk)
 
-    def _apart_from_words(self) -> QuerySet[Photo]:
+    def _apart_from_words(self) -> PhotoQuerySet:
         photos = Photo.objects.visible(self.public_only)
         if self.year_from:
             photos = photos.filter(date_last__gte=date(self.year_from, 1, 1))

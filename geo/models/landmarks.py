@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from search.common.geometry import Position
 from search.models import Photo
+from search.models.photos import PhotoQuerySet
 
 BEST_FIRST = models.F("inliers").desc(nulls_first=True), "photo"  # of a view's members
 
@@ -38,7 +39,7 @@ class Landmark(models.Model):
     def position(self) -> Position | None:
         return self.anchor.position if self.anchor else None
 
-    def visible_photos(self, public_only: bool) -> models.QuerySet[Photo]:
+    def visible_photos(self, public_only: bool) -> PhotoQuerySet:
         return Photo.objects.visible(public_only).filter(landmarks=self)
 
 

@@ -100,6 +100,9 @@ def replace_names(stored: QuerySet[PhotoName], wanted: set[Name]) -> None:
     if changed := known.keys() ^ wanted:
         for chunk in in_chunks(known[name] for name in changed - wanted):
             PhotoName.objects.filter(pk__in=chunk).delete()
-        PhotoName.objects.bulk_create(PhotoName(None, *name) for name in changed & wanted)
+        PhotoName.objects.bulk_create(
+            PhotoName(photo_id=photo, group=group, public_only=public_only, name=name)
+            for photo, group, public_only, name in changed & wanted
+        )
         index_words(name[0] for name in changed)
         Revision.bump()
