@@ -1,7 +1,7 @@
 """Rectangles of latitude and longitude: a map's view, or an area cut to the sizes that a geosearch accepts."""
 
 import math
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from django.db.models import Q, QuerySet
 
@@ -9,6 +9,8 @@ from search.common.errors import UnreadableInput
 from search.common.geometry import EARTH_RADIUS_M, Area, Position, wrap_longitude
 from search.formats.coordinates import number_or_nan
 from search.models import Photo
+
+Photos = TypeVar("Photos", bound=QuerySet[Photo])
 
 DEGREE_M = math.radians(EARTH_RADIUS_M)
 # A search covers 100 m² to 400 km². The margins allow for another way of measuring.
@@ -79,7 +81,7 @@ def parse_bounds(text: str) -> Bounds:
     return Bounds.normalised(*sides)
 
 
-def in_view(photos: QuerySet[Photo], view: Bounds) -> QuerySet[Photo]:
+def in_view(photos: Photos, view: Bounds) -> Photos:
     longitudes = Q(longitude__range=(view.west, view.east))
     if view.east >= 180:
         longitudes |= Q(longitude__lte=view.east - 360)

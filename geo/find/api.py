@@ -1,6 +1,7 @@
 """The filter as a request's parameters, and the list of the photos that pass it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import fields
 from typing import Any
 
@@ -62,22 +63,26 @@ class FoundPages(Pages):
     """Pages of a filter's photos. Those that are ranked are counted only so far."""
 
     is_exact = True
+    by_looks: Collection[int] = ()
 
     def paginate_filter(self, wanted: PhotoFilter, request: Request) -> list[Photo]:
         if not wanted.is_ranked:
             return self.paginate_queryset(wanted.photos().order_by("pk"), request) or []
         self.request, self.limit = request, self.get_limit(request) or 0
         self.offset = min(self.get_offset(request), 2**40)
-        photos, _, self.count, self.is_exact = wanted.page(self.offset, self.limit)
+        photos, self.by_looks, self.count, self.is_exact = wanted.page(self.offset, self.limit)
         return photos
 
     def get_paginated_response(self, data: Any) -> Response:
-        return Response(super().get_paginated_response(data).data | {"count_is_exact": self.is_exact})
+        more = {"count_is_exact": self.is_exact, "by_looks": sorted(self.by_looks)}
+        return Response(super().get_paginated_response(data).data | more)
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
         whole = super().get_paginated_response_schema(schema)
         about = f"False if a search stopped counting, as it may after {MOST_COUNTED:,}. `next` still leads to all."
         whole["properties"]["count_is_exact"] = {"type": "boolean", "description": about}
+        about = "The ids on this page that were found by what they show, and not by their text."
+        whole["properties"]["by_looks"] = {"type": "array", "items": {"type": "integer"}, "description": about}
         return whole
 
 

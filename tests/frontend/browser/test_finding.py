@@ -59,7 +59,9 @@ def test_explore_combines_words_years_the_view_and_a_picture(site, open_page, to
     page = open_page(f"{site}/explore/#15/51.75/-1.25", phone=phone)
     count, found, words = page.locator("#count"), page.locator("#in-view li > a"), page.get_by_role("searchbox")
     expect(count).to_have_text("2 photos in this view")
-    page.get_by_label("Latest year").press("Home")
+    slider, middle = page.locator(".year-slider"), {"y": 22}
+    end = middle | {"x": slider.bounding_box()["width"] - 12}
+    slider.drag_to(slider, source_position=end, target_position=middle | {"x": 1})
     expect(count).to_have_text("0 photos in this view")
     expect(page.get_by_label("To year")).to_have_value("1890")
     page.get_by_label("Latest year").press("End")

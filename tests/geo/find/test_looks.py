@@ -24,12 +24,14 @@ def found(words, **more):
     return [(photo.name, photo.pk in page.by_looks) for photo in page.photos]
 
 
-def test_words_find_what_photos_show_after_those_that_say_so(world_model, town):
+def test_words_find_what_photos_show_after_those_that_say_so(world_model, town, visitor):
     disc = Image.new("RGB", (320, 240), "white")
     ImageDraw.Draw(disc).ellipse((100, 60, 220, 180), "red")
     learn("1", disc, date="1910")
     learn("2", Image.open(town / "reference/heron-library-1.jpg"), title="Red Circle Club")
     assert found("red circle") == [("2", False), ("1", True)]
+    reply = visitor.get("/api/v1/photos/?q=red+circle").json()
+    assert reply["by_looks"] == [reply["results"][1]["id"]]
     assert found("red circle", looks=False) == [("2", False)]
     assert (found("red circle 1910"), found("red circle 1911")) == ([("1", True)], [])
     assert [found(words) for words in ("asdfgh", "nyplhoy", "penguin", "1920", "?")] == [[]] * 5
