@@ -2,6 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from frontend.views import accounts, albums, contributing, curating, exploring, guide, placing, queries, review
+from frontend.views.then_and_now import best_pair_page, pair_page
 
 urlpatterns = [
     path("", queries.query_page, name="query"),
@@ -30,6 +31,8 @@ urlpatterns = [
     path("photos/<int:pk>/", exploring.photo_page, name="photo"),
     path("photos/<int:pk>/search/", queries.search_with, name="search-with"),
     path("photos/<int:pk>/detail/", queries.detail_page, name="search-detail"),
+    path("photos/<int:pk>/then-and-now/", best_pair_page, name="best-pair"),
+    path("then-and-now/<int:then>/<int:now>/", pair_page, name="then-and-now"),
     path("collection/", curating.collection_page, name="collection"),
     path("collection/catalogue/", curating.catalogue_page, name="catalogue"),
     path("collection/commons/", curating.commons_page, name="commons"),

@@ -9,6 +9,7 @@ from geo.landmarks.api import LandmarksView, LandmarkView
 from geo.landmarks.reconstruction.api import PlyView, ReconstructionView
 from geo.locate.api import EvidenceView, LocateView, SearchWithView
 from geo.passers_by.api import RemovalDownloadView, RemovalView
+from geo.then_and_now.api import BestPairView, GivenPairView, PairDownloadView, PairPictureView
 from geo.trips.api import CheckStopsView, StopsView, StopView
 from geo.world.api import ChecksView, CheckView, FindPlacesView, WorldView
 
@@ -18,6 +19,11 @@ urlpatterns = [
     path("photos/like/", PhotosLikeView.as_view(), name="api-photos-like"),
     path("photos/<int:pk>/search/", SearchWithView.as_view(), name="api-search-with"),
     path("photos/<int:pk>/evidence/", EvidenceView.as_view(), name="api-evidence"),
+    path("photos/<int:pk>/then-and-now/", BestPairView.as_view()),
+    path("then-and-now/<int:then>/<int:now>/", GivenPairView.as_view()),
+    path("then-and-now/<int:then>/<int:now>/then/", PairPictureView.as_view(side=0), name="api-pair-then"),
+    path("then-and-now/<int:then>/<int:now>/now/", PairPictureView.as_view(side=1), name="api-pair-now"),
+    path("then-and-now/<int:then>/<int:now>/download/", PairDownloadView.as_view(), name="api-pair-download"),
     path("passers-by/", RemovalView.as_view(), name="api-passers-by"),
     path("passers-by/download/", RemovalDownloadView.as_view(), name="api-passers-by-download"),
     path("compare/", CompareView.as_view(), name="api-compare"),

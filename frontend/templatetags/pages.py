@@ -9,7 +9,6 @@ from django.utils.html import format_html
 
 from geo.places.atlas.addresses import address_of
 from geo.places.web.contact import contact
-from geo.review.decisions import latest_decision
 from geo.world.checks import visitors_obstacle
 from search.common.geometry import Position, distance_m
 from search.engine.weights import weights_state
@@ -18,7 +17,6 @@ from search.models import PositionSource
 
 register = template.Library()
 register.filter("printable", printable_path)
-register.simple_tag(latest_decision, name="latest_decision_id")
 
 Place = Mapping[str, float]
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from geo.common.credits import credit, short
 from geo.locate import queries
 from geo.models import Query
 from geo.passers_by.limits import DOWNLOAD_SIDE, MAX_HOLES, MAX_PAINTED_PERCENT, MOST_SOURCES
@@ -17,7 +18,6 @@ from search.common.errors import UnreadableInput
 from search.engine.previews import preview_data_url, preview_pixels
 from search.engine.searching import search
 from search.formats.decode import Decoded, decode
-from search.formats.text import tidy
 from search.formats.xmp import XmpPacket
 from search.models import Photo
 from search.vision.filling.fills import Filling, Placed, candidates, fill_holes, paste
@@ -72,9 +72,9 @@ def check_paint(painted: Mask, *, by_hand: bool) -> None:
 
 def credits_packet(sources: list[Photo], original: Photo | None) -> bytes:
     """XMP. `original` is the mended photo, if it is one of the collection's."""
-    lines = [f"Original photo: {_credit(original)}"] if original else []
-    lines += ["Passers-by were removed with parts of these photos:", *map(_credit, sources)]
-    authors = dict.fromkeys(_short(photo.author) for photo in sources if photo.author)
+    lines = [f"Original photo: {credit(original)}"] if original else []
+    lines += ["Passers-by were removed with parts of these photos:", *map(credit, sources)]
+    authors = dict.fromkeys(short(photo.author) for photo in sources if photo.author)
     return XmpPacket().updated({"dc:description": ["\n".join(lines)], "dc:contributor": list(authors)})
 
 
@@ -87,17 +87,6 @@ def encode(pixels: NDArray[np.uint8], file_type: str, *, packet: bytes, profile:
     else:
         image.save(encoded, "JPEG", quality=JPEG_QUALITY, subsampling=0, xmp=packet, icc_profile=profile)
     return encoded.getvalue()
-
-
-def _credit(photo: Photo) -> str:
-    by = f" by {_short(photo.author)}" if photo.author else ""
-    parts = f"“{_short(photo.title or photo.name)}”{by}", _short(photo.licence), _short(photo.source_url, 500)
-    return ", ".join(filter(None, parts))
-
-
-def _short(text: str, most: int = 200) -> str:
-    """A JPEG has room for 64 kB of XMP."""
-    return tidy(text)[:most]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -19,7 +19,7 @@ from rest_framework.test import APIClient
 from geo.models import AtlasPlace, Landmark
 from geo.world.checks import start_check
 from search.collection.sources import set_public
-from search.models import Job
+from search.models import Job, Photo
 from tests.pictures import mask_file
 from tests.pictures import picture as noise
 
@@ -72,6 +72,11 @@ def calls(things, town):
     add(PRIVATE, "GET photos/{id}, GET photos/{id}/preview, GET photos/{id}/thumbnail", photo)
     add(PRIVATE, "POST photos/{id}/search", photo)
     add(PRIVATE, "POST photos/{id}/evidence", photo, **picture)
+    then, now = (Photo.objects.get(name=f"juniper-theatre-{number}.jpg").pk for number in (1, 2))
+    Photo.objects.filter(pk=then).update(year=1910)
+    for path in ("", "/then", "/now", "/download"):
+        add(PRIVATE, "GET then-and-now/{then}/{now}" + path, {"then": then, "now": now})
+    add(PRIVATE, "GET photos/{id}/then-and-now", {"id": then})
     add(PRIVATE, "GET sources/{id}", source)
     add(PRIVATE, "GET landmarks/{id}", {"id": landmark.pk})
     add(PRIVATE, "GET landmarks/{id}/3d, GET landmarks/{id}/3d/ply", {"id": landmark.pk})
