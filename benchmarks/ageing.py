@@ -5,6 +5,7 @@ The set has no positions. So each building is put on a spot of its own, as is ea
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,8 +19,14 @@ from benchmarks.table import markdown_table
 from geo.evaluation.sets import PhotoSet, SetQuery, read_set
 from search.common.geometry import Position, distance_m
 from search.formats.decode import PREVIEW_SIDE, decode, encode_jpeg
+from search.vision.parameters import CONFIDENCE
 
-STATES = {"Unaltered": None, "Sepia": SEPIA, "Badly faded": BADLY_FADED}
+STATES = {
+    "Unaltered": None,
+    "Sepia": SEPIA,
+    "Badly faded": BADLY_FADED,
+    "Badly faded, not enlarged first": replace(BADLY_FADED, side_px=0),
+}
 SPOTS_APART, SCATTER = 0.02, 0.0001  # in degrees: about 2 km, and 10 m
 RIGHT_M = 100
 CANDIDATES = 3
@@ -81,9 +88,7 @@ def write_prints(queries: list[SetQuery], folder: Path, seed: int) -> Iterator[P
 
 
 def ask_visearch(references: dict[Path, Position], prints: list[Path]) -> Iterator[Said]:
-    from geo.locate.answer import Status
-    from geo.locate.estimate import estimate_places
-    from geo.locate.verdict import in_order
+    from geo.review.unplaced import possibilities_in
     from search.engine.searching import search
     from search.models import Photo
 
@@ -95,8 +100,9 @@ def ask_visearch(references: dict[Path, Position], prints: list[Path]) -> Iterat
     Photo.objects.bulk_update(photos, ["public", "latitude", "longitude"])
     for path in prints:
         found = search(decode(path.read_bytes()).pixels, top=1, public_only=True)
-        places = in_order(estimate_places(found.hits, found.positions, found.sharing)) if found.hits else []
-        yield Said(bool(places) and places[0].status == Status.LOCATED, [each.location.position for each in places])
+        places = [each.location for each in possibilities_in(found, None)]
+        located = bool(places) and places[0].confidence >= CONFIDENCE.located
+        yield Said(located, [each.position for each in places])
 
 
 def ask_colmap(references: dict[Path, Position], prints: list[Path], work: Path, vocabulary: Path) -> Iterator[Said]:

@@ -17,6 +17,7 @@ class Wear:
     grain: float  # standard deviation, where white is 1
     scratches: int
     mount: float  # its margin, in longer sides of the picture
+    side_px: int = 640  # a smaller picture is enlarged to this first, so that every print suffers alike
 
 
 SEPIA = Wear(contrast=0.8, stains=0.1, blur_px=0.8, grain=0.025, scratches=4, mount=0.05)
@@ -25,6 +26,8 @@ BADLY_FADED = Wear(contrast=0.3, stains=0.3, blur_px=1.2, grain=0.03, scratches=
 
 def aged(pixels: NDArray[np.uint8], wear: Wear, rng: np.random.Generator) -> NDArray[np.uint8]:
     """(H, W, 3) RGB in, and a larger picture out: toned, worn, mounted and captioned."""
+    zoom = max(1, wear.side_px / max(pixels.shape[:2]))
+    pixels = np.asarray(cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC))
     height, width = pixels.shape[:2]
     # Early plates saw blue and hardly any red, which leaves skies blank and brickwork dark.
     dark = 1 - cv2.GaussianBlur(pixels @ np.array([0.1, 0.4, 0.5]) / 255, (0, 0), wear.blur_px)

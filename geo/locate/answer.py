@@ -16,6 +16,7 @@ TURNS = {
     "left": "It matched only after a quarter turn to the left.",
     "right": "It matched only after a quarter turn to the right.",
     "straightened": "It matched only after being straightened.",
+    "restored": "It looks like an old print, so it was searched without its mount, scratches and fading.",
     "upside_down": "It matched only after being turned upside down.",
     "mirrored": "It matched only as a mirror image, which is how many phones save selfies.",
 }

@@ -73,9 +73,9 @@ def _search(photo: Photo, stored: Description) -> Sought:
         return search(pixels, top=1, public_only=False, hint=area, observed=observed, placed_only=True)
 
     found = within(stated)
-    possibilities = list(_possibilities(found, stated))
+    possibilities = list(possibilities_in(found, stated))
     if stated and not any(each.is_founded for each in possibilities):  # catalogues can be wrong
-        elsewhere = [each for each in _possibilities(within(None), stated) if each.outside]
+        elsewhere = [each for each in possibilities_in(within(None), stated) if each.outside]
         possibilities = [each for each in elsewhere if each.witnesses[0].verified][:1] + possibilities
     likest = np.sort(np.nan_to_num(found.hits.cues[:, Cue.SIMILARITY]))[::-1] if found.hits else np.empty(0)
     bar = float(likest[RIVALS - 1 :].max(initial=LEAST_SIMILARITY))
@@ -83,7 +83,7 @@ def _search(photo: Photo, stored: Description) -> Sought:
     return Sought(possibilities[:MOST_CANDIDATES], _packed(found.query or stored), None if settled else bar)
 
 
-def _possibilities(found: Found, stated: Area | None) -> Iterator[Possibility]:
+def possibilities_in(found: Found, stated: Area | None) -> Iterator[Possibility]:
     if not (hits := found.hits):
         return
     for estimate in in_order(estimate_places(hits, found.positions, found.sharing)):

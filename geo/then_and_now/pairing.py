@@ -17,7 +17,7 @@ from search.models import Photo
 from search.vision.features.description import Description
 from search.vision.matching.blocks import Grey, to_grey
 from search.vision.parameters import SCORING
-from search.vision.restoring import in_full_tones, is_monochrome, picture_of
+from search.vision.restoring import is_monochrome, picture_of, restored
 from search.vision.scenes.overlaying import Overlay, overlaid_pixels, overlay
 
 MODERN_FROM = 2000
@@ -38,7 +38,7 @@ class Pair:
 
     def pixels(self) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
         """Of one size, and lined up."""
-        return overlaid_pixels(_picture(preview_pixels(self.then.pk)), preview_pixels(self.now.pk), self.overlay)
+        return overlaid_pixels(picture_of(preview_pixels(self.then.pk)), preview_pixels(self.now.pk), self.overlay)
 
 
 def is_old(photo: Photo) -> bool:
@@ -114,10 +114,6 @@ def _overlay(then: _Version, now: _Version, now_id: int) -> Overlay | None:
 
 @lru_cache(maxsize=2)
 def _restored(then: _Version) -> tuple[Description, Grey]:
-    pixels = _picture(stored_pixels(then[0]))
-    pixels = in_full_tones(pixels) if is_monochrome(pixels) else pixels
+    pixels = stored_pixels(then[0])
+    pixels = restored(pixels) if is_monochrome(pixels) else picture_of(pixels)
     return describe(pixels), to_grey(pixels)
-
-
-def _picture(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return np.ascontiguousarray(picture_of(pixels))

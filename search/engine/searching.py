@@ -17,6 +17,7 @@ from search.vision.features.description import Description
 from search.vision.parameters import LOOKING, SHORTLISTING, TURNING, WEIGHING
 from search.vision.ranking.catalogue import Catalogue, Hits, Quota
 from search.vision.ranking.ordering import rank
+from search.vision.restoring import is_monochrome
 from search.vision.turns import Turn, turn_pixels
 
 
@@ -127,7 +128,23 @@ def _match(
             if len(second.rows) and _is_sure(second, max(hits.odds[0] + TURNING.lead_odds, least)):
                 photo, hits, turn = turned, second, promising
                 break
-    return _Matched(photo, look_again(photo, turn_pixels(pixels, turn), hits, catalogue, detail=detail), turn)
+    hits = look_again(photo, turn_pixels(pixels, turn), hits, catalogue, detail=detail)
+    if not (turn or detail or _is_sure(hits, TURNING.unworn_odds)) and is_monochrome(pixels):
+        mended = _match_restored(pixels, catalogue, allowed, visible)
+        if mended and mended.hits.odds[0] > hits.odds[0] + TURNING.restored_lead_odds:
+            return mended
+    return _Matched(photo, hits, turn)
+
+
+def _match_restored(
+    pixels: NDArray[np.uint8], catalogue: Catalogue, allowed: NDArray[np.bool_], visible: NDArray[np.bool_]
+) -> _Matched | None:
+    with stage("turn"):
+        pixels = turn_pixels(pixels, Turn.RESTORED)
+    photo = _observe(pixels).description
+    if not len(photo.sift) or not len((hits := _try(catalogue, photo, allowed, visible)).rows):
+        return None
+    return _Matched(photo, look_again(photo, pixels, hits, catalogue), Turn.RESTORED)
 
 
 def _joined(everywhere: _Matched, placed: _Matched, catalogue: Catalogue, unplaced: NDArray[np.bool_]) -> _Matched:

@@ -160,7 +160,7 @@ class Details:
 
 @dataclass(frozen=True, kw_only=True)
 class Turning:
-    """When a photo is tried again on its side, straightened or mirrored."""
+    """When a photo is tried again on its side, straightened, mirrored or restored."""
 
     sure_odds: float = 2.0  # with a match this good, it is not
     lead_odds: float = 1.0  # that the second try needs over the first
@@ -168,6 +168,8 @@ class Turning:
     glance_patches: int = 64
     glance_photos: int = 12
     glance_inliers: int = 10
+    unworn_odds: float = 8.0  # with no match this good, a photo in one colour is restored as an old print
+    restored_lead_odds: float = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)

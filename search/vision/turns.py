@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from search.vision.features.codes import SHIPPED
 from search.vision.features.description import Description
+from search.vision.restoring import picture_box, restored
 
 SURELY_UPRIGHT = 0.3  # between -1 for a turned photo and 1 for an upright one
 
@@ -21,6 +22,7 @@ class Turn(StrEnum):
     RIGHT = "right"
     MIRRORED = "mirrored"
     STRAIGHTENED = "straightened"
+    RESTORED = "restored"  # an old print: see restoring.py
 
 
 QUARTERS = {Turn.LEFT: 1, Turn.UPSIDE_DOWN: 2, Turn.RIGHT: 3}  # anticlockwise
@@ -30,6 +32,8 @@ TILT_SIDE_PX = 256
 def turn_pixels(pixels: NDArray[np.uint8], turn: Turn | None) -> NDArray[np.uint8]:
     if turn is None:
         return pixels
+    if turn == Turn.RESTORED:
+        return restored(pixels)
     if turn == Turn.STRAIGHTENED:
         size = pixels.shape[1], pixels.shape[0]
         return np.asarray(cv2.warpAffine(pixels, _straightening(pixels), size, borderMode=cv2.BORDER_REPLICATE))
@@ -42,6 +46,9 @@ def turn_back(points: NDArray[np.floating], pixels: NDArray[np.uint8], turn: Tur
     if turn == Turn.STRAIGHTENED:
         size, back = np.array(pixels.shape[1::-1]), cv2.invertAffineTransform(_straightening(pixels))
         x, y = np.clip((points * size @ back[:, :2].T + back[:, 2]) / size, 0, 1).T
+    elif turn == Turn.RESTORED:
+        start, end = np.reshape(picture_box(pixels), (2, 2)) / pixels.shape[1::-1]
+        x, y = (start + points * (end - start)).T
     elif turn == Turn.MIRRORED:
         x = 1 - x
     elif turn:

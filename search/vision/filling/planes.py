@@ -68,6 +68,7 @@ def soft_grey(pixels: NDArray[np.uint8]) -> Floats:
 
 def describe_around(pixels: NDArray[np.uint8], painted: Mask, turn: Turn | None) -> tuple[Description, Floats]:
     """The unpainted features of the photo as turned upright, and their (N, 2) places in its own pixels."""
+    turn = None if turn == Turn.RESTORED else turn  # that would lose the fine detail that a fill is lined up by
     described = describe_by_sift(turn_pixels(pixels, turn), RICH_SIFT)
     size = np.array(painted.shape[::-1])
     places = turn_back(described.frames[:, :2] / described.extent, pixels, turn) * size - 0.5

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.old_prints import BADLY_FADED, SEPIA, aged
 from search.formats.decode import decode
-from search.vision.restoring import in_full_tones, is_monochrome, picture_box
+from search.vision.restoring import is_monochrome, picture_box, restored
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +26,12 @@ def test_a_colour_photo_is_left_whole(photo):
     assert (picture_box(photo), is_monochrome(photo)) == ((0, 0, *photo.shape[1::-1]), False)
 
 
-def test_faded_tones_are_stretched(photo):
-    restored = in_full_tones(photo // 4 + 150)
-    assert (restored.min(), restored.max()) == (0, 255)
+def test_a_scratch_and_the_grain_go_and_the_tones_come_back():
+    faded = np.random.default_rng(0).normal(np.repeat([170, 210], 100), 4, (150, 200)).astype(np.uint8)
+    faded[40, 20:80] = 60
+    mended = restored(np.dstack([faded] * 3))[..., 0]
+    assert (mended.shape, mended.min(), mended.max()) == (faded.shape, 0, 255)
+    assert mended[30:50, 30:50].std() / np.ptp(mended[:, [40, 160]].mean(axis=0)) < 0.05  # the grain alone was 0.1
 
 
 def test_any_picture_keeps_some_pixels():
@@ -36,6 +39,5 @@ def test_any_picture_keeps_some_pixels():
     for height, width in [(1, 1), (1, 700), (700, 2), *rng.integers(1, 60, (40, 2))]:
         pixels = np.full((height, width, 3), 200, np.uint8)
         pixels[rng.integers(height) :, rng.integers(width) :][: rng.integers(30), : rng.integers(30)] = 0
-        left, top, right, bottom = picture_box(pixels)
-        assert in_full_tones(pixels[top:bottom, left:right]).size
+        assert restored(pixels).size
         assert is_monochrome(pixels)
