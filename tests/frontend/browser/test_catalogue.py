@@ -46,3 +46,10 @@ def test_a_catalogue_is_checked_imported_and_edited(program, open_page, axe, tmp
     expect(page.get_by_text("1900 to 1909")).to_be_visible()
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Tram at Carfax")
+
+    page.goto(f"{server.url}review/photos/?q=carfax")
+    expect(page.locator("#count")).to_contain_text("1 photo")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Excel").click()
+    [sheet] = read_workbook(download.value.path().read_bytes())
+    assert [row[0] for line, row in sheet.rows.items() if line > 3] == ["0042"]

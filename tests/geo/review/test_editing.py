@@ -4,7 +4,9 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from geo.models import LandmarkLabel
 from search.collection import rescan
+from search.models import Photo
 
 
 def words(photo):
@@ -58,3 +60,12 @@ def test_the_command_edits_and_undoes(photo, curator_user):
     assert words(one) == before
     with pytest.raises(CommandError, match="left to undo"):
         call_command("edit", str(one.pk), "--undo")
+
+
+def test_a_placeholder_title_heads_no_answer_and_names_no_landmark(desk, ask, refresh):
+    everything = list(Photo.objects.values_list("pk", flat=True))
+    desk.decide("photos/edit", photo_ids=everything, title="Unidentified Building", tags=[])
+    refresh()
+    answer = ask(2)
+    assert (answer["status"], answer["title"], answer["landmarks"]) == ("located", None, [])
+    assert set(LandmarkLabel.objects.values_list("name", flat=True)) == {""}
