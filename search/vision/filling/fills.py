@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.vision.filling.holes import Hole, find_holes
+from search.vision.filling.intruders import with_intruders
 from search.vision.filling.layers import Layer, Patch, alike, combine, covers, lay
 from search.vision.filling.planes import Ring, SourceView, describe_around, find_planes, relate, soft_grey
 from search.vision.filling.smoothing import Floats, Mask, blur
@@ -84,17 +85,30 @@ def _fill(photo: Floats, hole: Hole, grey: Floats, views: list[SourceView]) -> F
         return Filling(
             hole=hole, outcome=FillOutcome.NO_DIFFERENT if len(copies) == len(views) else FillOutcome.NOT_COVERED
         )
-    by_source = {layer.source: [each for each in layers if each.source == layer.source] for layer in layers}
-    alone = [combine(photo, hole, own) for own in by_source.values() if covers(hole, own)]
-    together = [combine(photo, hole, layers)] if len(by_source) > 1 else []
     patches: list[Patch] = []
-    for patch in together + sorted(alone, key=lambda patch: patch.misfit):
-        aligned = patch.misfit <= MOST_MISFIT and patch.doubt <= MOST_DOUBT
-        if aligned and not any(alike(hole, patch.colours, kept.colours) for kept in patches):
+    for patch in filter(_is_aligned, _best_first(photo, hole, layers)):
+        if not any(alike(hole, patch.colours, kept.colours) for kept in patches):
             patches.append(patch)
     if not patches:
         return Filling(hole=hole, outcome=FillOutcome.NOT_ALIGNED)
     return Filling(hole=hole, outcome=FillOutcome.FILLED, patches=tuple(patches[:MOST_CANDIDATES]))
+
+
+def _best_first(photo: Floats, hole: Hole, layers: list[Layer]) -> list[Patch]:
+    """The sources together, then each alone. Those with somebody in the hole come last, and count only if all have."""
+    by_source = {layer.source: [each for each in layers if each.source == layer.source] for layer in layers}
+    alone = [combine(photo, hole, own) for own in by_source.values() if covers(hole, own)]
+    alone.sort(key=lambda patch: patch.misfit)
+    aligned = list(filter(_is_aligned, alone))
+    crowded = with_intruders(photo, hole, alone, aligned)
+    if any(patch not in crowded for patch in aligned):
+        layers = [layer for layer in layers if not any(layer.source in patch.sources for patch in crowded)]
+    together = [combine(photo, hole, layers)] if len({layer.source for layer in layers}) > 1 else []
+    return together + sorted(alone, key=crowded.__contains__)
+
+
+def _is_aligned(patch: Patch) -> bool:
+    return patch.misfit <= MOST_MISFIT and patch.doubt <= MOST_DOUBT
 
 
 def _lay_best(photo: Floats, hole: Hole, ring: Ring, views: list[SourceView]) -> tuple[list[Layer], set[int]]:

@@ -131,7 +131,7 @@ def covers(hole: Hole, layers: Sequence[Layer]) -> bool:
 
 def alike(hole: Hole, first: Floats, second: Floats) -> bool:
     """No part of the hole looks different in the two."""
-    return bool(_distance(first, second)[hole.inside].max() < ALIKE_LEVELS)
+    return bool(distance(first, second)[hole.inside].max() < ALIKE_LEVELS)
 
 
 def combine(photo: Floats, hole: Hole, layers: Sequence[Layer]) -> Patch:
@@ -171,7 +171,7 @@ def _shares(photo: Floats, hole: Hole, layers: Sequence[Layer], blank_error: Flo
 
     leaders = np.stack([blur(each, AGREEMENT_PX) for each in weights]).argmax(axis=0)
     leading = np.take_along_axis(np.stack([layer.colours for layer in layers]), leaders[None], axis=0)[0]
-    ghostly = np.stack([_distance(layer.colours, leading) for layer in layers]) / GHOST_LEVELS
+    ghostly = np.stack([distance(layer.colours, leading) for layer in layers]) / GHOST_LEVELS
     weights = _normalised(weights / (1 + ghostly**6))
     # Softened, so that no seam shows where one layer takes over or its frame ends.
     softened = [blur(weight, 2) * sees * blur(sees, 3) ** 4 for weight, sees in zip(weights, seen, strict=True)]
@@ -183,11 +183,11 @@ def _dissent(photo: Floats, hole: Hole, layers: Sequence[Layer], votes: Floats) 
     planes = Counter(layer.source for layer in layers)
     votes = np.stack([vote / planes[layer.source] for vote, layer in zip(votes, layers, strict=True)])
     surroundings = membrane(photo, as_weights(hole.known))
-    total = np.stack([SURROUNDINGS_VOTE * _distance(layer.colours, surroundings) for layer in layers])
+    total = np.stack([SURROUNDINGS_VOTE * distance(layer.colours, surroundings) for layer in layers])
     for first, second in combinations(range(len(layers)), 2):
-        distance = _distance(layers[first].colours, layers[second].colours)
-        total[first] += votes[second] * distance
-        total[second] += votes[first] * distance
+        apart = distance(layers[first].colours, layers[second].colours)
+        total[first] += votes[second] * apart
+        total[second] += votes[first] * apart
     return np.asarray(total / (votes.sum(axis=0) + SURROUNDINGS_VOTE), np.float32)
 
 
@@ -195,5 +195,5 @@ def _normalised(weights: Floats) -> Floats:
     return np.asarray(weights / (weights.sum(axis=0) + np.float32(TINY**5)), np.float32)
 
 
-def _distance(first: Floats, second: Floats) -> Floats:
+def distance(first: Floats, second: Floats) -> Floats:
     return np.sqrt(blur(((first - second) ** 2).mean(axis=2, keepdims=True), AGREEMENT_PX))

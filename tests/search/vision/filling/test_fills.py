@@ -87,7 +87,7 @@ def test_the_first_candidate_drops_the_sources_own_passers_by(clear_views):
     strangers = [np.s_[115:145, 185:210], np.s_[165:195, 185:210], *[None] * clear_views]
     [filling], pictures = mend([photograph(seed, stranger=stranger) for seed, stranger in enumerate(strangers)])
     assert error(pictures[0]) < 6
-    assert len(filling.patches[0].sources) > 1
+    assert filling.patches[0].sources == ({2} if clear_views else {0, 1})
     assert [error(picture) > 30 for picture in pictures[1:]] == [True, True]
 
 
@@ -95,6 +95,12 @@ def test_the_sharpest_source_is_outvoted_where_it_has_a_passer_by():
     softer = [cv2.GaussianBlur(photograph(seed), (0, 0), 1.2) for seed in (1, 2)]
     _, pictures = mend([photograph(0, stranger=np.s_[125:185, 188:208]), *softer])
     assert error(pictures[0]) < 12 < 30 < error(pictures[1])
+
+
+def test_somebody_who_is_at_the_same_spot_in_most_sources_is_not_voted_in():
+    companion = np.s_[125:185, 188:208]
+    _, pictures = mend([photograph(0, stranger=companion), photograph(1, stranger=companion), photograph(2)])
+    assert error(pictures[0]) < 6 < 30 < error(pictures[-1])
 
 
 def test_somebody_beside_the_hole_in_a_source_does_not_tint_the_fill():
