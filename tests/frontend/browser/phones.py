@@ -1,5 +1,7 @@
 """Fingers, small screens and slow networks."""
 
+from tests.programs import wait_for
+
 SMALL_PHONE = {"width": 360, "height": 600}
 
 
@@ -24,8 +26,8 @@ def choose_before_scripts(page, url, path):
     """Opens `url`, and holds its scripts back until the file is in its first file input."""
     held = []
     page.route("**/js/dom*.js", lambda route: held.append(route), times=1)
-    with page.expect_request("**/js/dom*.js"):
-        page.goto(url, wait_until="commit")
+    page.goto(url, wait_until="commit")
+    wait_for(lambda: page.wait_for_timeout(1) or held)  # routes are heard only during a call
     page.set_input_files("[type=file]", path)
     assert page.evaluate("performance.getEntriesByType('navigation')[0].domContentLoadedEventStart") == 0
     held[0].continue_()

@@ -7,6 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.accounts import sign_up
+from tests.frontend.browser.phones import choose_before_scripts
 
 WIDTHS = pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])
 
@@ -100,3 +101,9 @@ def test_a_bad_file_and_a_plain_photo_are_explained(as_curator, tmp_path):
     expect(page.locator("#explanation")).to_contain_text("no regions in the second photo")
     expect(page.get_by_role("heading", name="Alignment")).to_be_hidden()
     expect(page.locator("#problem")).to_be_empty()
+
+
+def test_a_file_chosen_before_the_script_arrives_is_taken(as_curator, town):
+    page = as_curator("/review/compare/")
+    choose_before_scripts(page, page.url, town / "queries/query-2.jpg")
+    expect(page.get_by_role("group", name="First photo")).to_contain_text("query-2.jpg")

@@ -7,6 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.accounts import PASSWORD, enter
+from tests.frontend.browser.phones import choose_before_scripts
 from tests.pictures import write_picture
 
 
@@ -35,6 +36,12 @@ def test_a_newcomer_goes_from_the_setup_link_to_a_located_photo(first_page, open
     page, site = first_page, first_page.url.removesuffix("collection/")
 
     click(page, "Add the sample town")
+    expect(page.locator("#live progress").first).to_be_visible()
+    hasty = open_page(site)
+    hasty.get_by_label("Choose a photo").set_input_files(town / "queries/query-2.jpg")
+    click(hasty, "Locate")
+    expect(hasty.get_by_role("heading", level=1)).to_contain_text("Heron Library")
+    hasty.close()
     wait_for_import(page, "36 photos, 34 with a position")
     click(page, "Locate a photo", "link")
     click(page, "Locate sample photo 1")
@@ -154,3 +161,6 @@ def test_a_renamed_folder_is_pointed_at_its_new_place(first_page, axe, tmp_path)
     click(page, "Remove")
     expect(page.locator("#totals")).to_have_count(0)
     assert "1 retagged photo" in questions[0]
+
+    choose_before_scripts(page, page.url, renamed / "a.jpg")
+    wait_for_import(page, "1 photo")
