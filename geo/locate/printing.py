@@ -85,10 +85,10 @@ def _place_words(place: Location | None) -> tuple[str, str, str]:
 
 
 def _summary(answer: Answer) -> str:
-    address = answer.location.address if answer.location else None
+    town = address.text if answer.location and (address := answer.location.address) else None
     remarks = (answer.error, answer.reason and EXPLANATIONS[answer.reason], answer.turned and TURNS[answer.turned])
     camera = _camera_words(answer.camera) if answer.camera else None
-    return " — ".join(filter(None, (answer.name, address and address.text, *remarks, camera, _guess_words(answer))))
+    return " — ".join(filter(None, (answer.name, town, *remarks, camera, _guess_words(answer))))
 
 
 def _guess_words(answer: Answer) -> str | None:

@@ -290,7 +290,6 @@ def test_a_stalled_upload_can_be_cancelled_and_a_failed_one_tried_again(site, op
     for fail, words in (
         (lambda route: route.abort(), "could not be reached"),
         (lambda route: route.fulfill(status=404), "no longer here"),
-        (lambda route: route.fulfill(status=401, json={"detail": "credentials"}), "signed out"),
         (lambda route: route.continue_(), "Heron Library"),
     ):
         page.route(site + path, fail)

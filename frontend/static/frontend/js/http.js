@@ -30,7 +30,6 @@ export function send(method, url, body, onProgress = () => {}, { headers = {}, s
 const refusal = (request) => Object.assign(new Error(causeOf(request)), { status: request.status });
 
 function causeOf({ response, status }) {
-  if (status === 401) return "You have been signed out. Sign in and try again.";
   if (response?.detail?.startsWith("CSRF")) return STALE;
   if (!response) return CAUSES[status] ?? "The server could not do that just now. Try again in a moment.";
   return response.error ?? Object.values(response).flat().join(" ");
