@@ -35,13 +35,14 @@ def wait_for_import(page, totals):
 def test_a_newcomer_goes_from_the_setup_link_to_a_located_photo(first_page, open_page, tiles, town, tmp_path):
     page, site = first_page, first_page.url.removesuffix("collection/")
 
-    click(page, "Add the sample town")
-    expect(page.locator("#live progress").first).to_be_visible()
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        click(page, "Add the sample town")
     hasty = open_page(site)
     hasty.get_by_label("Choose a photo").set_input_files(town / "queries/query-2.jpg")
     click(hasty, "Locate")
-    expect(hasty.get_by_role("heading", level=1)).to_contain_text("Heron Library")
-    hasty.close()
+    expect(hasty.locator("#status")).to_have_text("Located")
+    click(hasty, "Delete")
+    expect(hasty.get_by_text("has been deleted")).to_be_visible()
     wait_for_import(page, "36 photos, 34 with a position")
     click(page, "Locate a photo", "link")
     click(page, "Locate sample photo 1")
