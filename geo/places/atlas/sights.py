@@ -12,7 +12,7 @@ from geo.places.atlas.store import save_places
 from geo.places.atlas.towns import divisions
 from geo.places.gazetteer.entries import MAX_TITLE, wiki_title
 from geo.places.gazetteer.files import unpacked, unquoted
-from geo.places.gazetteer.loading import Loaded
+from geo.places.gazetteer.loaded import Loaded
 from search.common.errors import UnreadableInput
 from search.common.geometry import EARTH_RADIUS_M, Position, distance_m, to_unit_vectors
 from search.formats.coordinates import number_or_nan, parse_position, split_pair

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -11,32 +10,17 @@ from geo.places.gazetteer.entries import ALIAS_SEPARATOR
 from geo.places.gazetteer.files import unpacked
 from geo.places.gazetteer.frames import read_cells, read_layer, to_places
 from geo.places.gazetteer.layouts import Table, find_layout
+from geo.places.gazetteer.loaded import Loaded
 from geo.places.gazetteer.store import add_aliases, save_columns
 from search.common.errors import UnreadableInput
 from search.formats.encodings import text_lines
 from search.formats.files import file_status
 from search.formats.tables import TableReader
-from search.formats.text import tidy
 
 LAYER_SUFFIXES = (".geojson", ".gpkg", ".shp", ".kml")
-PROBLEMS_SHOWN = 5
 
 _DUMP_NAME = re.compile(r"([a-z]{2,3})wiki(?![a-z])")
 _NOT_NAMES = ("link", "wkdt", "post", "iata", "icao", "faac", "tcid", "unlc", "abbr")
-
-
-@dataclass
-class Loaded:
-    table: Table = Table.PLACES
-    count: int = 0
-    left_out: int = 0
-    problems: list[str] = field(default_factory=list)  # the first few
-    guesses: list[str] = field(default_factory=list)  # about its encoding
-
-    def report(self, line: int, cause: str) -> None:
-        self.left_out += 1
-        if len(self.problems) < PROBLEMS_SHOWN:
-            self.problems.append(f"Row {line}: {tidy(cause)}.")
 
 
 def load_file(path: Path, *, language: str | None = None, encoding: str = "") -> Loaded:
