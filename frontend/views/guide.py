@@ -2,18 +2,22 @@
 
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_http_methods, require_safe
+from rest_framework.serializers import UUIDField
 
 from frontend import presenting
 from frontend.views.posting import submit
 from geo.locate.answer import Answer, Outline, Status
 from geo.locate.api import PhotoInputSerializer
 from geo.locate.serializers import OutlineSerializer
+from geo.world.api import CheckSerializer
+from geo.world.checks import latest_check
 from search.collection.sources import is_being_added
 from search.common.geometry import Box
 from search.formats.decode import MAX_BYTES, PREVIEW_SIDE
@@ -22,15 +26,19 @@ from search.web.policies import PHOTO_SEARCH, admit
 PHOTOS_SHOWN = 4
 
 
+class ShotSerializer(PhotoInputSerializer):
+    check = UUIDField(default=None)  # that was made for this photo
+
+
 @require_http_methods(["GET", "HEAD", "POST"])
 @admit(post=PHOTO_SEARCH)
 def guide_page(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
-        return submit(request, PhotoInputSerializer, partial(_annotate, request))
+        return submit(request, ShotSerializer, partial(_annotate, request))
     return render(request, "frontend/guide.html", {"side": PREVIEW_SIDE, "max_bytes": MAX_BYTES})
 
 
-def _annotate(request: HttpRequest, photo: Any, box: Box | None) -> dict[str, Any]:
+def _annotate(request: HttpRequest, photo: Any, box: Box | None, check: UUID | None) -> dict[str, Any]:
     """Nothing is kept: the photo stays in the page, and the outlines are drawn over it there."""
     from geo.locate.locating import locate
 
@@ -41,10 +49,11 @@ def _annotate(request: HttpRequest, photo: Any, box: Box | None) -> dict[str, An
     context.update(tags=[], turn=None)  # there is no room for them under the picture
     answer = context["answer"]
     context["matches"] = [similar for similar in answer["similar"] if similar["verified"]]
+    context["check"] = check and (job := latest_check(str(check))) and CheckSerializer(job).data
     return {
         "outlines": answer["outlines"] or _label_alone(found, context["headline"]),
         "again": adding and found.status != Status.LOCATED,
-        "html": render_to_string("frontend/parts/guide_answer.html", context),
+        "html": render_to_string("frontend/parts/guide_answer.html", context, request),
     }
 
 

@@ -1,3 +1,4 @@
+import { follow, onCheck } from "./check.js";
 import { element, find, onFiles, overlap } from "./dom.js";
 import { pauseAfter, send } from "./http.js";
 import { shrink } from "./shrink.js";
@@ -63,12 +64,28 @@ async function prepare(file) {
   return body;
 }
 
+/** The photo is sent again to start the check, and once more after it, since the server has kept nothing. */
+function offerCheck(offer, file, prepared) {
+  onCheck(offer, async (fields) => {
+    clearTimeout(timer);
+    const body = await prepared;
+    fields.set("photo", body.get("photo"));
+    const check = await send("POST", offer.action, fields);
+    await follow(offer, `${offer.action}${check.id}/`, check);
+    body.set("check", check.id);
+    if (file === latest) await showAnswer(file, prepared, ask(prepared));
+  });
+}
+
+const ask = async (prepared, signal, onProgress) => send("POST", form.action, await prepared, onProgress, { signal });
+
 /** While photos are being added, it asks again until they settle the answer or are all in. */
-async function showAnswer(file, asking, ask, tries = 0) {
+async function showAnswer(file, prepared, asking, tries = 0) {
   const outcome = await asking.catch((error) => ({ problem: error.message }));
   if (file !== latest) return;
   show(outcome ?? { problem: "You cancelled this." });
-  if (outcome?.again) timer = setTimeout(() => showAnswer(file, ask(), ask, tries + 1), pauseAfter(tries));
+  if (find("#check")) offerCheck(find("#check"), file, prepared);
+  if (outcome?.again) timer = setTimeout(() => showAnswer(file, prepared, ask(prepared), tries + 1), pauseAfter(tries));
 }
 
 function take(file) {
@@ -78,8 +95,7 @@ function take(file) {
   scrollTo(0, 0);
   show({});
   const prepared = prepare(file);
-  const ask = async (signal, onProgress) => send("POST", form.action, await prepared, onProgress, { signal });
-  showAnswer(file, whileWorking("Recognising…", ask), ask);
+  showAnswer(file, prepared, whileWorking("Recognising…", (...watching) => ask(prepared, ...watching)));
 }
 
 for (const input of form.querySelectorAll("[type=file]")) onFiles(input, ([file]) => take(file));
