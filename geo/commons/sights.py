@@ -11,21 +11,22 @@ from django.db import transaction
 from geo.commons import tasks
 from geo.commons.choosing import photos_of
 from geo.commons.fetching import TAKEN, Fetcher, State
+from geo.guess.guessing import is_ready
 from geo.models import AtlasPlace, CommonsArea, CommonsFile
 from geo.places.web import mediawiki
 from geo.places.web.client import Lane, ServiceError
 from search.common.progress import Progress
+from search.engine.photo_meanings import learning_steps, unread_photos
 from search.jobs import Batches, Step, enqueue
 from search.models import Job, Source
 
 KIND = "check"
 SOURCE_NAME = "Checked guesses (Wikimedia Commons)"
 LONGEST_WAIT_S = 130  # someone is waiting at a page
-_NO_BOUNDS = "sights"
 
 
 def sights_source() -> Source | None:
-    return Source.objects.filter(commons_area__bounds=_NO_BOUNDS).first()
+    return Source.objects.filter(commons_area__bounds=CommonsArea.OF_CHECKS).first()
 
 
 @transaction.atomic
@@ -33,7 +34,7 @@ def fetch_photos(shares: Mapping[int, int], *, title: str, **params: Any) -> Job
     """So many photos of each sight, by its id, beyond those that were fetched before."""
     if not (source := sights_source()):
         source = Source.objects.create(name=SOURCE_NAME, kind=Source.Kind.COMMONS, public=True)
-        CommonsArea.objects.create(source=source, bounds=_NO_BOUNDS)
+        CommonsArea.objects.create(source=source, bounds=CommonsArea.OF_CHECKS)
     had = _taken()
     quotas = [[sight, had[sight] + share] for sight, share in shares.items()]
     return enqueue(KIND, title=title, source=source, params={"quotas": quotas, "cap": sum(shares.values()), **params})
@@ -84,6 +85,12 @@ def _fetch(job: Job, progress: Progress) -> None:
     tasks.fetch(job, progress, partial(SightFetcher, quotas=dict(job.params["quotas"])), LONGEST_WAIT_S)
 
 
+def _unlearnt(job: Job, progress: Progress) -> list[tuple[str, int]]:
+    """These are learnt at once, since a guess that no photo matches is weighed by how they look."""
+    photos = unread_photos().filter(files__source=job.source).distinct()
+    return list(photos.values_list("name", "pk")) if is_ready() else []
+
+
 def _report(job: Job, progress: Progress) -> None:
     if stopped := job.params.get("stopped"):
         raise ServiceError(stopped)
@@ -96,5 +103,6 @@ STEPS: list[Step | Batches] = [
     Step("Choosing photos", _fetch),
     tasks.READ_LEFT_OVER,
     Step("Indexing", lambda job, progress: tasks.make_searchable()),
+    *learning_steps(_unlearnt),
 ]
 REPORT = Step("Indexing", _report)  # last, so that the photos which did arrive are used

@@ -14,9 +14,6 @@ from search.common.geometry import to_unit_vectors
 from search.engine.meanings import Meanings, current_world_model, unpacked
 from search.models import TextMeaning
 
-# Their places have few articles in other languages, for how much they are photographed.
-UNDERRATED = ("United States", "Canada")
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Chart:
@@ -27,7 +24,6 @@ class Chart:
     kinds: NDArray[np.intp]  # (P,) indexes of KINDS
     within: NDArray[np.intp]  # (P, 4): the row of each kind that a place is or lies in, or -1
     nearest_holders: NDArray[np.intp]  # (4, P): the same, but where one is missing the next larger, or else itself
-    underrated: NDArray[np.bool_]  # (P,)
     counts: NDArray[np.float32]  # (P, 3): its renown, its people, and the renown of the sights in it
 
 
@@ -64,6 +60,5 @@ def chart_of(atlas: list[Row], vectors: dict[str, bytes | memoryview]) -> Chart 
         kinds=kinds,
         within=within,
         nearest_holders=np.array(holders[:-1]),
-        underrated=np.array([row.country in UNDERRATED for row in rows]),
         counts=np.array([(row.renown, row.population, row.sights_renown) for row in rows], np.float32),
     )

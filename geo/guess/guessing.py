@@ -13,14 +13,15 @@ from geo.guess.belief import AROUND_TOWN_M, Belief, Circles, believe, best_row, 
 from geo.guess.chart import Chart, current_chart
 from geo.guess.guesses import AROUND, SURE, WORTH_SAYING, Guess
 from geo.guess.learning import Kind, Row
-from geo.guess.scoring import Fitted, confidence_terms, fitted, place_odds
+from geo.guess.likeness import likeness_odds
+from geo.guess.scoring import Fitted, confidence_terms, fitted, place_odds, prior_odds
 from geo.models import AtlasPlace
 from search.common.geometry import Area, Position, to_unit_vectors
 from search.engine.meanings import Meanings, current_world_model, model_state
 from search.models import TextMeaning
 
 MOST_GUESSES, MOST_OF_A_KIND = 5, 2
-MOST_CANDIDATES = 10
+MOST_CANDIDATES = 12
 MOST_CONFIDENCE = 0.97  # a replica, or a picture on a wall, looks like the real thing
 RIVAL_WORTH = 4  # it is right to the street, if it is right
 HEAT_CELL_DEGREES = 0.1
@@ -46,13 +47,23 @@ def is_ready() -> bool:
     return TextMeaning.objects.filter(model=current_world_model().name).exists() and model_state().ready
 
 
-def guess_from(meanings: Meanings, within: Sequence[Area] = (), rival: Rival | None = None) -> Guessed:
-    """From (N, D) meanings. It is empty if the atlas has no place `within` the areas, or none has been learnt."""
+def guess_from(
+    meanings: Meanings,
+    within: Sequence[Area] = (),
+    rival: Rival | None = None,
+    *,
+    public_only: bool = True,
+    exclude: int | None = None,
+) -> Guessed:
+    """From (N, D) meanings. It is empty if the atlas has no place `within` the areas, or none has been learnt.
+
+    The photos that checks have fetched have their say, but for private ones if `public_only`, and the one to `exclude`.
+    """
     if not len(meanings) or (chart := current_chart()) is None:
         return Guessed()
-    numbers = fitted(current_world_model().name)
-    odds = place_odds(chart, numbers, meanings)
-    belief = believe(chart, odds, within, place_odds(chart, numbers, numbers.typical[None]) if within else -np.inf)
+    model = current_world_model().name
+    odds = place_odds(chart, model, meanings) + likeness_odds(chart, meanings, public_only=public_only, exclude=exclude)
+    belief = believe(chart, odds, within, prior_odds(chart, model))
     if not len(belief.rows):
         return Guessed()
     best = chart.rows[best_row(chart, belief)]
@@ -63,7 +74,7 @@ def guess_from(meanings: Meanings, within: Sequence[Area] = (), rival: Rival | N
     # To name an area that holds the whole hint would only repeat it.
     widest_m = min(area.radius_m for area in within) if len(within) == 1 else np.inf
     return Guessed(
-        guesses=chosen_guesses(chart, circles(chart, belief), numbers, widest_m),
+        guesses=chosen_guesses(chart, circles(chart, belief), fitted(model), widest_m),
         candidates=_candidates(chart, belief, odds),
         heat=_heat(chart, belief),
         best_point=point,

@@ -1,6 +1,6 @@
 """How likely each place of the chart is, given a photo's meaning. benchmarks/fit_guessing.py fits the numbers."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,10 +15,12 @@ Floats = NDArray[np.float32]
 
 FITTED = Path(__file__).with_name("fitted")
 ALIKENESS = 0.6  # of the errors of photos that were taken together, so that a hundred count for less than two
+FEW_NAMES = 5  # the mean of so few counts for half
 
 
 class Fitted(NamedTuple):
     typical: Floats  # (D,): the mean meaning of everyday photos
+    common: Floats  # (K, D): the main ways in which names differ, such as church or castle, which count for less
     prior_weights: Floats  # of `prior_terms`
     look_weights: Floats  # of `look_terms`
     calibration: Floats  # of `confidence_terms`
@@ -30,24 +32,41 @@ def fitted(model: str) -> Fitted:
         return Fitted(**arrays)
 
 
-def place_odds(chart: Chart, numbers: Fitted, meanings: Meanings) -> Floats:
+def place_odds(chart: Chart, model: str, meanings: Meanings) -> Floats:
     """(P,) logarithms, but for a constant, for (N, D) photos that were taken together."""
-    worth = len(meanings) / (1 + ALIKENESS * (len(meanings) - 1))
-    looks = numbers.look_weights @ look_terms(chart, chart.meanings @ (meanings.mean(axis=0) - numbers.typical))
-    return np.asarray(numbers.prior_weights @ prior_terms(chart, numbers.typical) + worth * looks)
+    numbers, worth = fitted(model), len(meanings) / (1 + ALIKENESS * (len(meanings) - 1))
+    looks = numbers.look_weights @ look_terms(chart, chart.meanings @ telling(numbers, meanings.mean(axis=0)))
+    return np.asarray(prior_odds(chart, model) + worth * looks)
+
+
+def telling(numbers: Fitted, meanings: Meanings) -> Meanings:
+    """What tells photos apart from others, and one place's name from the many of its kind."""
+    unusual = meanings - numbers.typical
+    return np.asarray(unusual - unusual @ numbers.common.T @ numbers.common)
+
+
+@lru_cache(maxsize=1)
+def prior_odds(chart: Chart, model: str) -> Floats:
+    numbers = fitted(model)
+    return np.asarray(numbers.prior_weights @ prior_terms(chart, numbers.typical))
 
 
 def prior_terms(chart: Chart, typical: Floats) -> Floats:
-    """(T, P): what says how often a place is photographed."""
+    """(T, P): what says how often a place is photographed. None singles out a part of the world."""
     is_kind = chart.kinds == np.arange(len(KINDS))[:, None]
     sight, area, country = is_kind[0], ~is_kind[0], chart.nearest_holders[-1]
     renown, people, sights = np.log1p(chart.counts).T
     ordinary = 100 * (chart.meanings @ typical)  # some names fit any photo
     ordinary -= ordinary.mean()
+    of_areas = ordinary - ordinary[area].sum() / max(area.sum(), 1)
+
+    def over_the_country(values: Floats, counted: NDArray[np.bool_]) -> NDArray[np.float64]:
+        return np.asarray(np.bincount(country, values * counted) / (np.bincount(country, counted) + FEW_NAMES))[country]
+
     terms = [
-        *(*is_kind, sight * (renown - 3), area * (people - 12), area * (sights - 5)),
-        *(people[country] - 17, sights[country] - 9, chart.underrated),
+        *(*is_kind, sight * (renown - 3), area * (people - 12), area * (sights - 5), sight & (chart.within[:, 1] < 0)),
         *(sight * ordinary, area * ordinary, ordinary[country]),
+        *(over_the_country(ordinary, sight), over_the_country(of_areas, area)),
     ]
     return np.array(terms, np.float32)
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from geo.guess.belief import is_near
 from geo.guess.chart import Chart, current_chart
 from geo.guess.scoring import fitted
+from geo.models import CommonsArea
 from search.common.geometry import Area, Position, distance_m, most_central, to_unit_vectors
 from search.engine.meanings import Meanings, current_world_model, unpacked
 from search.models import Photo, PhotoMeaning, Revision
@@ -25,8 +26,8 @@ MOST_TITLES = 20  # of each
 MOST_SUGGESTED = 5
 SAME_PLACE_M = 100
 
-# A logistic model, fitted on the references of the landmarks set, each left out in turn, and as many strangers.
-CONSTANT, TITLE_WEIGHT, RIVAL_WEIGHT = -2.75, 79, -51
+# A logistic model, from benchmarks/fit_titles.py.
+CONSTANT, TITLE_WEIGHT, RIVAL_WEIGHT = -2.45, 74, -48
 FITTED_PLACES = 33  # among more, one is likelier to fit by chance
 TYPICAL_SHARE = 0.5
 RIVAL_AWAY_M = 2000
@@ -80,20 +81,22 @@ def suggest_places(
         chosen += [int(away_m.argmin())] if away_m.min() <= SAME_PLACE_M else []
     for at in [at for at in dict.fromkeys(chosen) if np.isfinite(fits[at])]:
         position = Position(*places.positions[at].tolist())
-        logit = CONSTANT + TITLE_WEIGHT * fits[at] + RIVAL_WEIGHT * _rival_fit(chart, sights_fits, position)
+        logit = CONSTANT + TITLE_WEIGHT * fits[at] + RIVAL_WEIGHT * rival_fit(chart, sights_fits, position)
         odds = float(np.exp(logit)) * min(FITTED_PLACES / len(fits), 1)
         ids = [member.photo_id for member in places.members[at] if member.photo_id != exclude]
         suggestions.append(Suggestion(position, odds, ids))
     return suggestions
 
 
-def _rival_fit(chart: Chart, fits: Meanings, position: Position) -> float:
+def rival_fit(chart: Chart, fits: Meanings, position: Position) -> float:
     elsewhere = ~is_near(chart.points @ to_unit_vectors(position), RIVAL_AWAY_M) & (chart.kinds == 0)
     return float(fits[elsewhere].max(initial=LEAST_RIVAL))
 
 
 def _titled(model: str, public_only: bool, only: Sequence[int] | None = None) -> list[_Titled]:
     photos = Photo.objects.visible(public_only).filter(latitude__isnull=False)
+    # A check's photos were fetched because their sight's name fitted, so their titles would only echo the guess.
+    photos = photos.exclude(files__source__commons_area__bounds=CommonsArea.OF_CHECKS)
     read = PhotoMeaning.objects.filter(model=model, title=F("photo__title"), photo__in=photos).exclude(title_vector=b"")
     rows = (read if only is None else read.filter(pk__in=only)).order_by("pk")
     return list(map(_Titled._make, rows.values_list("pk", "photo__latitude", "photo__longitude", "title_vector")))

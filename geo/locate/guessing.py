@@ -49,7 +49,7 @@ def guess(
         return answer
     rival = Rival(places[0].location.position, places[0].location.confidence) if places else None
     with stage("guess"):
-        guessed = guess_from(meaning[None], [hint] if hint else [], rival)
+        guessed = guess_from(meaning[None], [hint] if hint else [], rival, public_only=public_only, exclude=exclude)
     best = answer.best_guess if answer.location else guessed.best_point or answer.best_guess
     return replace(answer, guesses=guessed.guesses, candidates=guessed.candidates, heat=guessed.heat, best_guess=best)
 

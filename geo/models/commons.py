@@ -6,8 +6,10 @@ from search.models import Source
 
 
 class CommonsArea(models.Model):
+    OF_CHECKS = "sights"  # in place of bounds
+
     source = models.OneToOneField(Source, models.CASCADE, primary_key=True, related_name="commons_area")
-    bounds = models.CharField(max_length=80, unique=True)  # "west,south,east,north", or "sights" for the check
+    bounds = models.CharField(max_length=80, unique=True)  # "west,south,east,north"
     boxes = models.JSONField(default=list)  # still to be listed in this round
     finer_boxes = models.JSONField(default=list)  # the quarters of this round's full boxes
 

@@ -19,9 +19,10 @@ from geo.places.web.contact import contact
 from search.common.errors import UnreadableInput
 from search.models import Job, collection_lock
 
-SHARES = (10, 8, 6, 4, 4, 4)  # photos of a guess's likeliest sight, of its second, and so on
-PHOTOS_PER_CHECK = sum(SHARES)
+PHOTOS_PER_CHECK = 36
+FEWEST_PHOTOS = 2  # of each candidate. The rest go by their chances
 MOST_PHOTOS = 6 * PHOTOS_PER_CHECK  # when many guesses are checked at once
+MOST_SIGHTS = 48  # each takes three requests to list
 BUDGET_PERIOD = timedelta(hours=24)
 NO_CONTACT = (
     "Wikimedia gives photos only to those who say who is asking. Give your e-mail or web address as the contact, "
@@ -34,14 +35,22 @@ def shares_of(guesses: Iterable[Sequence[Guess]]) -> dict[int, int]:
     shares: dict[int, int] = {}
     chances: Counter[int] = Counter()
     for candidates in guesses:
-        for sight, share in zip(candidates, SHARES, strict=False):
+        for sight, share in zip(candidates, _dealt([each.confidence for each in candidates]), strict=True):
             shares[sight.place_id] = max(share, shares.get(sight.place_id, 0))
             chances.update({sight.place_id: sight.confidence})
     chosen: dict[int, int] = {}
-    for sight_id, _ in chances.most_common():
+    for sight_id, _ in chances.most_common(MOST_SIGHTS):
         if sum(chosen.values()) + shares[sight_id] <= MOST_PHOTOS:
             chosen[sight_id] = shares[sight_id]
     return chosen
+
+
+def _dealt(chances: list[float]) -> list[int]:
+    """One check's photos, dealt as seats are by D'Hondt's rule."""
+    extra = [0] * len(chances)
+    for _ in range(PHOTOS_PER_CHECK - FEWEST_PHOTOS * len(chances) if chances else 0):
+        extra[max(range(len(chances)), key=lambda at: (chances[at] / (extra[at] + 1), -extra[at]))] += 1
+    return [FEWEST_PHOTOS + each for each in extra]
 
 
 def visitors_obstacle(photos: int = PHOTOS_PER_CHECK) -> str | None:

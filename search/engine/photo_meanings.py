@@ -1,7 +1,7 @@
 """Giving the collection's photos and titles their meanings, in a job that gives way to imports and refreshes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -67,4 +67,9 @@ def _finish(job: Job, progress: Progress) -> None:
         request_refresh()  # which can now propose names
 
 
-STEPS: list[Step | Batches] = [Batches("Learning what the photos show", _plan, _read), Step("Finishing", _finish)]
+def learning_steps(plan: Callable[[Job, Progress], Iterable[tuple[str, int]]]) -> list[Step | Batches]:
+    """`plan` gives each photo's name and id."""
+    return [Batches("Learning what the photos show", plan, _read), Step("Finishing", _finish)]
+
+
+STEPS = learning_steps(_plan)

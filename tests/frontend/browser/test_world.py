@@ -43,8 +43,15 @@ def test_a_newcomer_with_no_collection_gets_a_guess_checks_it_and_names_a_stop(s
     expect(page.locator("#status")).to_have_text("Located")
     expect(page.locator("#checked")).to_contain_text("from Wikimedia Commons")
 
+    page.get_by_role("link", name="Guide").click()
+    page.get_by_label("Take a photo").set_input_files(town / "queries/query-7.jpg")  # of a place that Commons lacks
+    press(page, "Check this guess")
+    expect(page.locator("#checked")).to_contain_text("The check could not confirm it")
+    expect(page.get_by_role("button", name="Check more photos")).to_be_enabled()
+    axe(page)
+
     page.get_by_role("link", name="Albums").click()
-    page.locator("#picker").set_input_files(max((town / "queries").glob("*.jpg")))  # of a place that Commons lacks
+    page.locator("#picker").set_input_files(max((town / "queries").glob("*.jpg")))
     page.get_by_label("Add a stop").fill("Lisbon")
     page.keyboard.press("Enter")
     expect(page.get_by_role("list", name="Stops")).to_contain_text("Lisbon, Portugal you named it")

@@ -3,8 +3,15 @@ import json
 import pytest
 
 from geo.commons.sights import sights_source
+from geo.guess.guesses import Guess
+from geo.guess.guessing import guess_from
+from geo.guess.titles import suggest_places
+from geo.world.checks import MOST_PHOTOS, MOST_SIGHTS, PHOTOS_PER_CHECK, shares_of, start_check
 from search.collection.sources import set_public
-from search.models import Job, Photo
+from search.engine.meanings import unpacked
+from search.jobs.claims import ready_jobs
+from search.jobs.running import take_turn
+from search.models import Job, Photo, PhotoMeaning
 from tests.stand_in.fixtures import stock
 from tests.stand_in.server import Reply
 from tests.worlds import give_small_world
@@ -33,6 +40,47 @@ def test_a_check_turns_a_guess_into_a_located_answer_with_credit(send, curator, 
     assert "query-1" not in json.dumps(services.asked)
 
 
+def sights(*chances, first_id=0):
+    where = {"name": "", "kind": "sight", "latitude": 0, "longitude": 0, "radius_m": 1000, "wikipedia": ""}
+    return [Guess(**where, confidence=chance, place_id=pk) for pk, chance in enumerate(chances, first_id)]
+
+
+def test_photos_are_shared_out_by_the_sights_chances():
+    assert list(shares_of([sights(0.9, *[0.001] * 11)]).values()) == [14, *[2] * 11]
+    assert list(shares_of([sights(*[0] * 12)]).values()) == [3] * 12
+    assert shares_of([sights(0.3)]) == {0: PHOTOS_PER_CHECK}
+    assert shares_of([sights()]) == {}
+    many = shares_of(sights(*[0.01] * 12, first_id=12 * at) for at in range(50))
+    assert (len(many), sum(many.values()) <= MOST_PHOTOS) == (MOST_SIGHTS, True)
+
+
+@pytest.fixture
+def fetched(small_world):
+    """A sight, and the meaning of the one photo that a check has fetched of it. No later job has run."""
+    sight = small_world["Amber Town Hall"]
+    check = start_check({sight.pk: 1}, about="test", curator=True)
+    while job := ready_jobs().filter(pk=check.pk).first():
+        take_turn(job.pk, job.turn_at)
+    return sight, unpacked([PhotoMeaning.objects.get().vector])
+
+
+def test_a_fetched_photo_speaks_for_its_sight_only_to_those_who_may_see_it(fetched):
+    sight, meaning = fetched
+
+    def chance(**options):
+        return next(each.confidence for each in guess_from(meaning, **options).candidates if each.place_id == sight.pk)
+
+    alone = chance(exclude=Photo.objects.get().pk)
+    assert chance() > alone
+    set_public(sights_source(), False)
+    assert chance(public_only=False) > chance(public_only=True) == alone
+
+
+def test_the_titles_of_fetched_photos_do_not_echo_the_guess(fetched):
+    assert PhotoMeaning.objects.get().title_vector
+    assert suggest_places(fetched[1][0], public_only=False) == []
+
+
 def test_the_result_page_offers_the_check_and_then_tells_its_outcome(send, curator, run_jobs, services):
     result = send(curator, "/").json()["url"]
     page = curator.get(result).text
@@ -44,6 +92,15 @@ def test_the_result_page_offers_the_check_and_then_tells_its_outcome(send, curat
         run_jobs()
         assert expected in curator.get(result).text
         services.commons.pages = stocked
+
+
+def test_the_guide_offers_the_check_and_then_tells_its_outcome(send, curator, visitor, run_jobs, services):
+    assert "Check this guess" in send(curator, "/guide/").json()["html"]
+    assert "Check this guess" not in send(visitor, "/guide/").json()["html"]
+    services.commons.pages = []
+    check = send(curator, "/api/v1/checks/").json()["id"]
+    run_jobs()
+    assert "The check could not confirm it" in send(curator, "/guide/", check=check).json()["html"]
 
 
 def test_the_page_says_why_a_check_failed(send, curator, run_jobs, services):
