@@ -26,4 +26,4 @@ if __name__ == "__main__":
     threading.Thread(target=_stop_with_supervisor, args=[hand_back], daemon=True).start()
     from search.jobs.tasks import run_worker
 
-    run_worker()
+    run_worker(polling_s=float(sys.argv[1]))

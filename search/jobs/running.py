@@ -23,6 +23,7 @@ from search.jobs.claims import FREE, MAX_CRASHES, claim, hand_back, holding, nex
 from search.jobs.kinds import Batches, Later, Result, Step, steps_of
 from search.jobs.queueing import count, note, send_on_commit, without_messages
 from search.models.jobs import REFRESH, Job, JobItem, JobNote
+from search.vision.threads import using_cores
 
 logger = logging.getLogger(__name__)
 
@@ -108,7 +109,8 @@ def _advance(job: Job, held: QuerySet[Job]) -> None:
         raise UnreadableInput(f"The worker died {job.crashes} times at this step. It may be short of memory.")
     held.update(stage=step.stage, done=0, total=0)
     if isinstance(step, Step):
-        step.run(job, _reporter(held))
+        with using_cores(settings.VISEARCH_WORKERS):  # the other workers are likely to be waiting for it
+            step.run(job, _reporter(held))
         _next_step(job, held)
     else:
         items = [JobItem(job=job, name=name, payload=payload) for name, payload in step.plan(job, _reporter(held))]

@@ -36,6 +36,7 @@ _THREAD_VARIABLES = (
     *("VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
 )
 _POLL_S = 0.2  # how often a waiting command looks at its jobs
+_EAGER_S, _IDLE_S = 0.05, 1  # how often SQLite's queue is read by that command's own workers, and by those that stay
 _NO_ROOM_BYTES = 100_000  # a disk with less counts as full
 
 
@@ -97,7 +98,7 @@ class LocalWorker:
         environment["PYTHONWARNINGS"] = _HARMLESS_WARNINGS
         # The worker stops when its standard input closes, which happens however this process ends.
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "visearch_site.celery_worker"],
+            [sys.executable, "-P", "-m", "visearch_site.celery_worker", str(_IDLE_S if self._yielding else _EAGER_S)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             env=environment,

@@ -1,4 +1,4 @@
-"""Lets one query use a second core, for work that releases the GIL."""
+"""Lets one query, or one step of a job, use a second core, for work that releases the GIL."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor

@@ -1,6 +1,7 @@
 """Visual words over binary codes, and the aggregated binary residuals of ASMK (Tolias et al. 2013)."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from search.vision.features.codes import Codes, pack_signs, rotation, unpack_signs
 from search.vision.kernels import kernel
 from search.vision.matching.neighbours import nearest
+from search.vision.threads import together
 
 RESIDUAL_BITS = 128
 ITERATIONS = 5
@@ -36,7 +38,9 @@ class Vocabulary:
         generator = np.random.default_rng(0)
         centres = codes[generator.permutation(len(codes))[:size]]
         for _ in range(ITERATIONS):
-            means = _mean_signs(codes.view(np.uint8), nearest(codes, centres, 1)[0][:, 0], len(centres))
+            halves = together(*(partial(nearest, half, centres, 1) for half in np.array_split(codes, 2)))
+            words = np.concatenate([indices[:, 0] for indices, _ in halves])
+            means = _mean_signs(codes.view(np.uint8), words, len(centres))
             centres = pack_signs(means)
         projection = rotation(means.shape[1], RESIDUAL_BITS)
         return cls(centres, projection, np.clip(np.round(means @ projection * 32), -127, 127).astype(np.int8))

@@ -6,7 +6,7 @@ far-away photos is a free label, and a linear fit from code to label carries it 
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from search.vision.features.codes import Codes, by_byte, unpack_signs
 from search.vision.features.description import PATCH_BITS, SIFT_BITS, Description
 from search.vision.kernels import kernel
 from search.vision.matching.neighbours import nearest
+from search.vision.threads import together
 
 CLOSEST = 3  # far-away photos whose distances are averaged, so that one wrong geotag does little
 RIDGE = 100.0
@@ -46,13 +47,17 @@ class PhotoConfusers:
     def learn(cls, examples: Iterable[tuple[Description, Sequence[Description]]], model: str) -> Self:
         """Each example is a photo, and look-alike photos of other places. With none, every weight is 1."""
         sift, patches = _Fit(SIFT_BITS), _Fit(PATCH_BITS)
-        for photo, elsewhere in examples:
-            sift.add(photo.sift[::SIFT_STRIDE].copy(), [other.sift for other in elsewhere])
+
+        def add_patches(photo: Description, elsewhere: Sequence[Description]) -> None:
             if photo.model == model:
                 own, *others = (
                     each.patches[each.scenery.patch_ids] for each in (photo, *elsewhere) if each.model == model
                 )
                 patches.add(own, others)
+
+        for photo, elsewhere in examples:
+            add_sift = partial(sift.add, photo.sift[::SIFT_STRIDE].copy(), [other.sift for other in elsewhere])
+            together(add_sift, partial(add_patches, photo, elsewhere))
         return cls(model, sift.solve(), patches.solve())
 
     def weigh_patches(self, photo: Description) -> NDArray[np.float32]:

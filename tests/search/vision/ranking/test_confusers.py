@@ -3,6 +3,7 @@ import numpy as np
 from search.vision.features.codes import pack_signs, unpack_signs
 from search.vision.features.description import Description
 from search.vision.ranking.confusers import Confusers, PhotoConfusers
+from search.vision.threads import using_cores
 
 
 def test_weights_agree_with_numpy(rng, random_codes):
@@ -30,7 +31,12 @@ def test_what_is_seen_at_every_place_is_weighed_down(rng, random_codes, random_f
         for _ in range(61)
     ]
 
-    confusers = PhotoConfusers.learn([(photo, photos[50:60]) for photo in photos[:50]], "dinov2-small")
+    examples = [(photo, photos[50:60]) for photo in photos[:50]]
+    confusers = PhotoConfusers.learn(examples, "dinov2-small")
+    with using_cores(2):
+        np.testing.assert_array_equal(
+            PhotoConfusers.learn(examples, "dinov2-small").patches.direction, confusers.patches.direction
+        )
 
     for weights in (confusers.sift.weigh(photos[60].sift), confusers.weigh_patches(photos[60])):
         assert weights[:20].mean() < weights[20:].mean() / 3
