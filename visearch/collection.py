@@ -99,11 +99,12 @@ class Collection:
     def locate_all(self, *paths: AnyPath, near: Sequence[float] | None = None) -> "GeoDataFrame":
         """A row for each of these photos, or each in these folders. An unreadable one has the status "error"."""
         from geo.locate.batch import gather
+        from geo.locate.printing import as_geojson
         from visearch.frames import answers_frame
 
         if not (files := gather(map(_path, paths), _warn)):
             raise UnreadableInput("There is nothing to locate.")
-        return answers_frame(_answers(files, None, near, TOP))
+        return answers_frame(as_geojson(_answers(files, None, near, TOP)))
 
     @writing_privately()
     def find(self, words: str = "", *, top: int | None = None, **filters: Unpack[Filters]) -> list[dict[str, Any]]:

@@ -1,19 +1,18 @@
 """Photos and answers as GeoDataFrames of points in WGS 84."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from geopandas import GeoDataFrame, points_from_xy
 from pandas import DataFrame, to_datetime
 
 from geo.find.records import KEYS, Record
-from geo.locate.printing import Answers, as_geojson
 
 _CRS = "EPSG:4326"
 
 
-def answers_frame(answers: Answers) -> GeoDataFrame:
-    return GeoDataFrame.from_features(json.loads("".join(as_geojson(answers))), crs=_CRS)
+def answers_frame(geojson: Iterable[str]) -> GeoDataFrame:
+    return GeoDataFrame.from_features(json.loads("".join(geojson)), crs=_CRS)
 
 
 def photos_frame(found: Sequence[Record]) -> GeoDataFrame:

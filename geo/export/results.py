@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any
 
 from geo.models import Change, LandmarkLabel, Proposal
-from geo.review.candidates import candidates_of, witnesses_of
 from geo.review.decisions import standing_decisions
 from search.collection.effective import Corrections, Placing
 from search.common.chunks import id_list
@@ -81,6 +80,8 @@ def _proposed(photo_ids: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
     """As the queue shows them."""
     if not photo_ids:
         return
+    from geo.review.candidates import candidates_of, witnesses_of  # slow to load, as it brings the whole engine
+
     proposals = list(Proposal.objects.filter(kind=Kind.POSITION, photo__in=id_list(photo_ids)))
     for proposal, candidates in zip(proposals, candidates_of(proposals, witnesses_of(proposals)), strict=True):
         if proposal.photo_id and candidates and candidates[0].verified:

@@ -9,6 +9,7 @@ from django.db.models import F, Q, QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
+from geo.landmarks.clusters.scope import changed_landmarks
 from geo.locate.answer import Location
 from geo.models import Contribution, Landmark, LandmarkLabel, Proposal, Settled
 from geo.places.naming.words import run_together
@@ -120,8 +121,6 @@ def _gist(proposal: Proposal) -> tuple[Any, ...]:
 
 def propose_landmarks() -> bool:
     """Asks about each landmark once, as new or as doubtfully named. Says whether the queue changed."""
-    from geo.landmarks.clusters.scope import changed_landmarks  # too slow to load for every command
-
     with changed_landmarks("landmark proposals") as ids:
         return _propose_about(Q(landmark__isnull=False) if ids is None else Q(landmark__in=id_list(ids)))
 

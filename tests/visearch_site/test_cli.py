@@ -20,7 +20,7 @@ def test_help_lists_the_commands_without_django_or_a_data_folder(cli):
     assert not cli.home.exists()
 
 
-@pytest.mark.parametrize("command", ["add", "evaluate", "locate"])
+@pytest.mark.parametrize("command", ["add", "evaluate", "export", "find", "locate"])
 def test_starting_django_and_a_command_loads_no_heavy_library(cli, command):
     cli.env["PYTHONPROFILEIMPORTTIME"] = "1"
     imported = imported_by(cli(command, "--help"))

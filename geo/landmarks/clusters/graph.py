@@ -9,14 +9,10 @@ from django.db.models import QuerySet
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array, csr_array
 
+from geo.landmarks.clusters.strength import strong_edges
 from geo.landmarks.clusters.views import Indices, Mask
 from search.common.chunks import id_list
-from search.engine.graph import PhotoMatch
 from search.models import Edge, Photo
-from search.vision.parameters import SCORING
-
-STRONG_INLIERS = 12
-STRONG_ODDS = SCORING.verified_odds + 0.5  # a wrong member stays on show, whereas a doubtful one left out costs little
 
 
 @dataclass(frozen=True)
@@ -37,15 +33,6 @@ class Graph:
         inside = columns >= 0
         links = csr_array((rows.data[inside], (rows.row[inside], columns[inside])), shape=(len(members), len(members)))
         return Graph(self.ids[members], self.positions[members], self.public[members], links)
-
-
-def strong_edges() -> QuerySet[Edge]:
-    """The matching graph also keeps doubtful pairs, which help ranking but must not join two subjects."""
-    return Edge.objects.filter(inliers__gte=STRONG_INLIERS, odds__gt=STRONG_ODDS)
-
-
-def is_strong(match: PhotoMatch) -> bool:
-    return match.inliers >= STRONG_INLIERS and match.odds > STRONG_ODDS
 
 
 def unlinked_graph(photos: QuerySet[Photo]) -> Graph:

@@ -9,10 +9,11 @@ import numpy as np
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 
-from geo.landmarks.clusters.graph import Graph, graph_of, is_strong, load_graph, strong_edges
+from geo.landmarks.clusters.graph import Graph, graph_of, load_graph
 from geo.landmarks.clusters.groups import refresh_landmarks
 from geo.landmarks.clusters.scope import scope_of, state_of_edits
 from geo.landmarks.clusters.settling import Area, outdated_circles, settle_all, settle_around
+from geo.landmarks.clusters.strength import is_strong, strong_edges
 from geo.landmarks.clusters.views import Mask, find_views
 from geo.models import CentreSearch, GeoCluster, ViewCluster, ViewMember
 from search.common.chunks import id_list
@@ -61,7 +62,9 @@ def _searched(photo_id: int, area: Graph) -> dict[int, CentreMatch]:
     top = FIRST_SHORTLIST
     while True:
         found = match_photos(photo_id, area.ids.tolist(), top=top)
-        matches = {m.photo_id: CentreMatch(m.inliers, m.homography.tolist()) for m in found if is_strong(m)}
+        matches = {
+            m.photo_id: CentreMatch(m.inliers, m.homography.tolist()) for m in found if is_strong(m.inliers, m.odds)
+        }
         if len(matches) < top * 0.75 or top >= len(area.ids):
             return matches
         top *= 3

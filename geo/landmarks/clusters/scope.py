@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Max, Q
 
-from geo.landmarks.clusters.graph import strong_edges
+from geo.landmarks.clusters.strength import strong_edges
 from geo.models import Change, Landmark, LandmarkEdit, ViewMember
 from search.common.chunks import id_list
 from search.jobs.bookmarks import catching_up
