@@ -1,5 +1,6 @@
 """Adding photos: reading, describing, previews, the index, the graph, landmarks and review."""
 
+import sys
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from PIL import Image
 from benchmarks.everything.bench import Bench, Floor, cpu_ms, cpu_ms_each
 from benchmarks.everything.formats import measure_kinds
 from benchmarks.everything.inputs import SMALL
+from benchmarks.everything.sheets import write_catalogue
 from benchmarks.everything.site import running_site
 from benchmarks.processes import cpu_ms_of, program_ms
 from search.collection import add_paths
@@ -42,6 +44,11 @@ def _measure_interfaces(bench: Bench) -> None:
     job = Floor("the job alone", partial(_then_removed, partial(_job_ms, [folder])))
     command_ms = partial(_then_removed, partial(cpu_ms_of, "add", folder))
     bench.row(f"{what}, with start-up", "command", command_ms, job, at_most=2)
+    script = sys.executable, "-c", "import sys, visearch; visearch.open().add(sys.argv[1])", folder
+    bench.row(f"{what}, with start-up", "Python", partial(_then_removed, partial(program_ms, *script)), job, at_most=2)
+    catalogue = write_catalogue(bench.work / "catalogue.xlsx", files)
+    listed_ms = partial(_then_removed, partial(_job_ms, [catalogue]))
+    bench.row("The same photos, listed in a workbook", "job", listed_ms, job, at_most=1.15)
     with running_site(bench) as site:
         by_path = partial(site.ask, "POST", "sources/", curator=True, json={"path": str(folder)})
         uploads = [("files", (file.name, file.read_bytes())) for file in files]

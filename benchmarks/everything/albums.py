@@ -21,11 +21,11 @@ def measure(bench: Bench) -> None:
     with running_site(bench) as site:
         for size in (SMALL_ALBUM, bench.count(LARGE_ALBUM)):
             files = bench.inputs.album(size)
-            singly = Floor("a query for each", partial(_singly_ms, site, files))
+            singly = Floor("a query for each", partial(singly_ms, site, files))
             album = site.ask("POST", "albums/").json()
             what = f"Placing {size} photos"
             bench.row(
-                what, "page, API", partial(site.once_ms, partial(_upload, site, album, files)), singly, at_most=1.5
+                what, "page, API", partial(site.once_ms, partial(upload, site, album, files)), singly, at_most=1.5
             )
         _measure_kept(bench, site, album, files)
     command = *PROGRAM, "locate", files[0].parent, "--copies", bench.work / "copies", "--format", "geojson"
@@ -62,14 +62,14 @@ def _measure_kept(bench: Bench, site: Site, album: dict, files: list[Path]) -> N
         bench.row(f"Downloading it as {kind}", "page, API", download_ms, peer, at_most=1.25)
 
 
-def _singly_ms(site: Site, files: list[Path]) -> float:
+def singly_ms(site: Site, files: list[Path]) -> float:
     """Going by an even sample of them."""
     sample = files[:: max(len(files) // SAMPLED, 1)]
     site.send("locate/", sample[0])
     return site.once_ms(lambda: [site.send("locate/", file) for file in sample]) * len(files) / len(sample)
 
 
-def _upload(site: Site, album: dict, files: list[Path]) -> None:
+def upload(site: Site, album: dict, files: list[Path]) -> None:
     for start in range(0, len(files), BATCH):
         batch = [("files", (file.name, file.read_bytes())) for file in files[start : start + BATCH]]
         site.ask("POST", f"albums/{album['id']}/photos/", headers={"X-Album-Key": album["key"]}, files=batch)

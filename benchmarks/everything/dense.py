@@ -11,7 +11,6 @@ from benchmarks.everything.site import Site, running_site
 from benchmarks.processes import cpu_ms_of, program_ms
 from geo.evaluation.running import PROGRAM
 from geo.models import Landmark
-from geo.review.decisions import latest_decision
 
 FEW, MANY = 100, 1000
 
@@ -44,13 +43,7 @@ def _measure_site(bench: Bench, site: Site) -> None:
         showing_ms = partial(site.mean_ms, partial(site.ask, "GET", address))
         bench.row(f"The landmark, of {len(ids):,} photos", through, showing_ms, site.query, at_most=1)
 
-    def decide(address: str, **fields: object) -> None:
-        site.ask("POST", f"review/{address}/", curator=True, json={"seen": latest_decision(), **fields})
-
-    def decide_and_undo(address: str, **fields: object) -> None:
-        decide(address, photo_ids=ids, **fields)
-        decide(f"decisions/{latest_decision()}/undo")
-
+    decide_and_undo = partial(site.decide_and_undo, photo_ids=ids)
     refresh = partial(site.ask, "POST", "jobs/refresh/", curator=True)
     refreshing = Floor("a refresh with nothing to do", partial(site.once_ms, refresh))
     for verb, action in {

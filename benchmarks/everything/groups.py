@@ -7,23 +7,26 @@ import signal
 import sys
 import time
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from benchmarks.everything.bench import Bench
 from benchmarks.processes import use_home
 from visearch_site.home import prepare_home
 
-WITH_REAL_PHOTOS = ("start", "locating", "adding", "albums", "dense", "tools")
-FROM_EMPTY = ("rescan", "exports", "pages", "growing", "gazetteer")
-GROUPS = WITH_REAL_PHOTOS + FROM_EMPTY
-LONGEST_GROUP_S = 420
+WITH_REAL_PHOTOS = ("start", "locating", "adding", "albums", "dense", "tools", "details", "prints")
+FROM_EMPTY = ("rescan", "catalogues", "finding", "exports", "pages", "growing", "gazetteer")
+WITH_THE_WORLD = ("guessing",)
+GROUPS = WITH_REAL_PHOTOS + FROM_EMPTY + WITH_THE_WORLD
+LONGEST_GROUP_S = 1800
 
 
-def run_group(bench: Bench) -> list[dict]:
+def run_group(bench: Bench, start_from: Path | None) -> list[dict]:
+    """It works on a copy of the data folder `start_from`, or in a new one."""
     began = time.monotonic()
     bench.work.mkdir()
-    if bench.group in WITH_REAL_PHOTOS:
-        shutil.copytree(bench.work.parent / "collection", bench.home)
+    if start_from:
+        shutil.copytree(start_from, bench.home)
     use_home(bench.home)
     process = multiprocessing.get_context("spawn").Process(target=_measure, args=[bench])
     process.start()

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 from PIL.ExifTags import GPS, IFD, Base
+
+from benchmarks.old_prints import SEPIA, Wear, aged
 
 SCENES = ("05.jpg", "12.jpg", "19.jpg", "26.jpg")  # of lund: left out of the collection, which recognises them
 _PHONE_JPEG = {"format": "JPEG", "quality": 92}
@@ -92,6 +95,21 @@ class Inputs:
                 view.save(folder / f"{number:04}.jpg", exif=_exif(timedelta(hours=number), where), **_PHONE_JPEG)
 
         return self._kept(f"dense-{count}", make)
+
+    def prints(self, count: int, wear: Wear = SEPIA) -> list[Path]:
+        """Scans of old prints of the collection's street, with no metadata. The first show the SCENES."""
+
+        def make(folder: Path) -> None:
+            walk = sorted(self.data.glob("lund/*.jpg"), key=lambda path: (path.name not in SCENES, path))
+            for number, path in zip(range(count), cycle(walk)):
+                pixels = np.asarray(ImageOps.contain(Image.open(path), (wear.side_px, wear.side_px)))
+                Image.fromarray(aged(pixels, wear, np.random.default_rng(number))).save(folder / f"{number:04}.jpg")
+
+        return self._kept(f"prints-{count}-{wear.contrast}-{wear.side_px}", make)
+
+    def strangers(self, count: int) -> list[Path]:
+        """Everyday photos from all over the world."""
+        return sorted(self.data.glob("world/queries/*"))[:count]
 
     def _at_size(self, scene: Image.Image, size: tuple[int, int]) -> Image.Image:
         """Enlarging leaves nothing to compress, so it gets the fine detail and noise of a real full-size photo."""

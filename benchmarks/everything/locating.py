@@ -1,4 +1,4 @@
-"""One photo, through the API, the pages and the command."""
+"""One photo, through the API, the pages, the command and Python."""
 
 import os
 import time
@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.everything.bench import Bench, Floor, cpu_ms_each
+import visearch
+from benchmarks.everything.bench import Bench, Floor, cpu_ms, cpu_ms_each
 from benchmarks.everything.formats import LARGE_JPEG, measure_kinds
 from benchmarks.everything.inputs import SMALL
 from benchmarks.everything.site import Site, running_site
@@ -25,17 +26,18 @@ def measure(bench: Bench) -> None:
         bench.row(SMALL, "API", lambda: site.query.ms, action, at_most=1.15)
         measure_kinds(bench, "API", site.locate_ms)
         _measure_pages(bench, site, small, large)
-    by_command = Floor("a 640 px JPEG", partial(_command_ms, small))
+    by_command = Floor("a 640 px JPEG", partial(command_ms, small))
     bench.row(f"{SMALL}, start-up aside", "command", lambda: by_command.ms, action, at_most=1.15)
-    bench.row("12 MP JPEG, start-up aside", "command", partial(_command_ms, large), by_command, at_most=LARGE_JPEG)
+    bench.row("12 MP JPEG, start-up aside", "command", partial(command_ms, large), by_command, at_most=LARGE_JPEG)
+    collection = visearch.open(bench.home)
+    bench.row(SMALL, "Python", partial(cpu_ms_each, collection.locate, small), action, at_most=1.15)
+    frame_ms = partial(cpu_ms, partial(collection.locate_all, *small), repeats=3)
+    bench.row(f"{SMALL}, in a GeoDataFrame", "Python", lambda: frame_ms() / len(small), action, at_most=1.15)
     one_core = Floor("one core", partial(_clock_ms, bench, cores=1))
     bench.row("640 px JPEG on two cores, by the clock", "API", partial(_clock_ms, bench, 2), one_core, at_most=1 / 1.5)
 
 
 def _measure_pages(bench: Bench, site: Site, small: list[Path], large: list[Path]) -> None:
-    def with_result(photo: Path) -> None:
-        site.ask("GET", site.send("/", photo)["url"])
-
     def details_ms() -> float:
         return site.mean_ms(partial(site.ask, "GET", f"{site.send('/', small[0])['url']}details/{best()}/"))
 
@@ -51,9 +53,9 @@ def _measure_pages(bench: Bench, site: Site, small: list[Path], large: list[Path
     def region_ms() -> float:
         return site.each_ms(partial(site.send, "locate/", data={"box": "1000,500,3000,2500"}), large)
 
-    page = Floor("a 640 px JPEG", partial(site.each_ms, with_result, small))
+    page = Floor("a 640 px JPEG", partial(site.result_ms, small))
     bench.row(f"{SMALL}, outlined and kept, and its result", "page", lambda: page.ms, site.query, at_most=1.5)
-    bench.row("The same for a 12 MP JPEG", "page", partial(site.each_ms, with_result, large), page, at_most=LARGE_JPEG)
+    bench.row("The same for a 12 MP JPEG", "page", partial(site.result_ms, large), page, at_most=LARGE_JPEG)
     guide_ms = partial(site.each_ms, partial(site.send, "/guide/"), small)
     bench.row("The guide, with outlines", "page", guide_ms, site.query, at_most=1.5)
     bench.row("Searching with a photo of the collection", "page", search_with_ms, site.query, at_most=1.5)
@@ -66,10 +68,11 @@ def _locate(photo: Path) -> None:
     locate(photo.read_bytes(), name=photo.name, public_only=True)
 
 
-def _command_ms(files: list[Path]) -> float:
+def command_ms(files: list[Path], *options: str, further: int = FOLDER_PHOTOS) -> float:
     """For each further photo."""
-    many = files * (1 + FOLDER_PHOTOS // len(files))
-    few_ms, many_ms = (program_ms(*PROGRAM, "locate", "--format", "jsonl", *paths) for paths in (files, many))
+    many = files * (1 + further // len(files))
+    command = *PROGRAM, "locate", "--format", "jsonl", *options
+    few_ms, many_ms = (program_ms(*command, *paths) for paths in (files, many))
     return (many_ms - few_ms) / (len(many) - len(files))
 
 

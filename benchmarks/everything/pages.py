@@ -76,6 +76,10 @@ def _set_up() -> dict[str, tuple]:
         parts = f"explore/clusters/?{view}&zoom={zoom}", f"explore/photos/?{view}", f"landmarks/?{view}"
         return ["/explore/", *(f"/api/v1/{part}" for part in parts)]
 
+    def search(words: str) -> list[str]:
+        parts = f"photos/?q={words}", f"explore/clusters/?{WORLD}&zoom=2&q={words}", f"explore/count/?q={words}"
+        return [f"/explore/?q={words}", *(f"/api/v1/{part}" for part in parts)]
+
     desk = ["/api/v1/review/photos/", f"/api/v1/review/photos/clusters/?{WORLD}&zoom=2"]
     return {
         "Locate": (visitor, "/"),
@@ -86,6 +90,8 @@ def _set_up() -> dict[str, tuple]:
         "Explore, the world": (visitor, *explore(WORLD, 2)),
         "Explore, one town": (visitor, *explore(street, 15)),
         "Explore, the world, as curator": (curator, *explore(WORLD, 2)),
+        "Explore, a rare word": (visitor, *search("amber")),
+        "Explore, a word in every title": (visitor, *search("dusk")),
         "Photo": (visitor, f"/photos/{landmark.iconic_id}/"),
         "Landmark": (visitor, f"/landmarks/{landmark.pk}/"),
         "Searching for one landmark's name": (visitor, "/api/v1/landmarks/?q=amber"),
@@ -95,6 +101,7 @@ def _set_up() -> dict[str, tuple]:
         "Jobs": (curator, "/jobs/"),
         "Job": (curator, f"/jobs/{job.pk}/"),
         "Review: queue": (curator, "/review/"),
+        "Review: many at once": (curator, "/review/many/"),
         "Review: photos": (curator, "/review/photos/", *desk),
         "Review: landmark": (curator, f"/review/landmarks/{landmark.pk}/"),
         "Review: hidden": (curator, "/review/hidden/"),

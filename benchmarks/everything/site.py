@@ -9,13 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+from django.contrib.auth.models import User
+from django.test import Client
 
 from benchmarks.everything.bench import Bench, Floor
 from benchmarks.everything.inputs import SMALL
 from benchmarks.processes import Metered, serving
+from geo.review.decisions import latest_decision
 from search.models import Job
 
 SHORTEST_MS = 600  # another process's CPU time comes in steps of 10 ms
+LONG_MS = 3000  # beside this, warming up is nothing
 
 
 @dataclass
@@ -42,8 +46,11 @@ class Site:
         return self.server.cpu_ms() - began
 
     def mean_ms(self, action: Callable[[], object]) -> float:
-        """The server's CPU time, after a first time that is not counted."""
+        """The server's CPU time, after a first time that is not counted unless it is long."""
+        began = self.server.cpu_ms()
         action()
+        if (first := self.server.cpu_ms() - began) >= LONG_MS:
+            return first
         began, times = self.server.cpu_ms(), 0
         while (spent := self.server.cpu_ms() - began) < SHORTEST_MS:
             action()
@@ -55,6 +62,27 @@ class Site:
 
     def locate_ms(self, files: list[Path]) -> float:
         return self.each_ms(lambda file: self.send("locate/", file), files)
+
+    def result_ms(self, files: list[Path], **options: Any) -> float:
+        """Asking on the Locate page, and loading the result."""
+        return self.each_ms(lambda file: self.ask("GET", self.send("/", file, **options)["url"]), files)
+
+    def get_ms(self, *addresses: str, **options: Any) -> float:
+        return self.mean_ms(lambda: [self.ask("GET", address, **options) for address in addresses])
+
+    def decide(self, address: str, **fields: object) -> None:
+        self.ask("POST", f"review/{address}/", curator=True, json={"seen": latest_decision(), **fields})
+
+    def decide_and_undo(self, address: str, **fields: object) -> None:
+        self.decide(address, **fields)
+        self.decide(f"decisions/{latest_decision()}/undo")
+
+    def sign_in(self) -> None:
+        """The curators' pages take a session, and no token."""
+        browser = Client()
+        browser.force_login(User.objects.get())
+        for name, cookie in browser.cookies.items():
+            self.client.cookies.set(name, cookie.value)
 
     @cached_property
     def query(self) -> Floor:

@@ -25,11 +25,15 @@ def warm_ms(*command: object, repeats: int = 3, **variables: str) -> float:
     return median([program_ms(*command, **variables) for _ in range(1 + repeats)][1:])
 
 
+def importing_libraries() -> Floor:
+    return Floor("importing its libraries", lambda: warm_ms(sys.executable, "-c", f"import {LIBRARIES}"))
+
+
 def measure(bench: Bench) -> None:
     python, photo = sys.executable, bench.inputs.scenes(SMALL)[0]
     bare = Floor("`django-admin --help`", lambda: warm_ms(python, "-m", "django", "--help", DJANGO_SETTINGS_MODULE=""))
     django = Floor("importing Django's ORM", lambda: warm_ms(python, "-c", "import django.db.models, django.urls"))
-    libraries = Floor("importing its libraries", lambda: warm_ms(python, "-c", f"import {LIBRARIES}"))
+    libraries = importing_libraries()
 
     def locate_ms() -> float:
         ms = warm_ms(*PROGRAM, "locate", photo)
