@@ -61,7 +61,8 @@ def prior_terms(chart: Chart, typical: Floats) -> Floats:
     of_areas = ordinary - ordinary[area].sum() / max(area.sum(), 1)
 
     def over_the_country(values: Floats, counted: NDArray[np.bool_]) -> NDArray[np.float64]:
-        return np.asarray(np.bincount(country, values * counted) / (np.bincount(country, counted) + FEW_NAMES))[country]
+        means = np.bincount(country, values * counted) / (np.bincount(country, counted) + FEW_NAMES)
+        return np.asarray(means[country])
 
     terms = [
         *(*is_kind, sight * (renown - 3), area * (people - 12), area * (sights - 5), sight & (chart.within[:, 1] < 0)),
