@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from search.formats.decode import decode
 from search.vision.filling.fills import FillOutcome, candidates, fill_holes, paste
 from search.vision.turns import Turn
 
@@ -101,6 +102,15 @@ def test_somebody_who_is_at_the_same_spot_in_most_sources_is_not_voted_in():
     companion = np.s_[125:185, 188:208]
     _, pictures = mend([photograph(0, stranger=companion), photograph(1, stranger=companion), photograph(2)])
     assert error(pictures[0]) < 6 < 30 < error(pictures[-1])
+
+
+@pytest.mark.parametrize("brush_px", [32, 51])
+def test_a_real_walker_is_filled_from_the_photos_that_lack_them(shared_data, brush_px):
+    street = {number: decode((shared_data / f"lund/0{number}.jpg").read_bytes()).pixels for number in range(3, 8)}
+    photo = street.pop(5)
+    painted = cv2.line(np.zeros(photo.shape[:2], np.uint8), (445, 402), (445, 438), 1, brush_px) > 0
+    [filling] = fill_holes(photo, painted, street)
+    assert filling.patches[0].sources <= {6, 7}  # the walker is at that spot in 3 and 4
 
 
 def test_somebody_beside_the_hole_in_a_source_does_not_tint_the_fill():
