@@ -109,8 +109,7 @@ def _headline(answer: Answer) -> str:
     address = answer.location.address
     if answer.status != Status.LIKELY:
         return answer.name or (address.text if address else "Far from any town")
-    where = f"{'in' if address.in_town else 'near'} {address.label}" if address else "far from any town"
-    return f"Probably {answer.name or where}"
+    return f"Probably {answer.name or (address.phrase if address else 'far from any town')}"
 
 
 def _legend(answer: Answer) -> list[tuple[str, str]]:

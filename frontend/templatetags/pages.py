@@ -7,7 +7,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
-from geo.places.atlas.addresses import address_of
+from geo.places.atlas.addresses import Address, address_of
 from geo.places.web.contact import contact
 from geo.world.checks import visitors_obstacle
 from search.common.geometry import Position, distance_m
@@ -128,6 +128,5 @@ def map_url(place: Place) -> str:
 
 
 @register.filter
-def address(place: Place) -> str:
-    found = address_of(Position(place["latitude"], place["longitude"]))
-    return found.text if found else ""
+def address(place: Place) -> Address | None:
+    return address_of(Position(place["latitude"], place["longitude"]))

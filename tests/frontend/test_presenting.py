@@ -56,7 +56,9 @@ def test_a_close_call_is_labelled_a_guess_and_lists_the_runner_up(page_for):
 )
 def test_a_street_with_no_name_is_headed_with_its_town_and_opens_in_maps(page_for, status, position, headline):
     place = replace(HERE, latitude=position[0], longitude=position[1])
-    page = page_for(status, location=place, outlines=[Outline(landmark_id=1, name="", wikipedia=None, points=[])])
+    outlines = [Outline(landmark_id=pk, name="", wikipedia=None, points=[]) for pk in (1, 2)]
+    page = page_for(status, location=place, outlines=outlines)
+    assert page.count("More photos of this scene") == 1
     assert f"<h1>{headline}</h1>" in page
     assert f"?mlat={position[0]:.5f}&amp;mlon={position[1]:.5f}" in page
     assert "landmark" not in words_of(page)

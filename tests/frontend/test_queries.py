@@ -211,7 +211,7 @@ def test_a_narrowed_search_says_so_and_is_widened_one_step_at_a_time(collection,
     url = ask(visitor, photo, region="0,0,0.9,0.9", hint_latitude=51.75, hint_longitude=-1.25, hint_radius_m=900)
     page = visitor.get(url).text
     assert "Only the marked part was searched" in page
-    assert "(Oxford, United Kingdom)" in page
+    assert "of a point in Oxford, United Kingdom." in page
     page = visitor.post(url + "widen/", {"everywhere": ""}, follow=True).text
     assert ("Amber Town Hall" in page, "Oxford" in page, "Only the marked part" in page) == (True, False, True)
     assert "Only the marked part" not in visitor.post(url + "widen/", {"whole": ""}, follow=True).text

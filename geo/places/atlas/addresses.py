@@ -36,6 +36,11 @@ class Address:
     def text(self) -> str:
         return self.label if self.in_town else f"Near {self.label}"
 
+    @property
+    def phrase(self) -> str:
+        """For the middle of a sentence."""
+        return f"{'in' if self.in_town else 'near'} {self.label}"
+
 
 class _Settlement(msgspec.Struct, gc=False):
     city: str

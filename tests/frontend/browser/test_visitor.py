@@ -280,6 +280,7 @@ def test_a_small_phone_has_locate_the_results_buttons_and_the_areas_map_in_sight
 @pytest.mark.parametrize("path", ["", "guide/"])
 def test_a_stalled_upload_can_be_cancelled_and_a_failed_one_tried_again(site, open_page, town, path):
     page = open_page(site + path, phone=True, allow=["Failed to load resource"])
+    page.set_viewport_size(SMALL_PHONE)
     again = page.get_by_role("button", name="Try again" if path else "Locate", exact=True)
     page.route(site + path, lambda route: None)
     page.locator("[type=file]").first.set_input_files(town / "queries/query-2.jpg")
@@ -287,6 +288,8 @@ def test_a_stalled_upload_can_be_cancelled_and_a_failed_one_tried_again(site, op
         again.click()
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#working")).to_be_hidden()
+    expect(again).to_be_enabled()
+    assert is_in_sight(again)
     for fail, words in (
         (lambda route: route.abort(), "could not be reached"),
         (lambda route: route.fulfill(status=404), "no longer here"),

@@ -49,6 +49,7 @@ function show({ outlines = [], html = "", problem = "" }) {
   find("#answer").innerHTML = html;
   find("#problem").textContent = problem;
   find("#retry").hidden = !problem;
+  if (problem) find("#retry").scrollIntoView({ block: "nearest" });
 }
 
 /** Shows the photo, and gives the form to send. */

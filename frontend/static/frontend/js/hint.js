@@ -22,7 +22,7 @@ function showPhotos(map, url) {
     if (!reply) return;
     pins.clearLayers();
     for (const cluster of reply.clusters) {
-      clusterPin(near(cluster, map.getCenter().lng), cluster, { size: 32, label: counted(cluster.count, "photo"), ...BACKDROP }).addTo(pins);
+      clusterPin(near(cluster, map.getCenter().lng), cluster, { size: 32, label: counted(cluster.count, "photo"), raised: true, ...BACKDROP }).addTo(pins);
     }
   });
 }
