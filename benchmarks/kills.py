@@ -153,7 +153,7 @@ def failed_work() -> list[str]:
     return jobs + [f"failed: {note}" for note in JobNote.objects.filter(level=JobNote.Level.FAILED)]
 
 
-def audit(curator: Curator) -> list[str]:
+def audit(accepted: list[str], tags: dict[str, int]) -> list[str]:
     from geo.models import Decision, Landmark
     from search.engine.snapshot import current_snapshot
     from search.models import IndexEntry, Photo
@@ -162,14 +162,14 @@ def audit(curator: Curator) -> list[str]:
     photos, snapshot = Photo.objects.in_bulk(), current_snapshot()
     rows = snapshot.catalogue.ids.tolist() if snapshot else []
     indexed = Counter(photos[pk].name if pk in photos else f"removed photo {pk}" for pk in rows)
-    names = {*curator.photos, *indexed, *(photo.name for photo in photos.values())}
+    names = {*accepted, *indexed, *(photo.name for photo in photos.values())}
     faults = [f"{name} is indexed {indexed[name]} times" for name in names if indexed[name] != 1]
-    for tag, photo_id in curator.tags.items():
+    for tag, photo_id in tags.items():
         if tag not in photos[photo_id].tags or Decision.objects.filter(summary__endswith=tag).count() != 1:
             faults.append(f"the decision to add {tag} is lost or doubled")
     faults += [f"{entry} was never matched" for entry in IndexEntry.objects.filter(linked=False)]
     faults += [f"{problem.what}: {subjects}" for problem, subjects in find_problems(deep=True).items()]
-    print(f"Accepted: {len(curator.photos)} photos and {len(curator.tags)} decisions.", end=" ")
+    print(f"Accepted: {len(accepted)} photos and {len(tags)} decisions.", end=" ")
     print(f"In the collection: {len(photos)} photos and {Landmark.objects.count()} landmarks.")
     return faults + failed_work()
 
@@ -197,7 +197,7 @@ def run(site: Installation, curator: Curator, kills: int, seed: int) -> set[str]
         connection.close()
         print(f"{number:4}  {time.monotonic() - started:4.0f} s  {victim}, during {phase}", flush=True)
     wait_for(lambda: not Job.objects.unfinished().exists(), PATIENCE_S)
-    return faults | set(audit(curator))
+    return faults | set(audit(curator.photos, curator.tags))
 
 
 def main() -> None:

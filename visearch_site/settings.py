@@ -121,6 +121,10 @@ _SQLITE_OPTIONS = {
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
     "PRAGMA mmap_size=2000000000",  # halves the time to read a shortlist's features
 }
+# Each end gives up a PostgreSQL connection after 30 s without a sign of the other machine, well within a claim's lease.
+_KEEPALIVES = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+_CLIENT_KEEPALIVES = _KEEPALIVES | {"tcp_user_timeout": 30_000, "connect_timeout": 30}
+POSTGRESQL_KEEPALIVES = {f"tcp_{name}": value for name, value in _KEEPALIVES.items()} | {"tcp_user_timeout": 30_000}
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": VISEARCH_HOME / "visearch.sqlite3"}
 if _database_url := environment.text("DATABASE_URL"):
     try:
@@ -130,6 +134,8 @@ if _database_url := environment.text("DATABASE_URL"):
 if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = _SQLITE_OPTIONS
     _database["CONN_MAX_AGE"] = 600  # PostgreSQL has too few connections for every idle thread to keep one
+else:
+    _database["OPTIONS"] = _CLIENT_KEEPALIVES | _database.get("OPTIONS", {})
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
