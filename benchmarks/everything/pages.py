@@ -3,12 +3,11 @@
 The sample town is real and indexed, and the rest are rows alone.
 """
 
-import sqlite3
-from contextlib import closing
 from functools import partial
+from statistics import median
 
 from django.contrib.auth.models import User
-from django.db import connection
+from django.db.models import F
 from django.test import Client
 
 from benchmarks.everything.bench import Bench, Floor, cpu_ms
@@ -16,27 +15,31 @@ from benchmarks.everything.rows import LARGE, add_landmarks, add_photos
 from geo.models import Landmark
 from search.collection import add_sample, source_folder
 from search.jobs.running import work
-from search.models import Photo, Revision
+from search.models import Photo
 
-FEW, REPEATS = 1000, 11
+FEW, REPEATS, EDITS = 1000, 11, 5
 WORLD = "bbox=-180,-85,180,85"
-COUNTING_PAGES = ("Locate", "Explore, the world", "Collection", "Review: photos")  # these read every photo
 
 
 def measure(bench: Bench) -> None:
     pages, size = _set_up(), bench.count(LARGE)
     add_landmarks(add_photos(FEW - Photo.objects.count()))
-    small = {name: _warm_ms(page) for name, page in pages.items()}
+    timings = {"": _warm_ms, ", first after an edit": _after_an_edit_ms}
+    small = {(name, when): timing(page) for when, timing in timings.items() for name, page in pages.items()}
     add_landmarks(add_photos(size - FEW))
-    Revision.bump()
-    for name, page in pages.items():
-        few = Floor(f"{FEW:,} photos", partial(small.get, name))
+    for name, when in small:
+        page, few = pages[name], Floor(f"{FEW:,} photos", partial(small.get, (name, when)))
         through = "API" if page[1].startswith("/api/") else "page, API" if page[2:] else "page"
-        bench.row(f"{name}, with {size:,} photos", through, partial(_warm_ms, page), few, at_most=2)
-    reading = Floor("SQLite giving every position", partial(cpu_ms, _read_positions, repeats=3))
-    for name in COUNTING_PAGES:
-        first_ms = partial(cpu_ms, lambda page=pages[name]: (Revision.bump(), _load(*page)), repeats=3)
-        bench.row(f"{name}, first after a change", "page", first_ms, reading, at_most=2)
+        bench.row(f"{name}{when}, with {size:,} photos", through, partial(timings[when], page), few, at_most=2)
+
+
+def _after_an_edit_ms(page: tuple) -> float:
+    def once() -> float:
+        Photo.objects.filter(pk=moved).update(latitude=F("latitude") + 0.001)
+        return cpu_ms(partial(_load, *page))
+
+    moved = Photo.objects.exclude(latitude=None).latest("pk").pk
+    return median(once() for _ in range(EDITS))
 
 
 def _warm_ms(page: tuple) -> float:
@@ -47,11 +50,6 @@ def _load(client: Client, *addresses: str) -> None:
     for address in addresses:
         if (status := client.get(address).status_code) != 200:
             raise RuntimeError(f"{address} answered {status}.")
-
-
-def _read_positions() -> None:
-    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as database:
-        database.execute("SELECT id, latitude, longitude FROM search_photo").fetchall()
 
 
 def _set_up() -> dict[str, tuple]:
