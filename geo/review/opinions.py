@@ -11,7 +11,7 @@ from geo.locate.answer import Location
 from geo.locate.estimate import estimate_places
 from geo.locate.verdict import in_order
 from search.common.errors import UnreadableInput
-from search.common.geometry import distance_m
+from search.common.geometry import Area, distance_m, inside
 from search.engine.describing import load_descriptions
 from search.engine.looking import look_again
 from search.engine.previews import preview_pixels
@@ -72,7 +72,7 @@ def second_opinion(photo: Photo) -> Opinion | None:
     description = load_descriptions([photo.pk]).get(photo.pk) if others.any() else None
     if not description:
         return None
-    local = others & (distance_m(catalogue.positions, tagged) < NEAR_M)
+    local = others & inside(Area(tagged, NEAR_M), catalogue.positions)
     hits = catalogue.find(
         description, others, SHORTLISTING.photos, also=Quota(local, LOCALS), finalists=SHORTLISTING.finalists
     )

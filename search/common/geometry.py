@@ -49,6 +49,14 @@ def distance_m(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     return metres
 
 
+def inside(area: Area, positions: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which of the (N, 2) positions, NaN for none, lie in it. Most are ruled out by their latitude, which is quick."""
+    band = np.degrees(1.01 * area.radius_m / EARTH_RADIUS_M)
+    found = np.abs(positions[:, 0] - area.centre.latitude) <= band
+    found[found] = distance_m(area.centre, positions[found]) <= area.radius_m
+    return np.asarray(found)
+
+
 def mean_position(positions: ArrayLike, weights: ArrayLike | None = None) -> Position:
     """The centre of (N, 2) positions on the sphere, so it is right across longitude 180. N is at least 1."""
     shares = None if weights is None else np.asarray(weights, float)

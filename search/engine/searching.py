@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from search.common.geometry import Area, distance_m
+from search.common.geometry import Area, inside
 from search.common.timing import stage, staged
 from search.engine.describing import Observation, allowed_cores, describe, observe
 from search.engine.graph import edges_of
@@ -71,15 +71,15 @@ def search(
         return Found(searched=0)
     catalogue = snapshot.catalogue
     placed = ~np.isnan(catalogue.positions[:, 0])
-    visible = snapshot.visible(public_only) & (catalogue.ids != exclude)
+    visible = snapshot.visible(public_only) & (catalogue.ids != (exclude or -1))
     hinted = bool(hint and visible.any())
     if hint or placed_only:
         visible &= placed
-    allowed = visible & (distance_m(hint.centre, catalogue.positions) <= hint.radius_m) if hint else visible
+    allowed = visible & inside(hint, catalogue.positions) if hint else visible
     if not allowed.any():
         return Found(searched=0, hinted=hinted)
     observed = observed or _observe(pixels)
-    searched = int(allowed.sum())
+    searched = int(np.count_nonzero(allowed))
     if len(observed.description.sift) < WEIGHING.min_keypoints:
         return Found(searched=searched, too_little_detail=True)
     photo, hits, turn = first = _match(pixels, observed, catalogue, allowed, visible, detail)
@@ -165,8 +165,8 @@ def _is_sure(hits: Hits, odds: float) -> bool:
 
 def _try(catalogue: Catalogue, photo: Description, allowed: NDArray[np.bool_], visible: NDArray[np.bool_]) -> Hits:
     """A hint only adds candidates to the search without it, and then strikes out those outside, so it loses nothing."""
-    inside = Quota(allowed, SHORTLISTING.inside_hint) if (visible & ~allowed).any() else None
-    hits = catalogue.find(photo, visible, SHORTLISTING.photos, also=inside, finalists=SHORTLISTING.finalists)
+    hinted = Quota(allowed, SHORTLISTING.inside_hint) if (visible & ~allowed).any() else None
+    hits = catalogue.find(photo, visible, SHORTLISTING.photos, also=hinted, finalists=SHORTLISTING.finalists)
     return hits.subset(np.flatnonzero(allowed[hits.rows]))
 
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from search.engine.describing import RecentDescriptions
 from search.engine.parts import read_part
 from search.engine.roster import current_roster, segment_key
-from search.models import IndexPart, Revision
+from search.models import IndexPart, Photo, Revision
 from search.vision.indexing.segment import Codebook, Segment
 from search.vision.ranking.catalogue import Catalogue
 from search.vision.ranking.confusers import PhotoConfusers
@@ -39,7 +39,10 @@ class Snapshot:
     def sharing(self, rows: NDArray[np.intp], public_only: bool) -> NDArray[np.intp]:
         """How many visible photos have exactly the geotag of each of these rows."""
         positions = self.catalogue.positions
-        near = positions[self.visible(public_only) & np.isin(positions[:, 0], positions[rows, 0])]
+        latitudes = set(positions[rows, 0][~np.isnan(positions[rows, 0])].tolist())
+        level = self.rows_of(list(Photo.objects.filter(latitude__in=latitudes).values_list("pk", flat=True)))
+        level = np.union1d(level[level >= 0], rows)  # one of `rows` may have been moved just now
+        near = positions[level[self.visible(public_only)[level]]]
         geotags, counts = np.unique(near, axis=0, return_counts=True)
         return np.asarray((positions[rows, None] == geotags).all(axis=2) @ counts)
 

@@ -127,10 +127,10 @@ class Catalogue:
     def similarity(self, vector: NDArray[np.float32], allowed: NDArray[np.bool_] | None = None) -> NDArray[np.float32]:
         """(R,) by the global vector alone. The budget is spent on the allowed rows."""
         allowed = np.ones(len(self.ids), np.bool_) if allowed is None else allowed
-        share = self.budget.vectors / max(allowed.sum(), 1)
+        share = self.budget.vectors / max(np.count_nonzero(allowed), 1)
         return np.concatenate(
             [
-                segment.vectors.similarity(vector, mask, int(share * mask.sum()) + 1)
+                segment.vectors.similarity(vector, mask, int(share * np.count_nonzero(mask)) + 1)
                 for segment, mask in zip(self.segments, self.by_segment(allowed), strict=True)
             ]
         )
@@ -152,7 +152,10 @@ class Catalogue:
         photo = query.description
         scores = self.score(self.probe(query), np.logical_or.reduce([among for among, _ in quotas]))
         scenery = float(photo.scenery.patch_weights.mean()) if photo.model else 0.0
-        return [np.flatnonzero(among)[fuse_channels(scores[:, among], count, scenery)] for among, count in quotas]
+        return [
+            np.flatnonzero(among)[fuse_channels(np.stack([channel[among] for channel in scores]), count, scenery)]
+            for among, count in quotas
+        ]
 
     def find(
         self,

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from search.vision.parameters import CHANCE, RIVALRY, SCORING, SHORTLISTING, WEIGHING, PairTerms, Scoring
 from search.vision.ranking.comparison import Cue
 
+_MANY, _GROUP = 20_000, 8  # of many scores, `top` first takes the maximum of each group
+
 
 def fuse_channels(scores: NDArray[np.float32], count: int, scenery: float = 1.0) -> NDArray[np.intp]:
     """The best `count` of (3, R) channel scores, by reciprocal rank. A channel has no say on a photo it scores 0.
@@ -23,6 +25,13 @@ def fuse_channels(scores: NDArray[np.float32], count: int, scenery: float = 1.0)
 
 def top(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
     """Indices of the highest scores, highest first."""
+    if len(scores) > _MANY and 0 < count < len(scores) // _GROUP**2:
+        # They all lie in the `count` groups with the highest maxima, or in the few that are left over.
+        groups = len(scores) // _GROUP
+        maxima = scores[: groups * _GROUP].reshape(_GROUP, groups).max(axis=0)
+        likely = (top(maxima, count) + groups * np.arange(_GROUP)[:, None]).ravel()
+        likely = np.concatenate([likely, np.arange(groups * _GROUP, len(scores))])
+        return likely[top(scores[likely], count)]
     best = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
     return best[np.argsort(-scores[best], kind="stable")]
 

@@ -118,7 +118,8 @@ def rank(
     by_vector, *by_words = channels
     merit = ORDERING.vector_weight * (by_vector.astype(np.float64) - 1) + np.log(ORDERING.cold)
     for channel in by_words:
-        merit += ORDERING.words_weight * (channel - channel[allowed].mean()) / (channel[allowed].std() + 1e-9)
+        seen = channel[allowed]
+        merit += ORDERING.words_weight * (channel - seen.mean()) / (seen.std() + 1e-9)
     merit[hits.rows] += ORDERING.odds_weight * np.maximum(hits.odds - ORDERING.floor_odds, 0)
     merit[spread.rows] += np.log1p(spread.heat / ORDERING.cold)
     if query.model and query.model == catalogue.codebook.model:
