@@ -34,13 +34,17 @@ def _grow(size: int) -> None:
     grow_to(size)
 
 
-def _idle_refresh_ms() -> float:
+def _refresh_ms() -> dict[str, float]:
     """In a worker that has done one before."""
     from benchmarks.everything.bench import cpu_ms
     from search.jobs import request_refresh
+    from search.jobs.bookmarks import drop_bookmarks
     from search.jobs.running import work
 
-    return cpu_ms(lambda: (request_refresh(), work()), repeats=5)
+    return {
+        "An idle refresh, ms": cpu_ms(lambda: (request_refresh(), work()), repeats=5),
+        "A refresh that looks at every photo, ms": cpu_ms(lambda: (drop_bookmarks(), request_refresh(), work())),
+    }
 
 
 def _in_a_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -104,7 +108,7 @@ def main() -> None:
             "A query, ms": query_ms,
             "Private memory of the searching process, MB": memory_mb,
             f"A whole `add` of {ADDED} photos, ms": median(adding),
-            "An idle refresh, ms": _in_a_new_process(_idle_refresh_ms),
+            **_in_a_new_process(_refresh_ms),
         }
         measured.append(figures | (_backup_mb(folder) if options.backup else {}))
     few, many = measured

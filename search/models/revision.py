@@ -32,7 +32,7 @@ class Revision(models.Model):
         return cls.objects.values_list("number", flat=True).first() or 0
 
     @classmethod
-    def bump(cls, photo_ids: Iterable[int | None] = (), *, losing: bool = False, only_added: bool = False) -> None:
+    def bump(cls, photo_ids: Iterable[int | None] = (), *, losing: bool = False) -> None:
         """Outdates kept answers, and all that is known of these photos. Call it in the change's own transaction.
 
         `losing` says that rows are deleted, which takes with them whatever else refers to them.
@@ -70,7 +70,7 @@ def changed_since(revision: int) -> set[int] | None:
     # A revision with no record is too old, was rolled back, or is another database's.
     if not rows or rows[0][0] != revision or len(rows) > MOST_FOLLOWED or any(ids is None for _, ids in rows[1:]):
         return None
-    changed = {photo_id for _, ids in rows[1:] for photo_id in ids}
+    changed = {photo_id for _, ids in rows[1:] for photo_id in ids or ()}
     return changed if len(changed) <= MOST_FOLLOWED else None
 
 
@@ -96,7 +96,7 @@ def collection_lock() -> Iterator[None]:
 
 
 @contextmanager
-def changing_collection(*, only_added: bool = False) -> Iterator[None]:
+def changing_collection() -> Iterator[None]:
     """Takes `collection_lock` and raises the revision. A change within a change is part of it."""
     if _is_changing.get():
         yield

@@ -127,7 +127,7 @@ class Catalogue:
     def similarity(self, vector: NDArray[np.float32], allowed: NDArray[np.bool_] | None = None) -> NDArray[np.float32]:
         """(R,) by the global vector alone. The budget is spent on the allowed rows."""
         allowed = np.ones(len(self.ids), np.bool_) if allowed is None else allowed
-        share = self.budget.vectors / max(np.count_nonzero(allowed), 1)
+        share = self.budget.vectors / max(int(np.count_nonzero(allowed)), 1)
         return np.concatenate(
             [
                 segment.vectors.similarity(vector, mask, int(share * np.count_nonzero(mask)) + 1)
