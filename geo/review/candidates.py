@@ -4,7 +4,7 @@ Names and witnesses are read afresh, since a decision or a gazetteer may have ch
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -99,13 +99,13 @@ def candidates_of(proposals: Sequence[Proposal], photos: Mapping[int, Photo]) ->
 
 
 def _candidate(stored: Mapping[str, Any], photos: Mapping[int, Photo], doubted: Collection[int]) -> Candidate | None:
-    place = {name: stored[name] for name in ("latitude", "longitude", "radius_m", "confidence")}
-    matches = [each for each in shown_matches(stored, photos) if is_at(each.photo, Location(**place))]
+    place = Location(**{name: stored[name] for name in ("latitude", "longitude", "radius_m", "confidence")})
+    matches = [each for each in shown_matches(stored, photos) if is_at(each.photo, place)]
     if not matches or matches[0].verified != stored["matches"][0]["verified"]:
         return None
     best = [each.photo for each in matches if each.verified == matches[0].verified]
     return Candidate(
-        location=Location(**place | {"confidence": min(place["confidence"], max(map(_trust, best)))}),
+        location=replace(place, confidence=min(place.confidence, max(map(_trust, best)))),
         matches=matches,
         outside=stored.get("outside", False),
         doubted=all(photo.pk in doubted for photo in best),
