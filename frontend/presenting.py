@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 GROUPS = {
     "matches": ("Matching photos", "They match yours point by point."),
-    "wrong-geotag": ("Wrongly geotagged", "They match, but are tagged far from the rest."),
+    "wrong-geotag": ("Wrongly geotagged", "Tagged far from the rest."),
     "no-position": ("No position", "A match with no geotag."),
     "similar-of-similar": ("Similar of similar", "Reached through a match."),
     "lookalikes": ("Look-alikes", "The nearest in appearance. None is a sure match."),
