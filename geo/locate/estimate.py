@@ -41,6 +41,7 @@ def estimate_places(
     """
     voters = np.flatnonzero(~np.isnan(positions[:, 0]))[: VOTING.voters]
     odds, positions, sharing = hits.odds[voters], positions[voters], sharing[voters]
+    blocks = np.nan_to_num(hits.cues[voters, Cue.BLOCKS])
     apart_m = distance_m(positions[:, None], positions[None])
     near = apart_m < VOTING.cluster_m
     shares = 1 / np.maximum((_copies(hits.subset(voters)) & near).sum(axis=1), 1)
@@ -55,7 +56,7 @@ def estimate_places(
         against = apart_m[lead] > VOTING.rival_m
         strength, rival = np.sqrt([support.max(), (near @ (votes * against)).max()])
         witnesses = hits.subset(voters[near[lead]])
-        terms = _terms(witnesses, strength, rival / strength)
+        terms = _terms(witnesses, strength, rival / strength, blocks[against].max(initial=0))
         # However well two places match, only one of them can be right.
         share = 1 / (1 + (rival / strength) ** 4)
         most = min(share, CONFIDENCE.most_per_strength * strength, _ceiling(witnesses))
@@ -67,13 +68,14 @@ def estimate_places(
     return places
 
 
-def _terms(witnesses: Hits, strength: float, rival: float) -> PlaceTerms:
-    """A hint changes none of these but the rival, which it can only weaken."""
+def _terms(witnesses: Hits, strength: float, rival: float, rival_blocks: float) -> PlaceTerms:
+    """A hint changes none of these but the rival's, which it can only weaken."""
     cues = np.nan_to_num(witnesses.cues[0].astype(float))
     return PlaceTerms(
         constant=1,
         strength=np.log(strength),
         rival=rival,
+        rival_blocks=np.log1p(rival_blocks / 3),
         geometry=np.log1p(witnesses.over_chance[witnesses.plausible].max(initial=0)),
         patches=np.log1p(cues[Cue.PATCHES]),
         crowding=np.log(crowding(witnesses.cues)[0]),

@@ -14,7 +14,7 @@ from search.engine.looking import look_again
 from search.engine.snapshot import Snapshot, current_snapshot
 from search.engine.turning import promising_turns
 from search.vision.features.description import Description
-from search.vision.parameters import LOOKING, SHORTLISTING, TURNING, WEIGHING
+from search.vision.parameters import SHORTLISTING, TURNING, WEIGHING
 from search.vision.ranking.catalogue import Catalogue, Hits, Quota
 from search.vision.ranking.ordering import rank
 from search.vision.restoring import is_monochrome
@@ -86,7 +86,7 @@ def search(
     if not len(hits.rows):
         return Found(searched=0)
     # Photos with no position, above all the query's own copy, take the shortlist and the second look from the others.
-    decisive = hits.verified & (hits.inliers >= LOOKING.decisive_inliers) & placed[hits.rows]
+    decisive = hits.decisive & placed[hits.rows]
     if (allowed & placed).any() and not placed[hits.rows].all() and not decisive.any():
         second = _match(pixels, observed, catalogue, allowed & placed, visible & placed, detail)
         photo, hits, turn = _joined(first, second, catalogue, allowed & ~placed)

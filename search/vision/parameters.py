@@ -45,6 +45,7 @@ class Shortlisting:
     photos: int = 120  # whose patches are matched with the query's
     finalists: int = 60  # of those, the ones whose SIFT features are too
     inside_hint: int = 40  # finalists more, the likeliest there
+    easy_inliers: int = 60  # with the likeliest photo; such a query needs only a half of the photos and finalists
     words_per_feature: int = 3
     channel_weights: Channels = Channels(vector=1.0, sift=0.5, patches=1.0)
     rank_offset: int = 20
@@ -78,17 +79,18 @@ class Rivalry:
 class Looking:
     """The second look, which matches the best hits again from their pixels."""
 
-    decisive_inliers: int = 40  # a best hit that is verified by so many needs none
+    decisive_inliers: int = 40  # or blocks: once the best hit is verified by so many, no more are looked at
     hopeless_odds: float = -4.0
     photos: int = 6
+    first_photos: int = 2  # of those; the rest are spared if one of these is decisive
     aligning_inliers: int = 10  # with fewer, patches help to align the photos
     aligning_support: int = 3
     aligning_error: float = 0.05
     min_side_px: int = 192
-    max_side_px: int = 512
-    max_enlargement: float = 1.5
-    min_correlation: float = 0.3  # for a block to count at all; at twice this it counts in full
-    full_lead: float = 0.1  # in correlation, over the block's best other place
+    max_side_px: int = 680
+    max_enlargement: float = 2.0
+    min_correlation: float = 0.25  # for a block to count at all; at twice this it counts in full
+    full_lead: float = 0.2  # in correlation, over the block's best other place
     max_slip_cells: int = 2  # between the shifts of two neighbours that agree
 
 
@@ -121,21 +123,21 @@ class Scoring:
     """benchmarks/fit_scoring.py fits the coefficients."""
 
     with_model: PairTerms[float] = PairTerms(
-        constant=-5.8,
-        patches=5.53,
-        inliers=0.82,
-        distinctive_inliers=1.81,
-        crowding=-6.58,
-        blocks=1.34,
-        variety=1.78,
-        lead_in_variety=6.83,
+        constant=-5.6,
+        patches=5.34,
+        inliers=0.62,
+        distinctive_inliers=1.7,
+        crowding=-6.4,
+        blocks=1.64,
+        variety=1.68,
+        lead_in_variety=6.79,
     )
     by_sift_alone: PairTerms[float] = PairTerms(
-        constant=-7.2,
+        constant=-7.14,
         patches=0.0,
-        inliers=3.58,
-        distinctive_inliers=2.97,
-        crowding=-5.1,
+        inliers=3.46,
+        distinctive_inliers=3.18,
+        crowding=-5.55,
         blocks=0.0,
         variety=0.0,
         lead_in_variety=0.0,
@@ -210,6 +212,7 @@ class PlaceTerms(NamedTuple):
     constant: float
     strength: float
     rival: float  # the strongest other place's strength, as a share of this one's
+    rival_blocks: float  # the most that a second look found at another place: many, where streets are built alike
     geometry: float
     patches: float
     crowding: float
@@ -225,7 +228,14 @@ class Voting:
     max_places: int = 4
     copy_shift: float = 0.01  # photos that the query maps onto alike, within this, are copies
     coefficients: PlaceTerms = PlaceTerms(
-        constant=0.36, strength=0.37, rival=-1.92, geometry=1.25, patches=0.74, crowding=-1.75, variety=-1.61
+        constant=0.49,
+        strength=0.44,
+        rival=-1.86,
+        rival_blocks=-1.14,
+        geometry=1.21,
+        patches=0.75,
+        crowding=-1.49,
+        variety=-1.32,
     )
 
 
@@ -237,7 +247,7 @@ class Confidence:
     runner_up: float = 0.12
     most: float = 0.99
     most_for_guess: float = 0.79  # with no verified match
-    most_for_poor_guess: float = 0.39  # with no model either, or as the likest of few places
+    most_for_poor_guess: float = 0.49  # with no model either, or as the likest of few places
     few_places: int = 8
     most_per_strength: float = 2.0  # a place with no rival still needs votes
 

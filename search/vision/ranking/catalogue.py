@@ -12,8 +12,8 @@ from search.common.timing import stage
 from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import score_within
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Probe, Segment
-from search.vision.matching.keypoints import KeypointMatch
-from search.vision.parameters import BUDGET, CHANCE, SCORING, SHORTLISTING, WEIGHING, Budget
+from search.vision.matching.keypoints import KeypointMatch, match_scenery
+from search.vision.parameters import BUDGET, CHANCE, LOOKING, SCORING, SHORTLISTING, WEIGHING, Budget
 from search.vision.ranking.comparison import Cue, WeightedQuery, compare, weigh_query
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.fusion import crowding, fuse_channels, log_odds
@@ -51,6 +51,12 @@ class Hits:
     def verified(self) -> NDArray[np.bool_]:
         """The one meaning of the word: a match that chance would not give, by its geometry and by all cues together."""
         return (self.over_chance > 1) & (self.odds > SCORING.verified_odds)
+
+    @property
+    def decisive(self) -> NDArray[np.bool_]:
+        return self.verified & (
+            np.fmax(self.cues[:, Cue.INLIERS], self.cues[:, Cue.BLOCKS]) >= LOOKING.decisive_inliers
+        )
 
     @property
     def plausible(self) -> NDArray[np.bool_]:
@@ -177,7 +183,13 @@ class Catalogue:
             else:  # all will be verified, so a rough order will do
                 rows = rows[np.argsort(-self.similarity(photo.vector, allowed)[rows])]
         with stage("verify"):
+            if finalists and len(rows) > finalists and self._is_easy(photo, int(rows[0])):
+                rows, finalists = rows[: count // 2], finalists // 2
             return self._verify(query, rows, extra, finalists or len(rows))
+
+    def _is_easy(self, query: Description, likeliest: int) -> bool:
+        photos = self.fetch([int(self.ids[likeliest])]).values()
+        return any(match_scenery(query, photo).inliers.sum() >= SHORTLISTING.easy_inliers for photo in photos)
 
     def _verify(self, query: WeightedQuery, rows: NDArray[np.intp], extra: NDArray[np.intp], finalists: int) -> Hits:
         rows = np.concatenate([rows, extra[~np.isin(extra, rows)]])

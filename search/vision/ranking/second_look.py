@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -23,7 +24,7 @@ STIFFNESS = 0.02  # draws an alignment to an even zoom, so that a few matches ca
 def second_look(query: Description, grey: Grey, hits: Hits, grey_of: Callable[[int], Grey | None]) -> Hits:
     """The hits scored and ordered again. `grey_of` gives a row's pixels if it can, on any thread."""
     worth_it = np.flatnonzero(~np.isnan(hits.cues[:, Cue.SIMILARITY]) & (hits.odds > LOOKING.hopeless_odds))
-    if not len(worth_it) or (hits.verified[0] and hits.inliers[0] >= LOOKING.decisive_inliers):
+    if not len(worth_it) or hits.decisive[0]:
         return hits
     edges, cues, matches = Edges.of(query, grey), hits.cues.copy(), list(hits.matches)
 
@@ -34,9 +35,12 @@ def second_look(query: Description, grey: Grey, hits: Hits, grey_of: Callable[[i
                 cues[k, Cue.BLOCKS] = blocks.strength
                 matches[k] = replace(matches[k], homography=homography)
 
-    chosen = worth_it[: LOOKING.photos]
-    together(lambda: look_at(chosen[::2]), lambda: look_at(chosen[1::2]))
-    return replace(hits, odds=log_odds(cues), cues=cues, matches=matches).best_first()
+    for chosen in np.split(worth_it[: LOOKING.photos], [LOOKING.first_photos]):
+        together(partial(look_at, chosen[::2]), partial(look_at, chosen[1::2]))
+        looked = replace(hits, odds=log_odds(cues), cues=cues, matches=matches).best_first()
+        if looked.decisive[0]:
+            break
+    return looked
 
 
 def look_at_pair(
