@@ -50,7 +50,11 @@ class Hits:
     @property
     def verified(self) -> NDArray[np.bool_]:
         """The one meaning of the word: a match that chance would not give, by its geometry and by all cues together."""
-        return (self.over_chance > 1) & (self.odds > SCORING.verified_odds)
+        over_chance = self.over_chance
+        least_odds = np.interp(
+            over_chance, (1, CHANCE.well_over), (SCORING.barely_verified_odds, SCORING.verified_odds)
+        )
+        return (over_chance > 1) & (self.odds > least_odds)
 
     @property
     def decisive(self) -> NDArray[np.bool_]:

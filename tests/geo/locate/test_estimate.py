@@ -5,6 +5,7 @@ from geo.locate.estimate import estimate_places
 from search.common.geometry import distance_m
 from search.vision.features.description import Description
 from search.vision.matching.keypoints import KeypointMatch
+from search.vision.parameters import CONFIDENCE
 from search.vision.ranking.catalogue import Hits
 from search.vision.ranking.comparison import Cue
 
@@ -16,13 +17,14 @@ def north(metres):
     return (HERE[0] + metres * METRE, HERE[1])
 
 
-def places_of(*votes, sharing=1, places=25):
+def places_of(*votes, sharing=1, places=25, blocks=0):
     """Each vote is log-odds, a position and, for copies, the number of the picture that they share."""
     votes = sorted(votes, key=lambda vote: -vote[0])
     pictures = [vote[2] if len(vote) > 2 else 1000 + k for k, vote in enumerate(votes)]
     vectors = [np.random.default_rng(picture).normal(size=64).astype(np.float32) for picture in pictures]
     cues = np.zeros((len(votes), len(Cue)), np.float32)
     cues[:, [Cue.INLIERS, Cue.PLACES, Cue.RIVAL_SIMILARITY]] = 30, places, 0.6
+    cues[:, Cue.BLOCKS] = blocks
     cues[:, Cue.PATCHES] = [max(vote[0], 0) / 2 for vote in votes]
     unused = dict.fromkeys(("nearest", "overlay_ids", "query_ids", "photo_ids", "strengths", "inliers"))
     hits = Hits(
@@ -91,10 +93,15 @@ def test_photos_without_a_position_do_not_vote():
     assert places_of((9, None), (-4, HERE))[0].confidence < 0.05
 
 
+def test_a_rival_place_whose_edges_match_too_lowers_the_confidence():
+    votes = (4, north(0)), (1, north(400))
+    assert places_of(*votes, blocks=[0, 9])[0].confidence < places_of(*votes)[0].confidence - 0.05
+
+
 def test_appearance_alone_is_never_confident():
     assert places_of(*[(-0.8, north(metres)) for metres in range(40)])[0].confidence <= 0.7
 
 
 @pytest.mark.parametrize(("places", "is_likely"), [(3, False), (25, True)])
 def test_a_doubtful_match_counts_only_where_many_places_were_compared(places, is_likely):
-    assert (places_of((0.2, north(0)), places=places)[0].confidence >= 0.4) == is_likely
+    assert (places_of((0.2, north(0)), places=places)[0].confidence >= CONFIDENCE.likely) == is_likely
