@@ -6,9 +6,11 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
+from benchmarks.old_prints import SEPIA, aged
 from tests.programs import Cli
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "screenshots"
@@ -74,6 +76,19 @@ def as_curator(page: Page, site: str, setup_url: str) -> None:
     shoot(page, "compare", 1060)
 
 
+def then_and_now(page: Page, site: str, cli: Cli, town: Path) -> None:
+    scan = cli.home.with_name("library.jpg")
+    Image.fromarray(aged(np.asarray(Image.open(town / "queries/query-2.jpg")), SEPIA, np.random.default_rng(2))).save(
+        scan
+    )
+    rows = "file,title,date,latitude,longitude", "library.jpg,The library,1920s,54.74267,-2.39246"
+    (listing := scan.with_suffix(".csv")).write_text("\n".join(rows))
+    cli("add", "--public", listing).check_returncode()
+    (found,) = page.request.get(f"{site}api/v1/photos/?q=1920s").json()["results"]
+    page.goto(f"{site}photos/{found['id']}/then-and-now/")
+    shoot(page, "then-and-now", 900)
+
+
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     expect.set_options(timeout=PATIENCE_MS)
@@ -89,6 +104,7 @@ def main() -> None:
             as_visitor(page, server.url, cli.home / "sources" / "1")
             page.set_viewport_size({"width": 1200, "height": 800})
             as_curator(page, server.url, server.setup_url)
+            then_and_now(page, server.url, cli, cli.home / "sources" / "1")
         finally:
             cli.stop_all()
 

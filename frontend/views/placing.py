@@ -60,5 +60,4 @@ def save_answer(request: HttpRequest, pk: UUID) -> HttpResponse:
     except Conflict as conflict:
         messages.error(request, str(conflict))
         return redirect("result", pk)
-    messages.success(request, f"{draft.decision.summary}. You can undo it under Review, in History.")
-    return redirect("photo", query.photo_id)
+    return redirect("photo", query.photo_id)  # which shows the decision, with Undo

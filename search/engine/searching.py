@@ -17,7 +17,7 @@ from search.vision.features.description import Description
 from search.vision.parameters import SHORTLISTING, TURNING, WEIGHING
 from search.vision.ranking.catalogue import Catalogue, Hits, Quota
 from search.vision.ranking.ordering import rank
-from search.vision.restoring import is_monochrome
+from search.vision.restoring import is_monochrome, is_worn
 from search.vision.turns import Turn, turn_pixels
 
 
@@ -129,22 +129,25 @@ def _match(
                 photo, hits, turn = turned, second, promising
                 break
     hits = look_again(photo, turn_pixels(pixels, turn), hits, catalogue, detail=detail)
-    if not (turn or detail or _is_sure(hits, TURNING.unworn_odds)) and is_monochrome(pixels):
-        mended = _match_restored(pixels, catalogue, allowed, visible)
-        if mended and mended.hits.odds[0] > hits.odds[0] + TURNING.restored_lead_odds:
-            return mended
-    return _Matched(photo, hits, turn)
+    restored = None if turn or detail else _match_restored(pixels, hits, catalogue, allowed, visible)
+    return restored or _Matched(photo, hits, turn)
 
 
 def _match_restored(
-    pixels: NDArray[np.uint8], catalogue: Catalogue, allowed: NDArray[np.bool_], visible: NDArray[np.bool_]
+    pixels: NDArray[np.uint8], first: Hits, catalogue: Catalogue, allowed: NDArray[np.bool_], visible: NDArray[np.bool_]
 ) -> _Matched | None:
+    """None unless it is an old print that does better so than on its `first` try."""
+    # As it is, a worn print is most like other worn prints, wherever they were taken, and their mounts line up.
+    trusted = first.odds[first.verified & (first.inliers >= TURNING.beyond_mount_inliers)].max(initial=-np.inf)
+    if trusted > TURNING.unworn_odds or not is_monochrome(pixels):
+        return None
     with stage("turn"):
-        pixels = turn_pixels(pixels, Turn.RESTORED)
+        to_beat, pixels = trusted if is_worn(pixels) else first.odds[0], turn_pixels(pixels, Turn.RESTORED)
     photo = _observe(pixels).description
     if not len(photo.sift) or not len((hits := _try(catalogue, photo, allowed, visible)).rows):
         return None
-    return _Matched(photo, look_again(photo, pixels, hits, catalogue), Turn.RESTORED)
+    hits = look_again(photo, pixels, hits, catalogue)
+    return _Matched(photo, hits, Turn.RESTORED) if hits.odds[0] > to_beat + TURNING.restored_lead_odds else None
 
 
 def _joined(everywhere: _Matched, placed: _Matched, catalogue: Catalogue, unplaced: NDArray[np.bool_]) -> _Matched:

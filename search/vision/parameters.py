@@ -173,6 +173,7 @@ class Turning:
     glance_photos: int = 12
     glance_inliers: int = 10
     unworn_odds: float = 8.0  # with no match this good, a photo in one colour is restored as an old print
+    beyond_mount_inliers: int = 20  # the mounts of two prints reach 14
     restored_lead_odds: float = 0.5
 
 

@@ -12,6 +12,7 @@ LEAST_SIDE = 0.4  # of the scan's, for what is left
 INSET = 0.015  # a print never lies quite straight
 MOST_TINT = 6.0  # levels by which a toned print's colours stray from one line
 LEAST_RANGE = 32  # levels between its darks and lights; stretching fewer would only show the grain
+FADED_RANGE = 140
 CLIPPED_PERCENT = 1.0
 LEAST_RUN = 0.2  # of the longest run of the picture's rows or columns; a shorter one is a caption
 
@@ -71,6 +72,13 @@ def is_monochrome(pixels: NDArray[np.uint8]) -> bool:
     colours = _shrunk(pixels).reshape(-1, 3).astype(np.float32)
     colours -= colours.mean(axis=0)
     return bool(np.linalg.eigvalsh(colours.T @ colours / len(colours))[1] < MOST_TINT**2)
+
+
+def is_worn(pixels: NDArray[np.uint8]) -> bool:
+    """On a mount, or faded."""
+    picture = picture_of(pixels)
+    dark, light = np.percentile(_shrunk(picture).mean(axis=2), [CLIPPED_PERCENT, 100 - CLIPPED_PERCENT])
+    return bool(picture.size < pixels.size or light - dark < FADED_RANGE)
 
 
 def restored(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -129,3 +129,12 @@ def axe():
         assert findings == [], page.url
 
     return check
+
+
+@pytest.fixture
+def sound(axe):
+    def sound(page):
+        axe(page)
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+    return sound

@@ -31,15 +31,6 @@ def desk(site, open_page):
     return desk
 
 
-@pytest.fixture
-def sound(axe):
-    def sound(page):
-        axe(page)
-        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-
-    return sound
-
-
 def press(page, name, phone=True):
     if phone:
         page.get_by_role("button", name=name, exact=True).click()

@@ -6,10 +6,9 @@ from PIL import Image
 from geo.locate.locating import locate
 from geo.models import Place, Proposal
 from geo.places.gazetteer.lookup import cells_of
-from geo.review import unplaced
 from geo.review.examining import photos_to_examine
 from search.collection import add_paths
-from search.common.geometry import Area, Position, distance_m
+from search.common.geometry import Position, distance_m
 from search.models import Edge, Photo
 from tests.pictures import picture
 
@@ -132,16 +131,21 @@ def test_a_place_that_rests_on_a_doubted_geotag_is_not_accepted_with_many(desk):
     assert desk.post("queue/accept-many", min_confidence=0.5, item_ids=[item["id"]]).status_code == 409
 
 
-def test_a_stated_place_narrows_the_search_and_a_match_outside_it_is_only_offered(desk, refresh, photo, monkeypatch):
-    theatre = Area(photo("juniper-theatre-1").position, 60)
-    monkeypatch.setattr(unplaced, "stated_area", {"Theatre Lane": theatre}.get)  # the town is in no atlas
-    Photo.objects.filter(pk=photo(HERON).pk).update(place="Theatre Lane")
+def test_a_stated_place_narrows_the_search_and_a_match_outside_it_is_only_offered(desk, refresh, photo):
+    lisbon = Position(38.72, -9.14)
+    for k, each in enumerate(Photo.objects.filter(name__startswith="juniper")):
+        Photo.objects.filter(pk=each.pk).update(latitude=lisbon.latitude + k / 10**5, longitude=lisbon.longitude)
+    Photo.objects.filter(pk=photo(HERON).pk).update(place="Rua Nova, Lisbon")
+    Photo.objects.filter(pk=photo(AMBER).pk).update(place="Oslo")  # where there is nothing to match
     refresh()
     item = about(desk, HERON)
     outside, *inside = item["candidates"]
-    assert (item["kind"], photo(HERON).position) == ("unplaced", None)
+    assert (item["kind"], photo(HERON).position, about(desk, AMBER)["kind"]) == ("unplaced", None, "position")
     assert (outside["name"], outside["outside"]) == ("Heron Library", True)
-    assert all(distance_m(Position(**point(each)), theatre.centre) <= 60 for each in inside)
+    assert all(distance_m(Position(**point(each)), lisbon) < 100 for each in inside)
+
+    similar = desk.client.post(f"/api/v1/photos/{photo(HERON).pk}/search/").json()["similar"]
+    assert {each["name"].split("-")[0] for each in similar} == {"juniper"}
 
 
 def test_a_photo_is_placed_by_a_name(desk, photo):
