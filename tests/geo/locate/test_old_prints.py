@@ -9,9 +9,9 @@ from search.formats.decode import decode, encode_jpeg
 from search.models import Photo
 
 
-def faded(town, number, seed=None):
+def faded(town, number):
     pixels = decode((town / f"queries/query-{number}.jpg").read_bytes()).pixels
-    return encode_jpeg(aged(pixels, BADLY_FADED, np.random.default_rng(seed or number)), max_side=1024)
+    return encode_jpeg(aged(pixels, BADLY_FADED, np.random.default_rng(number)), max_side=1024)
 
 
 def test_a_faded_print_is_restored_and_its_evidence_lies_on_the_picture(collection, town):
@@ -31,7 +31,7 @@ def test_a_faded_print_of_somewhere_else_is_not_located(collection, town):
 
 
 def test_prints_do_not_match_by_their_mounts_and_their_fading(collection, town, tmp_path, run_jobs):
-    (tmp_path / "print.jpg").write_bytes(faded(town, 7, seed=8))
+    (tmp_path / "print.jpg").write_bytes(faded(town, 7))
     add_paths([tmp_path / "print.jpg"], public=True)
     run_jobs()
     Photo.objects.filter(name="print.jpg").update(latitude=1, longitude=1)
