@@ -1,5 +1,6 @@
 from io import BytesIO
 from pathlib import PurePath
+from typing import Any
 
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -22,7 +23,7 @@ from search.web.policies import SEARCH, admit
 
 NO_PAIR = "No later photo of this view lines up with it."
 REFUSALS = {404: OpenApiResponse(description="There is no such pair, or none that you may see."), **LATER}
-JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY, **REFUSALS}
+JPEG: dict[Any, Any] = {(200, "image/jpeg"): OpenApiTypes.BINARY, **REFUSALS}
 
 
 class DatedCardSerializer(PhotoCardSerializer):

@@ -1,15 +1,16 @@
 """An archive's whole job: a catalogue goes in, its prints are placed and named, and the results come out."""
 
 import csv
+from io import BytesIO
 
 import numpy as np
 import pytest
+from openpyxl import load_workbook
 from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.old_prints import BADLY_FADED, SEPIA, aged
 from search.common.geometry import distance_m
-from search.formats.workbooks import read_workbook
 from tests.accounts import sign_up
 from tests.catalogues import HEADER, write_workbook
 from tests.programs import wait_for
@@ -151,8 +152,8 @@ def test_the_whole_job(program, archive, town, open_page, sound):
     # Results out
     with page.expect_download() as download:
         page.get_by_role("link", name="Download with results").first.click()  # the newest source is first
-    table = read_workbook(download.value.path().read_bytes())[0].rows
-    results = [dict(zip(table[3], table[4 + k], strict=False)) for k in range(len(PRINTS))]
+    _, _, header, *rows = load_workbook(BytesIO(download.value.path().read_bytes()))["Prints"].values
+    results = [dict(zip(header, row, strict=True)) for row in rows]
     assert [[result[heading] for heading in HEADER] for result in results] == [row for row, *_ in PRINTS]
     assert {result["visearch_decided_by"] for result in results} == {"curator"}
     truths = rows_of(town / "queries.csv")
