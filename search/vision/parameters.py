@@ -100,7 +100,7 @@ class Chance:
 
     inliers: float = 9.0
     blocks: float = 5.0
-    well_over: float = 1.5  # times chance
+    well_over: float = 2.0  # times chance
     familiar_similarity: float = 0.45  # to a commonplace vector. Below it, with no rival place, a match must beat
     twin_inliers: float = 24.0  # what a building of the same design reaches
     twin_inliers_spread: float = 4.0  # for each unit of odds
@@ -146,7 +146,7 @@ class Scoring:
     aligned_inliers: int = 5  # fewer outline nothing
     plausible_odds: float = -0.7  # enough for an edge of the graph, or for a photo that its neighbours bear out
     verified_odds: float = 1.5  # enough for one photo by itself
-    barely_verified_odds: float = 2.5  # if its geometry only just beats chance
+    barely_verified_odds: float = 4.0  # if its geometry only just beats chance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -231,14 +231,14 @@ class Voting:
     max_places: int = 4
     copy_shift: float = 0.01  # photos that the query maps onto alike, within this, are copies
     coefficients: PlaceTerms = PlaceTerms(
-        constant=0.5,
+        constant=0.48,
         strength=0.44,
-        rival=-1.84,
-        rival_blocks=-1.14,
+        rival=-1.81,
+        rival_blocks=-1.15,
         geometry=1.2,
         patches=0.74,
-        crowding=-1.49,
-        variety=-1.33,
+        crowding=-1.48,
+        variety=-1.32,
     )
 
 
