@@ -133,7 +133,8 @@ def _propose_about(landmarks: Q) -> bool:
     for chunk in in_chunks(stale):
         members: dict[int, list[Photo]] = defaultdict(list)
         photos = Photo.objects.filter(Q(public=True) | Q(landmarks__public=False), landmarks__in=chunk)
-        for photo in photos.only("title", "tags").order_by("pk").annotate(landmark_id=F("landmarks")):
+        with_landmarks: QuerySet[Any] = photos.only("title", "tags").annotate(landmark_id=F("landmarks"))
+        for photo in with_landmarks.order_by("pk"):
             members[photo.landmark_id].append(photo)
         with collection_lock():
             current = labels.filter(landmark__in=chunk).select_related("landmark")
