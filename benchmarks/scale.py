@@ -96,6 +96,17 @@ def recall(queries: Sequence[SetQuery], photos: Sequence[Description], budget: B
     return 100 * right / len(queries)
 
 
+def located(queries: Sequence[SetQuery]) -> str:
+    """How many are `located` rightly, and how many wrongly."""
+    from geo.evaluation.outcomes import RIGHT_M
+    from geo.locate.locating import locate
+
+    answers = [(query, locate(query.path.read_bytes(), name="", public_only=True)) for query in queries]
+    places = [(query, answer.location.position) for query, answer in answers if answer.status == "located"]
+    right = sum(distance_m(query.position, position) <= RIGHT_M for query, position in places)
+    return f"{right}, {len(places) - right}"
+
+
 def time_adding(files: Sequence[Path]) -> float:
     """Importing, indexing and linking, without the refresh's other steps. The photos are removed again."""
     from search.collection.ingest import ingest_file
@@ -139,17 +150,16 @@ def main() -> None:
     pool = [describe(decode(file.read_bytes()).pixels) for file in [*elsewhere, *files]]
     photos = [describe(decode(query.path.read_bytes()).pixels) for query in queries]
 
-    print("| Photos | Query, ms | Recall at 25 m | Exhaustive | Adding, ms a photo | Private memory, MB |")
-    print("|---|---|---|---|---|---|")
+    print("| Photos | Query, ms | Recall at 25 m | Exhaustive | Located rightly, wrongly | Adding, ms | Private MB |")
+    print("|---|---|---|---|---|---|---|")
     for size in [0, *options.sizes]:
         grow(size, pool)
         with multiprocessing.get_context("spawn").Pool(1) as searcher:
             query_ms, memory = searcher.apply(time_queries, [queries[:40]])
         recalls = " | ".join(f"{recall(queries, photos, budget):.1f}%" for budget in (Budget(), EXHAUSTIVE))
         adding_ms = time_adding(elsewhere[:ADDED_PHOTOS])
-        print(
-            f"| {Photo.objects.count():,} | {query_ms:.0f} | {recalls} | {adding_ms:.0f} | {memory:.0f} |", flush=True
-        )
+        row = f"{query_ms:.0f} | {recalls} | {located(queries)} | {adding_ms:.0f} | {memory:.0f}"
+        print(f"| {Photo.objects.count():,} | {row} |", flush=True)
 
 
 if __name__ == "__main__":

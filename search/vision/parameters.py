@@ -45,7 +45,9 @@ class Shortlisting:
     photos: int = 120  # whose patches are matched with the query's
     finalists: int = 60  # of those, the ones whose SIFT features are too
     inside_hint: int = 40  # finalists more, the likeliest there
-    easy_inliers: int = 60  # with the likeliest photo; such a query needs only a half of the photos and finalists
+    easy_inliers: int = 60  # with the likeliest photo, for a query to need fewer of both
+    easy_photos: int = 60
+    easy_finalists: int = 30
     words_per_feature: int = 3
     channel_weights: Channels = Channels(vector=1.0, sift=0.5, patches=1.0)
     rank_offset: int = 20

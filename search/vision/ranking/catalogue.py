@@ -187,8 +187,8 @@ class Catalogue:
             else:  # all will be verified, so a rough order will do
                 rows = rows[np.argsort(-self.similarity(photo.vector, allowed)[rows])]
         with stage("verify"):
-            if finalists and len(rows) > finalists and self._is_easy(photo, int(rows[0])):
-                rows, finalists = rows[: count // 2], finalists // 2
+            if min(finalists or 0, len(rows)) > SHORTLISTING.easy_finalists and self._is_easy(photo, int(rows[0])):
+                rows, finalists = rows[: SHORTLISTING.easy_photos], SHORTLISTING.easy_finalists
             return self._verify(query, rows, extra, finalists or len(rows))
 
     def _is_easy(self, query: Description, likeliest: int) -> bool:

@@ -1,12 +1,14 @@
 """An easy query is spared work, and a match that barely beats chance needs better odds."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from search.engine.describing import describe
 from search.formats.decode import decode
 from search.vision.matching.blocks import to_grey
-from search.vision.parameters import LOOKING
+from search.vision.parameters import LOOKING, SHORTLISTING
 from search.vision.ranking.catalogue import Catalogue, Hits
 from search.vision.ranking.comparison import Cue
 from search.vision.ranking.second_look import second_look
@@ -22,7 +24,8 @@ def find(pixels, pictures, **counts):
     return catalogue.find(describe(np.ascontiguousarray(pixels)), np.ones(len(pictures), bool), **counts)
 
 
-def test_an_easy_query_verifies_half_as_many_photos(pictures):
+def test_an_easy_query_verifies_fewer_photos(pictures, monkeypatch):
+    monkeypatch.setattr("search.vision.ranking.catalogue.SHORTLISTING", replace(SHORTLISTING, easy_finalists=4))
     easy = find(pictures[3][20:-50, 60:-30], pictures, count=12, finalists=8)
     assert (len(easy.rows), easy.rows[0], easy.verified[0]) == (4, 3, True)
     assert len(find(pictures[3][::-1], pictures, count=12, finalists=8).rows) == 8
