@@ -102,7 +102,6 @@ class Chance:
 
     inliers: float = 9.0
     blocks: float = 5.0
-    well_over: float = 2.0  # times chance
     familiar_similarity: float = 0.45  # to a commonplace vector. Below it, with no rival place, a match must beat
     twin_inliers: float = 24.0  # what a building of the same design reaches
     twin_inliers_spread: float = 4.0  # for each unit of odds
@@ -148,7 +147,9 @@ class Scoring:
     aligned_inliers: int = 5  # fewer outline nothing
     plausible_odds: float = -0.7  # enough for an edge of the graph, or for a photo that its neighbours bear out
     verified_odds: float = 1.5  # enough for one photo by itself
-    barely_verified_odds: float = 4.0  # if its geometry only just beats chance
+    # A match that only just beats chance needs better odds than those, and an overwhelming one less.
+    times_chance: tuple[float, ...] = (1.0, 2.0, 6.0, 12.0)
+    more_odds_needed: tuple[float, ...] = (2.5, 0.0, 0.0, -1.0)
 
 
 @dataclass(frozen=True, kw_only=True)

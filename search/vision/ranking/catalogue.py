@@ -51,9 +51,7 @@ class Hits:
     def verified(self) -> NDArray[np.bool_]:
         """The one meaning of the word: a match that chance would not give, by its geometry and by all cues together."""
         over_chance = self.over_chance
-        least_odds = np.interp(
-            over_chance, (1, CHANCE.well_over), (SCORING.barely_verified_odds, SCORING.verified_odds)
-        )
+        least_odds = SCORING.verified_odds + np.interp(over_chance, SCORING.times_chance, SCORING.more_odds_needed)
         return (over_chance > 1) & (self.odds > least_odds)
 
     @property

@@ -44,7 +44,8 @@ def test_the_second_look_stops_at_a_decisive_match(pictures):
 
 
 @pytest.mark.parametrize(
-    ("inliers", "odds", "verified"), [(9, 9, False), (10, 3, False), (10, 4, True), (18, 1.6, True), (99, 1.4, False)]
+    ("inliers", "odds", "verified"),
+    [(9, 9, False), (10, 3, False), (10, 4, True), (18, 1.6, True), (50, 1.4, False), (120, 1, True)],
 )
 def test_a_match_that_barely_beats_chance_needs_better_odds(inliers, odds, verified):
     cues = np.zeros((1, len(Cue)), np.float32)
