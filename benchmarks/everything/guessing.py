@@ -39,12 +39,13 @@ def measure(bench: Bench) -> None:
         bench.row(f"Guessing a {SMALL}, and its result", "page", partial(site.result_ms, small), guess, at_most=1.5)
         places_ms = partial(site.get_ms, "places/?q=lisb")
         bench.row("Finding a place by its name", "page, API", places_ms, guess, at_most=0.1)
+        site.once_ms(partial(upload, site, site.ask("POST", "albums/").json(), small))  # the worker loads its models
         for size in (SMALL_TRIP, bench.count(LARGE_TRIP)):
             files, album = bench.inputs.strangers(size), site.ask("POST", "albums/").json()
             singly = Floor("a guess for each", partial(singly_ms, site, files))
             trip_ms = partial(site.once_ms, partial(upload, site, album, files))
             bench.row(f"Proposing the stops of {size} photos", "page, API", trip_ms, singly, at_most=1.5)
-        by_command_ms = partial(command_ms, small, further=len(small))
+        by_command_ms = partial(command_ms, small)
         bench.row(f"Guessing a {SMALL}, start-up aside", "command", by_command_ms, guess, at_most=1.15)
         cold_ms = partial(program_ms, *PROGRAM, "locate", small[0])
         bench.row("Guessing one photo, with start-up", "command", cold_ms, importing_libraries(), at_most=3)
@@ -54,10 +55,14 @@ def measure(bench: Bench) -> None:
 
 
 def _measure_looks(bench: Bench, site: Site, models: Floor) -> None:
+    def adding_ms(files: list[Path]) -> float:
+        source = {"path": str(files[0].parent), "public": True}
+        return site.once_ms(partial(site.ask, "POST", "sources/", curator=True, json=source))
+
     def learning_ms() -> float:
-        folder = bench.inputs.album(LEARNT)[0].parent
-        add = partial(site.ask, "POST", "sources/", curator=True, json={"path": str(folder), "public": True})
-        return site.once_ms(add) / PhotoMeaning.objects.count()
+        adding_ms(bench.inputs.scenes(SMALL))  # the first also makes the index
+        before = PhotoMeaning.objects.count()
+        return adding_ms(bench.inputs.album(LEARNT)) / (PhotoMeaning.objects.count() - before)
 
     bench.row(f"Adding and learning each of {LEARNT} photos", "page, API", learning_ms, models, at_most=2)
     # New words each time, since the last few are remembered.
