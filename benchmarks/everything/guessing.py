@@ -15,6 +15,7 @@ from benchmarks.everything.site import Site, running_site
 from benchmarks.everything.start import importing_libraries
 from benchmarks.processes import curator_token, program_ms
 from geo.evaluation.running import PROGRAM
+from geo.models import Album
 from search.engine.describing import describe
 from search.engine.meanings import photo_meaning, text_meanings
 from search.formats.decode import decode
@@ -45,6 +46,7 @@ def measure(bench: Bench) -> None:
             singly = Floor("a guess for each", partial(singly_ms, site, files))
             trip_ms = partial(site.once_ms, partial(upload, site, album, files))
             bench.row(f"Proposing the stops of {size} photos", "page, API", trip_ms, singly, at_most=1.5)
+        Album.objects.all().delete()  # or each later refresh would study them again
         by_command_ms = partial(command_ms, small)
         bench.row(f"Guessing a {SMALL}, start-up aside", "command", by_command_ms, guess, at_most=1.15)
         cold_ms = partial(program_ms, *PROGRAM, "locate", small[0])
