@@ -19,7 +19,6 @@ from geo.review.decisions import latest_decision
 from search.models import Job
 
 SHORTEST_MS = 600  # another process's CPU time comes in steps of 10 ms
-LONG_MS = 3000  # beside this, warming up is nothing
 
 
 @dataclass
@@ -46,11 +45,8 @@ class Site:
         return self.server.cpu_ms() - began
 
     def mean_ms(self, action: Callable[[], object]) -> float:
-        """The server's CPU time, after a first time that is not counted unless it is long."""
-        began = self.server.cpu_ms()
+        """The server's CPU time, after a first time that is not counted."""
         action()
-        if (first := self.server.cpu_ms() - began) >= LONG_MS:
-            return first
         began, times = self.server.cpu_ms(), 0
         while (spent := self.server.cpu_ms() - began) < SHORTEST_MS:
             action()
