@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from geo.common.api import LATER, PhotoCardSerializer
+from geo.common.api import LATER, DatedCardSerializer
 from geo.then_and_now.pairing import Pair, best_pair, pair_or_404
 from geo.then_and_now.sheet import sheet
 from search.engine.previews import encode_preview
@@ -24,10 +24,6 @@ from search.web.policies import SEARCH, admit
 NO_PAIR = "No later photo of this view lines up with it."
 REFUSALS = {404: OpenApiResponse(description="There is no such pair, or none that you may see."), **LATER}
 JPEG: dict[Any, Any] = {(200, "image/jpeg"): OpenApiTypes.BINARY, **REFUSALS}
-
-
-class DatedCardSerializer(PhotoCardSerializer):
-    when = serializers.CharField(help_text="Its date, for a caption. Empty if it has none.")
 
 
 class PairLinkField(serializers.CharField):

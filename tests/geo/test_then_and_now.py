@@ -40,7 +40,7 @@ def test_a_placed_print_is_lined_up_dated_credited_and_downloaded(old, visitor):
     old.update(date="c. 1910", year=1910, title="<b>Library</b>", author="Eugène Müller", licence="Public domain")
     Edge.objects.filter(b=old.get()).delete()  # as for a print too faded for the graph
     pair = best(visitor, old).json()
-    assert (pair["then"]["when"], pair["public"], pair["now"]["original_url"]) == ("c. 1910", True, None)
+    assert (pair["then"]["date"], pair["public"], pair["now"]["original_url"]) == ("c. 1910", True, None)
     then, now = (np.float32(picture(visitor, pair[side]).convert("L")) for side in ("then_url", "now_url"))
     assert then.shape == now.shape
     edges = [np.abs(cv2.Laplacian(cv2.GaussianBlur(each, (0, 0), 2), -1)) for each in (then, now)]
