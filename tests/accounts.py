@@ -16,3 +16,13 @@ def enter(page, button, username="curator"):
 def sign_up(page, username="curator"):
     enter(page, "Create account", username)
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+def serve_with_curator(program, browser):
+    """Gives the site's address."""
+    server = program.serve()
+    page = browser.new_page()
+    page.goto(server.setup_url)
+    sign_up(page)
+    page.close()
+    return server.url.rstrip("/")

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.accounts import enter, sign_up
+from tests.accounts import enter, serve_with_curator
 
 PRINTS = [
     ("heron-library-1.jpg", "Tram at the <b>library</b>", "c. 1910", 51.75, "PH/1/01"),
@@ -31,12 +31,7 @@ def site(program, town, browser, tmp_path_factory):
     assert program("add", "--public", table).returncode == 0
     assert program("shell", "-c", SCANS).returncode == 0
     program.env["VISEARCH_WORKERS"] = "0"
-    server = program.serve()
-    page = browser.new_page()
-    page.goto(server.setup_url)
-    sign_up(page)
-    page.close()
-    return server.url.rstrip("/")
+    return serve_with_curator(program, browser)
 
 
 @pytest.fixture

@@ -5,19 +5,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.accounts import enter, sign_up
+from tests.accounts import enter, serve_with_curator, sign_up
 
 
 @pytest.fixture(scope="module")
 def site(program, town, browser):
     added = program("add", "--public", town / "reference.csv")
     assert added.returncode == 0, added.stderr
-    server = program.serve()
-    page = browser.new_page()
-    page.goto(server.setup_url)
-    sign_up(page)
-    page.close()
-    return server.url.rstrip("/")
+    return serve_with_curator(program, browser)
 
 
 @pytest.fixture
