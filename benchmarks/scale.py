@@ -2,9 +2,9 @@
 
 usage: python -m benchmarks.scale SET HOME POOL... [--sizes 10000 100000] [--queries 200]
 
-HOME is a data folder in which the location set SET has been added; it is grown in place, by about 60 kB a photo. The
-extra photos are mixtures of real features from the photos in the POOL folders, so posting lists keep their skew.
-Times are CPU time on one thread.
+HOME is a data folder to which the location set SET was added with --public. It is grown in place, by about 60 kB a
+photo. The extra photos are mixtures of real features from the photos in the POOL folders, so posting lists keep their
+skew. Times are CPU time on one thread.
 """
 
 import argparse
