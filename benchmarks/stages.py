@@ -54,7 +54,7 @@ def stages(described: DescribedSet) -> Iterator[tuple[str, Stage]]:
     yield "With confusers learnt", lambda photo: (verified(catalogue, photo), None)
     yield "With query expansion and the neighbours' vote", whole(catalogue, edge_source(np.empty((0, 4))))
     edges = matching_graph(described)
-    yield "With diffusion: the default", whole(catalogue, edge_source(edges))
+    yield "With diffusion", whole(catalogue, edge_source(edges))
 
 
 def matching_graph(described: DescribedSet) -> NDArray[np.float64]:
