@@ -159,6 +159,7 @@ class Details:
     max_share: float = 0.3  # of its photo's longer side
     max_side_px: int = 200  # a picture as small as this may have been cut out already
     photos: int = 40
+    photos_once_found: int = 6  # when one of them is verified already
     sizes_tried: int = 2
     aligning_error: float = 0.06  # in the detail's longer sides
     chance_blocks: float = 14.0  # every place and size is tried, and windows of one make reach 11

@@ -31,6 +31,6 @@ def detail_look(query: Description, grey: Grey, hits: Hits, grey_of: Callable[[i
                     odds[k] = max(odds[k], SCORING.verified_odds + DETAILS.odds_per_doubling * np.log2(over_chance))
                     matches[k] = replace(matches[k], homography=homography)
 
-    chosen = comparable[: DETAILS.photos]
+    chosen = comparable[: DETAILS.photos_once_found if hits.verified.any() else DETAILS.photos]
     together(lambda: look_at(chosen[::2]), lambda: look_at(chosen[1::2]))
     return replace(hits, odds=odds, cues=cues, matches=matches).best_first()
