@@ -107,9 +107,13 @@ def match_keypoints(
     )
 
 
+def are_copies(one: Description, other: Description) -> bool:
+    return one.model == other.model and bool(one.vector @ other.vector > WEIGHING.copy_similarity)
+
+
 def match_scenery(query: Description, photo: Description) -> KeypointMatch:
     """With the keypoints on scenery alone, unless the two are copies of one picture, which match whatever it shows."""
-    if query.model == photo.model and query.vector @ photo.vector > WEIGHING.copy_similarity:
+    if are_copies(query, photo):
         return match_keypoints(query, photo)
     own, theirs = query.scenery.keypoint_ids, photo.scenery.keypoint_ids
     match = match_keypoints(_with_keypoints(query, own), _with_keypoints(photo, theirs))

@@ -12,8 +12,8 @@ from search.common.timing import stage
 from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import score_within
 from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Probe, Segment
-from search.vision.matching.keypoints import KeypointMatch, match_scenery
-from search.vision.parameters import BUDGET, CHANCE, LOOKING, SCORING, SHORTLISTING, WEIGHING, Budget
+from search.vision.matching.keypoints import KeypointMatch, are_copies, match_scenery
+from search.vision.parameters import BUDGET, CHANCE, LOOKING, SCORING, SHORTLISTING, Budget
 from search.vision.ranking.comparison import Cue, WeightedQuery, compare, weigh_query
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.fusion import crowding, fuse_channels, log_odds
@@ -66,8 +66,7 @@ class Hits:
 
     def copies_of(self, photo: Description) -> NDArray[np.bool_]:
         """Which of them are that very picture."""
-        alike = (each.model == photo.model and each.vector @ photo.vector for each in self.photos)
-        return np.fromiter(alike, np.float32) > WEIGHING.copy_similarity
+        return np.array([are_copies(each, photo) for each in self.photos], np.bool_)
 
     def joined(self, other: "Hits") -> "Hits":
         return Hits(
