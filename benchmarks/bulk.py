@@ -33,7 +33,7 @@ def grow_to(size: int) -> None:
     missing = size - Photo.objects.count()
     distinct = [synthesise(pool, rng) for _ in range(min(missing, MAX_SEGMENT_PHOTOS))]
     codebook = IndexPart.objects.filter(kind=IndexPart.Kind.CODEBOOK)
-    segment = Segment.build(range(len(distinct)), distinct, read_part(codebook.get(), Codebook))
+    segment = Segment.build(enumerate(distinct), read_part(codebook.get(), Codebook))
     codebook.update(photos=size)  # its vocabularies are full-grown, and learning them again would index all again
     Picture.objects.get_or_create(pk="")
     batches = [add_photos(min(len(distinct), missing - done)) for done in range(0, missing, len(distinct))]

@@ -48,7 +48,7 @@ def stages(described: DescribedSet) -> Iterator[tuple[str, Stage]]:
 
         return answer
 
-    yield "Global vector", lambda photo: (np.argsort(-plain.similarity(photo.vector)), None)
+    yield "Global vector", lambda photo: (np.argsort(-plain.similarity(photo.vector, everything)), None)
     yield "Three channels, fused", lambda photo: (shortlist(photo), None)
     yield "Verified by SIFT and patches", lambda photo: (verified(plain, photo), None)
     yield "With confusers learnt", lambda photo: (verified(catalogue, photo), None)

@@ -9,7 +9,7 @@ search's budget. Recall is the share of the true shortlist that it finds. Times 
 import argparse
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import faiss
@@ -18,14 +18,14 @@ from numpy.typing import NDArray
 
 from benchmarks.in_memory import DescribedSet, set_up_engine
 from geo.evaluation.sets import read_set
-from search.vision.indexing.segment import ITERATIONS, PHOTOS_PER_CELL, Vectors
+from search.vision.indexing.top import top
+from search.vision.indexing.vectors import ITERATIONS, PHOTOS_PER_CELL, Vectors, similarity_within
 from search.vision.parameters import BUDGET, SHORTLISTING
-from search.vision.ranking.fusion import top
 
 SEGMENT_PHOTOS = 10_000
 VISIBLE_SHARES = (1.0, 0.2, 0.01)
 Floats = NDArray[np.float32]
-Scorer = Callable[[Floats, NDArray[np.bool_], int], Floats]  # as `Vectors.similarity`
+Scorer = Callable[[Floats, list[NDArray[np.bool_]]], Floats]  # given a query, and what is visible in each segment
 Built = tuple[Scorer, int]  # and its bytes
 
 
@@ -35,12 +35,31 @@ def synthesise(real: Floats, count: int, rng: np.random.Generator) -> Floats:
     return np.asarray(mixed / np.linalg.norm(mixed, axis=1, keepdims=True))
 
 
-def own_cells(vectors: Floats) -> Built:
-    built = Vectors.build(vectors)
-    return built.similarity, built.exact.nbytes + built.centres.nbytes + built.cells.nbytes
+def own_cells(segments: list[Floats]) -> Built:
+    built = [Vectors.build(vectors) for vectors in segments]
+    size = sum(each.exact.nbytes + each.centres.nbytes + each.cells.nbytes for each in built)
+    return lambda vector, allowed: similarity_within(built, vector, allowed, BUDGET.vectors), size
 
 
-def faiss_cells(vectors: Floats, encoding: str) -> Built:
+def faiss_cells(segments: list[Floats], encoding: str) -> Built:
+    indexes, sizes = zip(*(mapped_index(vectors, encoding) for vectors in segments), strict=True)
+
+    def similarity(index: faiss.IndexIVF, vector: Floats, allowed: NDArray[np.bool_]) -> Floats:
+        bits = np.packbits(allowed, bitorder="little")
+        selector = faiss.IDSelectorBitmap(bits)
+        options = faiss.SearchParametersIVF(sel=selector, nprobe=index.nlist, max_codes=BUDGET.vectors // len(indexes))
+        [found], [rows] = index.search(vector[None], SHORTLISTING.photos, params=options)
+        scores = np.full(len(allowed), -1, np.float32)
+        scores[rows[rows >= 0]] = found[rows >= 0]
+        return scores
+
+    def scorer(vector: Floats, allowed: list[NDArray[np.bool_]]) -> Floats:
+        return np.concatenate([similarity(index, vector, mask) for index, mask in zip(indexes, allowed, strict=True)])
+
+    return scorer, sum(sizes)
+
+
+def mapped_index(vectors: Floats, encoding: str) -> tuple[faiss.IndexIVF, int]:
     cells = len(vectors) // PHOTOS_PER_CELL
     index = faiss.index_factory(vectors.shape[1], f"IVF{cells},{encoding}", faiss.METRIC_INNER_PRODUCT)
     index.cp.niter, index.cp.min_points_per_centroid = ITERATIONS, 1
@@ -48,40 +67,24 @@ def faiss_cells(vectors: Floats, encoding: str) -> Built:
     index.add(vectors)
     with tempfile.NamedTemporaryFile() as file:
         faiss.write_index(index, file.name)
-        mapped, size = faiss.read_index(file.name, faiss.IO_FLAG_MMAP_IFC), Path(file.name).stat().st_size
-
-    def similarity(vector: Floats, allowed: NDArray[np.bool_], budget: int) -> Floats:
-        bits = np.packbits(allowed, bitorder="little")
-        selector = faiss.IDSelectorBitmap(bits)
-        options = faiss.SearchParametersIVF(sel=selector, nprobe=cells, max_codes=budget)
-        [found], [rows] = mapped.search(vector[None], SHORTLISTING.photos, params=options)
-        scores = np.full(len(allowed), -1, np.float32)
-        scores[rows[rows >= 0]] = found[rows >= 0]
-        return scores
-
-    return similarity, size
+        return faiss.read_index(file.name, faiss.IO_FLAG_MMAP_IFC), Path(file.name).stat().st_size
 
 
-METHODS: dict[str, Callable[[Floats], Built]] = {
-    "visearch's cells": own_cells,
-    "faiss IVF, 32 bits": lambda vectors: faiss_cells(vectors, "Flat"),
-    "faiss IVF, 8 bits": lambda vectors: faiss_cells(vectors, "SQ8"),
+METHODS: dict[str, Callable[[list[Floats]], Built]] = {
+    "visearch's cells, 8 bits": own_cells,
+    "faiss IVF, 32 bits": lambda segments: faiss_cells(segments, "Flat"),
+    "faiss IVF, 8 bits": lambda segments: faiss_cells(segments, "SQ8"),
 }
 
 
-def measure(scorers: list[Scorer], vectors: Floats, queries: Floats, allowed: NDArray[np.bool_]) -> str:
-    masks, share = np.split(allowed, len(scorers)), BUDGET.vectors / allowed.sum()
-
-    def scores(query: Floats) -> Iterator[Floats]:
-        for scorer, mask in zip(scorers, masks, strict=True):
-            yield scorer(query, mask, int(share * np.count_nonzero(mask)) + 1)
-
-    list(scores(queries[0]))
+def measure(scorer: Scorer, vectors: Floats, queries: Floats, allowed: NDArray[np.bool_]) -> str:
+    masks = np.split(allowed, len(vectors) // SEGMENT_PHOTOS)
+    scorer(queries[0], masks)
     start = time.process_time()
-    found = [np.concatenate(list(scores(query))) for query in queries]
+    found = [scorer(query, masks) for query in queries]
     elapsed_ms = 1000 * (time.process_time() - start) / len(queries)
     shared = [
-        np.isin(top(got[allowed], SHORTLISTING.photos), top(true[allowed], SHORTLISTING.photos)).mean()
+        np.isin(top(got, SHORTLISTING.photos, allowed), top(true, SHORTLISTING.photos, allowed)).mean()
         for got, true in zip(found, queries @ vectors.T, strict=True)
     ]
     return f"{100 * np.mean(shared):.1f}%, {elapsed_ms:.1f} ms"
@@ -95,9 +98,9 @@ def print_table(described: DescribedSet, photos: int) -> None:
     print("| Index | Bytes a photo |", *(f"{share:.0%} visible |" for share in VISIBLE_SHARES))
     print("|---" * (len(VISIBLE_SHARES) + 2) + "|")
     for name, build in METHODS.items():
-        scorers, sizes = zip(*map(build, np.split(vectors, segments)), strict=True)
-        cells = (f"{measure(list(scorers), vectors, queries, draws < share)} |" for share in VISIBLE_SHARES)
-        print(f"| {name} | {sum(sizes) / len(vectors):,.0f} |", *cells, flush=True)
+        scorer, size = build(np.split(vectors, segments))
+        cells = (f"{measure(scorer, vectors, queries, draws < share)} |" for share in VISIBLE_SHARES)
+        print(f"| {name} | {size / len(vectors):,.0f} |", *cells, flush=True)
 
 
 if __name__ == "__main__":

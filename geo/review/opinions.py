@@ -68,7 +68,7 @@ def second_opinion(photo: Photo) -> Opinion | None:
     if not snapshot or not (tagged := photo.position):
         return None
     catalogue = snapshot.catalogue
-    others = snapshot.live & (catalogue.ids != photo.pk)
+    others = snapshot.visible(public_only=False, but=photo.pk)
     description = load_descriptions([photo.pk]).get(photo.pk) if others.any() else None
     if not description:
         return None

@@ -29,9 +29,9 @@ def match_photos(photo_id: int, among: Sequence[int] | None = None, *, top: int 
     if not snapshot or not photo:
         return []
     catalogue = snapshot.catalogue
-    allowed = snapshot.live & (catalogue.ids != photo_id)
+    allowed = snapshot.visible(public_only=False, but=photo_id)
     if among is not None:
-        allowed &= np.isin(catalogue.ids, among)
+        allowed = allowed & snapshot.mask_of(among)
     hits = catalogue.find(photo, allowed, len(allowed) if top is None else top)
     return [
         PhotoMatch(

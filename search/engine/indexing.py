@@ -1,27 +1,35 @@
 """Keeps the index in step with the collection, from an empty one up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Count
 
+from search.common.chunks import CHUNK, id_list
 from search.common.progress import Progress, no_progress
 from search.engine.describing import load_descriptions
-from search.engine.parts import damaged_files, delete_unlisted_parts, index_lock, read_part, write_part
+from search.engine.parts import (
+    damaged_files,
+    delete_unlisted_parts,
+    index_lock,
+    is_in_older_format,
+    read_part,
+    write_part,
+)
 from search.engine.roster import current_roster
 from search.engine.snapshot import current_snapshot
 from search.jobs.bookmarks import pending
 from search.models import IndexEntry, IndexPart, changing_collection
-from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Segment
+from search.vision.features.description import Description
+from search.vision.indexing.segment import Codebook, Segment, training_sample
 from search.vision.ranking.confusers import PhotoConfusers
 from search.vision.ranking.lookalikes import far_lookalikes
 
 Kind = IndexPart.Kind
 RETRAIN_GROWTH = 2.0  # growing or shrinking by this factor outdates the vocabularies, so rebuilding is amortised
-SETTLED_PHOTOS, SETTLED_GROWTH = 2000, 10.0  # by then they are full-grown, and only the subjects can drift
+SETTLED_PHOTOS, SETTLED_GROWTH = 2000, 10.0  # by then the vocabularies gain little from each doubling
 RELEARN_GROWTH = 1.1  # confusers are cheap to learn, and need no photo indexed again
-BUILD_BATCH = 500
 MAX_SEGMENT_PHOTOS = 10_000  # bounds the memory of a merge, and the cost of purging one photo
 MERGE_RATIO = 4  # a segment stays as it is while it is this much larger than all the smaller ones together
 
@@ -72,7 +80,7 @@ def _codebook_is_outdated() -> bool:
     if not part:
         return True
     try:
-        if any(damaged_files(each, deep=False) for each in IndexPart.objects.all()):
+        if any(damaged_files(each, deep=False) for each in IndexPart.objects.all()) or is_in_older_format(part):
             return True
         current_snapshot()
         model = read_part(part, Codebook).model
@@ -88,7 +96,7 @@ def _codebook_is_outdated() -> bool:
 def _rebuild(progress: Progress) -> None:
     entries, model = _entries(), _commonest_model()
     candidates = [entry.photo_id for entry in _entries(model=model)]
-    sample = load_descriptions(np.random.default_rng(0).permutation(candidates)[:TRAINING_PHOTOS].tolist())
+    sample = load_descriptions([candidates[k] for k in training_sample(len(candidates))])
     if not sample:
         with index_lock("adding"):
             _swap([], remove=list(IndexPart.objects.all()))
@@ -108,13 +116,17 @@ def _rebuild(progress: Progress) -> None:
 def _build_segments(
     entries: Sequence[_Entry], codebook: Codebook, progress: Progress
 ) -> list[tuple[IndexPart, Sequence[_Entry]]]:
+    def described(first: int, last: int) -> Iterator[tuple[int, Description]]:
+        for start in range(first, last, CHUNK):
+            progress("Indexing", start, len(entries))
+            chunk = entries[start : min(start + CHUNK, last)]
+            yield from load_descriptions([entry.photo_id for entry in chunk]).items()
+
     built: list[tuple[IndexPart, Sequence[_Entry]]] = []
-    for start in range(0, len(entries), BUILD_BATCH):
-        progress("Indexing", start, len(entries))
-        batch = entries[start : start + BUILD_BATCH]
-        if photos := load_descriptions([entry.photo_id for entry in batch]):
-            segment = Segment.build(list(photos), photos.values(), codebook)
-            built.append((write_part(Kind.SEGMENT, segment, len(photos)), batch))
+    for first in range(0, len(entries), MAX_SEGMENT_PHOTOS):
+        batch = entries[first : first + MAX_SEGMENT_PHOTOS]
+        if segment := Segment.build(described(first, first + len(batch)), codebook):
+            built.append((write_part(Kind.SEGMENT, segment, len(segment.ids)), batch))
     return built
 
 
@@ -124,7 +136,7 @@ def _swap(add: Sequence[tuple[IndexPart, Sequence[_Entry]]], *, remove: Sequence
     with changing_collection():
         for part, entries in add:
             part.save(force_insert=True)
-            IndexEntry.objects.filter(pk__in=[entry.pk for entry in entries]).update(segment=part)
+            IndexEntry.objects.filter(pk__in=id_list(entry.pk for entry in entries)).update(segment=part)
         IndexPart.objects.filter(pk__in=[part.pk for part in remove]).delete()
 
 
@@ -163,7 +175,7 @@ def _learn_confusers(progress: Progress) -> None:
     if not snapshot:
         return
     catalogue, old = snapshot.catalogue, IndexPart.objects.get(kind=Kind.CONFUSERS)
-    placed = int(np.count_nonzero(~np.isnan(catalogue.positions[:, 0])))
+    placed = int(np.count_nonzero(catalogue.placed))
     if _has_drifted(old.photos, placed, RELEARN_GROWTH):
         progress("Learning what looks the same everywhere", 0, 0)
         confusers = PhotoConfusers.learn(far_lookalikes(catalogue, snapshot.live), catalogue.codebook.model)

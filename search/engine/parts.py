@@ -22,7 +22,7 @@ from search.common.storage import file_digest, is_intact, write_atomically
 from search.models import IndexPart
 
 Part = TypeVar("Part")
-FORMAT = 1  # a part in any other is built again
+FORMAT, OLDEST_FORMAT = 2, 1  # an older part is searched until a refresh has built it again
 _ABOUT = "about.json"
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.mmap.restype = ctypes.c_ssize_t
@@ -67,6 +67,10 @@ def read_part(part: IndexPart, kind: type[Part]) -> Part:
     return contents
 
 
+def is_in_older_format(part: IndexPart) -> bool:
+    return bool(_about(part)["format"] < FORMAT)
+
+
 def damaged_files(part: IndexPart, *, deep: bool) -> list[str]:
     folder = index_folder() / part.name
     try:
@@ -91,11 +95,15 @@ def delete_unlisted_parts() -> None:
 
 
 def _listed_files(part: IndexPart) -> dict[str, tuple[int, str]]:
-    """The size and digest of each. Raises ValueError if the part is in another format."""
-    about = json.loads((index_folder() / part.name / _ABOUT).read_bytes())
-    if about["format"] != FORMAT:
-        raise ValueError(f"The index is in format {about['format']}; this version of visearch reads {FORMAT}.")
+    """The size and digest of each. Raises ValueError if the part is in a format that cannot be read."""
+    about = _about(part)
+    if not OLDEST_FORMAT <= about["format"] <= FORMAT:
+        raise ValueError(f"The index is in format {about['format']}; this version of visearch reads up to {FORMAT}.")
     return dict(about["files"])
+
+
+def _about(part: IndexPart) -> Any:
+    return json.loads((index_folder() / part.name / _ABOUT).read_bytes())
 
 
 def _leaves(contents: Any, prefix: str) -> Iterator[tuple[str, Any]]:

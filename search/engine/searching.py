@@ -70,11 +70,11 @@ def search(
     if not snapshot:
         return Found(searched=0)
     catalogue = snapshot.catalogue
-    placed = ~np.isnan(catalogue.positions[:, 0])
-    visible = snapshot.visible(public_only) & (catalogue.ids != (exclude or -1))
+    placed = catalogue.placed
+    visible = snapshot.visible(public_only, but=exclude)
     hinted = bool(hint and visible.any())
     if hint or placed_only:
-        visible &= placed
+        visible = visible & placed
     allowed = visible & inside(hint, catalogue.positions) if hint else visible
     if not allowed.any():
         return Found(searched=0, hinted=hinted)

@@ -2,7 +2,7 @@
 
 import threading
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from search.engine.describing import RecentDescriptions
 from search.engine.parts import read_part
-from search.engine.roster import current_roster, segment_key
+from search.engine.roster import Columns, current_roster, segment_key
 from search.models import IndexPart, Photo, Revision
 from search.vision.indexing.segment import Codebook, Segment
+from search.vision.kernels import kernel
 from search.vision.ranking.catalogue import Catalogue
 from search.vision.ranking.confusers import PhotoConfusers
 
@@ -32,9 +33,17 @@ class Snapshot:
     segment_parts: list[IndexPart]
     live: NDArray[np.bool_]  # (R,): false for a photo that was removed, or described again since
     public: NDArray[np.bool_]  # (R,)
+    row_by_id: NDArray[np.int32]  # -1 if that photo is not searchable, as the last is not
 
-    def visible(self, public_only: bool) -> NDArray[np.bool_]:
-        return self.public if public_only else self.live
+    def visible(self, public_only: bool, *, but: int | None = None) -> NDArray[np.bool_]:
+        """(R,), leaving out the photo with the id `but`."""
+        visible = self.public if public_only else self.live
+        return visible if but is None else visible & ~self.mask_of([but])
+
+    def mask_of(self, photo_ids: ArrayLike) -> NDArray[np.bool_]:
+        mask, rows = np.zeros(len(self.live), np.bool_), self.rows_of(photo_ids)
+        mask[rows[rows >= 0]] = True
+        return mask
 
     def sharing(self, rows: NDArray[np.intp], public_only: bool) -> NDArray[np.intp]:
         """How many visible photos have exactly the geotag of each of these rows."""
@@ -48,13 +57,8 @@ class Snapshot:
 
     def rows_of(self, photo_ids: ArrayLike) -> NDArray[np.intp]:
         """The row of each photo, or -1 if it is not searchable."""
-        return self._row_by_id[np.minimum(np.asarray(photo_ids, np.intp), len(self._row_by_id) - 1)]
-
-    @cached_property
-    def _row_by_id(self) -> NDArray[np.intp]:
-        rows = np.full(self.catalogue.ids.max() + 2, -1, np.intp)
-        rows[self.catalogue.ids[self.live]] = np.flatnonzero(self.live)
-        return rows
+        at = np.minimum(np.asarray(photo_ids, np.intp), len(self.row_by_id) - 1)
+        return self.row_by_id[at].astype(np.intp)
 
 
 def current_snapshot() -> Snapshot | None:
@@ -100,7 +104,7 @@ def _read(parts: list[IndexPart], known: dict[IndexPart, Any], recent: RecentDes
             known[part] = read_part(part, _CONTENTS[part.kind])
     by_kind = {part.kind: known[part] for part in parts}
     segments = [known[part] for part in segment_parts]
-    positions, live, public = _rows(segment_parts, segments)
+    positions, live, public, row_by_id = _rows(segment_parts, segments)
     catalogue = Catalogue(
         codebook=by_kind[IndexPart.Kind.CODEBOOK],
         segments=segments,
@@ -108,20 +112,41 @@ def _read(parts: list[IndexPart], known: dict[IndexPart, Any], recent: RecentDes
         positions=positions,
         fetch=recent.load,
     )
-    return Snapshot(catalogue, segment_parts, live=live, public=public)
+    return Snapshot(catalogue, segment_parts, live=live, public=public, row_by_id=row_by_id)
 
 
 def _rows(
     parts: list[IndexPart], segments: list[Segment]
-) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
-    """The position of each row, whether its segment still holds that photo, and whether it is public."""
-    roster, ids = current_roster(), np.concatenate([segment.ids for segment in segments])
-    positions, live = np.full((len(ids), 2), np.nan), np.zeros(len(ids), np.bool_)
-    if not len(roster.ids):
-        return positions, live, live
-    at = np.minimum(roster.ids.searchsorted(ids), len(roster.ids) - 1)
-    keys = np.array([segment_key(part.name) for part in parts], np.uint64)
-    live = (roster.ids[at] == ids) & (roster.segments[at] == keys.repeat([len(each.ids) for each in segments]))
-    np.copyto(positions[:, 0], roster.latitudes[at], where=live)
-    np.copyto(positions[:, 1], roster.longitudes[at], where=live)
-    return positions, live, live & roster.public[at]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], NDArray[np.int32]]:
+    """Each row's position, whether its segment still holds that photo and whether it is public; and each id's row."""
+    roster, rows, start = current_roster(), sum(len(segment.ids) for segment in segments), 0
+    positions, live, public = np.empty((rows, 2)), np.zeros(rows, np.bool_), np.zeros(rows, np.bool_)
+    row_by_id = np.full(roster.ids[-1] + 2 if len(roster.ids) else 1, -1, np.int32)
+    known = roster.ids, roster.latitudes, roster.longitudes, roster.public, roster.segments
+    for part, segment in zip(parts, segments, strict=True):
+        _fill_rows(segment.ids, np.uint64(segment_key(part.name)), start, known, positions, live, public, row_by_id)
+        start += len(segment.ids)
+    return positions, live, public, row_by_id
+
+
+@kernel
+def _fill_rows(
+    photo_ids: NDArray[np.int64],
+    key: np.uint64,
+    start: int,
+    roster: Columns,
+    positions: NDArray[np.float64],
+    live: NDArray[np.bool_],
+    public: NDArray[np.bool_],
+    row_by_id: NDArray[np.int32],
+) -> None:
+    (ids, latitudes, longitudes, shown, keys), at = roster, 0
+    for row, photo_id in enumerate(photo_ids, start):
+        if at >= len(ids) or ids[at] != photo_id:  # most follow one another
+            at = int(np.searchsorted(ids, photo_id))
+        if at < len(ids) and ids[at] == photo_id and keys[at] == key:
+            positions[row, 0], positions[row, 1] = latitudes[at], longitudes[at]
+            live[row], public[row], row_by_id[photo_id] = True, shown[at], row
+        else:
+            positions[row] = np.nan
+        at += 1

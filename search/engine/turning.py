@@ -10,10 +10,10 @@ from search.vision.features.description import Description, Regions
 from search.vision.features.dino import Dino
 from search.vision.features.extraction import extract
 from search.vision.features.histograms import mirrored
+from search.vision.indexing.top import top
 from search.vision.matching.keypoints import match_keypoints
 from search.vision.parameters import TURNING
 from search.vision.ranking.catalogue import Catalogue, Hits
-from search.vision.ranking.fusion import top
 from search.vision.turns import QUARTERS, Turn, is_surely_upright, tilt_degrees, turn_pixels
 
 
@@ -29,8 +29,8 @@ def promising_turns(
         by_keypoints.append(Turn.STRAIGHTENED)
     for turn in by_keypoints:
         turned = _keypoints_after(turn, pixels, observed)
-        by_sift = catalogue.score(catalogue.codebook.probe(turned), allowed)[1]
-        others = catalogue.fetch(catalogue.ids[allowed][top(by_sift[allowed], TURNING.glance_photos)].tolist())
+        by_sift = catalogue.by_sift(catalogue.codebook.sift.sign(turned.sift), allowed)
+        others = catalogue.fetch(catalogue.ids[top(by_sift, TURNING.glance_photos, allowed)].tolist())
         photos = [*first_try.photos[: TURNING.glance_photos], *others.values()]
         inliers = max(match_keypoints(turned, other).inliers.sum() for other in photos)
         if inliers >= max(TURNING.glance_inliers, first_try.inliers[0] + 1):
@@ -51,7 +51,7 @@ def _likelier_quarters(
 ) -> list[Turn]:
     """A photo resembles the collection most when it is upright."""
     likeness = {
-        turn: catalogue.similarity(dino(turn_pixels(pixels, turn), TURNING.glance_patches)[0], allowed)[allowed].max()
+        turn: catalogue.similarity(dino(turn_pixels(pixels, turn), TURNING.glance_patches)[0], allowed).max()
         for turn in (None, *QUARTERS)
     }
     return sorted((turn for turn in QUARTERS if likeness[turn] > likeness[None]), key=lambda turn: -likeness[turn])

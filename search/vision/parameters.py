@@ -30,8 +30,8 @@ class Budget:
     """The most that one pass over the index reads, so that its time stops growing with the collection."""
 
     vectors: int = 8000
-    sift_postings: int = 3_000_000
-    patch_postings: int = 5_000_000
+    sift_postings: int = 6_000_000
+    patch_postings: int = 4_000_000
 
 
 class Channels(NamedTuple):
@@ -202,6 +202,8 @@ class Diffusing:
 class Ordering:
     """The order of the similar photos that are not verified."""
 
+    contenders: int = 2000  # the best by each channel, which are all that is put in order
+    usual_photos: int = 20_000  # enough to tell what the inverted files usually score
     floor_odds: float = -2.0  # below this, verification says no more than never having been tried
     cold: float = 0.002  # the heat of a photo that the graph does not reach
     odds_weight: float = 0.3

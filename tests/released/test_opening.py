@@ -44,6 +44,9 @@ def test_everything_comes_back_and_outlasts_a_refresh(opened, town):
         for path, earlier in FACTS["replies"].items():
             assert path in but or as_far_as(read(api, path, opened.home), earlier) == earlier, path
 
+    def index_formats():
+        return {json.loads(about.read_text())["format"] for about in opened.home.glob("index/*/about.json")}
+
     def run(*arguments):
         result = opened(*arguments)
         assert result.returncode == 0, result.stdout + result.stderr
@@ -68,9 +71,11 @@ def test_everything_comes_back_and_outlasts_a_refresh(opened, town):
         browser.post(f"{site}/sign-in/", data=form)
         assert [token["name"] for token in browser.get(f"{site}/api/v1/tokens/").json()["results"]] == ["nightly"]
 
+        assert index_formats() == {1}
         opened.env["VISEARCH_WORKERS"] = "1"
         assert "Nothing is missing or damaged" in run("check", "--deep")
         assert "Photos in the collection: 7" in run("refresh", "--rescan")  # the two removed ones stay out
+        assert index_formats() == {2}
         # Sources say when they were last scanned, and a refresh has an album's photos located again.
         assert_same_replies(but=("sources/", FACTS["album"]))
         decided = [photo for photo in FACTS["replies"][FACTS["album"]]["photos"] if photo["decided"]]

@@ -13,14 +13,15 @@ from search.vision.kernels import kernel, popcount
 
 # By Hamming distance: only residuals that are much alike count.
 SELECTIVITY = (np.maximum(1 - 2 * np.arange(RESIDUAL_BITS + 1) / RESIDUAL_BITS, 0) ** 3).astype(np.float32)
+PADDING = np.float32(30)  # stops a photo with a handful of features from winning on one chance match
 
 
 @dataclass(frozen=True, eq=False)
 class InvertedFile:
-    starts: NDArray[np.int64]  # (V + 1,): where each word's postings begin
+    starts: NDArray[np.int32]  # (V + 1,): where each word's postings begin
     rows: NDArray[np.unsignedinteger]  # (T,): the photo of each posting, in 16 bits where that is enough
     residuals: Codes  # (T, 2)
-    lengths: NDArray[np.int64]  # (R,): postings of each photo
+    lengths: NDArray[np.uint16]  # (R,): postings of each photo
 
     @classmethod
     def build(cls, signatures: Sequence[Signature], size: int) -> Self:
@@ -49,44 +50,51 @@ class InvertedFile:
         cls, words: NDArray[np.int32], rows: NDArray[np.int64], residuals: Codes, *, size: int, photos: int
     ) -> Self:
         order = np.argsort(words, kind="stable")
-        starts = np.concatenate([[0], np.cumsum(np.bincount(words, minlength=size))])
+        starts = np.concatenate([[0], np.cumsum(np.bincount(words, minlength=size))]).astype(np.int32)
+        lengths = np.bincount(rows, minlength=photos).astype(np.uint16)
         kind = np.uint16 if photos <= 1 << 16 else np.uint32
-        return cls(starts, rows[order].astype(kind), residuals[order], np.bincount(rows, minlength=photos))
-
-    def score(self, query: Signature) -> NDArray[np.float32]:
-        """(R,) similarities."""
-        votes = _vote(self.starts, self.rows, self.residuals, len(self.lengths), *query)
-        # The constant stops a photo with a handful of features from winning on one chance match.
-        return np.asarray(votes / np.sqrt((self.lengths + 30) * (query.weights.sum() + 30)), np.float32)
+        return cls(starts, rows[order].astype(kind), residuals[order], lengths)
 
 
-def score_within(files: Sequence[InvertedFile], query: Signature, budget: int) -> NDArray[np.float32]:
+def score_within(
+    files: Sequence[InvertedFile], query: Signature, allowed: Sequence[NDArray[np.bool_]], budget: int
+) -> NDArray[np.float32]:
     """Similarities through the rows of all the files, reading at most `budget` postings.
 
-    The words left out are the commonest and least weighty, which cost most and say least.
+    The words left out are the commonest and least weighty, which cost most and say least. A file with no allowed row is
+    not read, and scores 0.
     """
-    costs = np.sum([file.starts[query.words + 1] - file.starts[query.words] for file in files], axis=0)
-    if costs.sum() > budget:
+    scores = np.zeros(sum(map(len, allowed)), np.float32)
+    by_file = np.split(scores, np.cumsum([len(mask) for mask in allowed])[:-1])
+    wanted = [(file, own) for file, own, mask in zip(files, by_file, allowed, strict=True) if mask.any()]
+    if sum(len(file.rows) for file, _ in wanted) > budget:
+        costs = np.sum(
+            [file.starts[1:].take(query.words) - file.starts.take(query.words) for file, _ in wanted], axis=0
+        )
         order = np.argsort(-query.weights / (costs + 1))
         kept = np.sort(order[np.cumsum(costs[order]) <= budget])
         query = Signature(query.words[kept], query.residuals[kept], query.weights[kept])
-    return np.concatenate([file.score(query) for file in files])
+    for file, own in wanted:
+        _vote(file.starts, file.rows, file.residuals, file.lengths, *query, own)
+    return scores
 
 
 @kernel
 def _vote(
-    starts: NDArray[np.int64],
+    starts: NDArray[np.int32],
     rows: NDArray[np.unsignedinteger],
     stored: Codes,
-    photos: int,
+    lengths: NDArray[np.uint16],
     words: NDArray[np.int32],
     residuals: Codes,
     weights: NDArray[np.float32],
-) -> NDArray[np.float32]:
-    votes = np.zeros(photos, np.float32)
+    votes: NDArray[np.float32],
+) -> None:
     for k, word in enumerate(words):
         low, high = residuals[k, 0], residuals[k, 1]
         for posting in range(starts[word], starts[word + 1]):
             distance = popcount(low ^ stored[posting, 0]) + popcount(high ^ stored[posting, 1])
             votes[rows[posting]] += weights[k] * SELECTIVITY[distance]
-    return votes
+    own = weights.sum() + PADDING
+    for row in range(len(votes)):
+        votes[row] /= np.sqrt((np.float32(lengths[row]) + PADDING) * own)

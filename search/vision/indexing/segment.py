@@ -1,58 +1,30 @@
 """A searchable batch of photos, in the shortlist's three channels: global vectors, SIFT and patches."""
 
-import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from search.vision.features.codes import Codes
 from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import InvertedFile
+from search.vision.indexing.vectors import Vectors
 from search.vision.indexing.vocabulary import Signature, Vocabulary
 from search.vision.threads import together
 
-MIN_PHOTOS_FOR_CELLS = 2000
-PHOTOS_PER_CELL = 16
-ITERATIONS = 5
-MAX_SIFT_WORDS = 4096
+MAX_SIFT_WORDS = 16384
 MAX_PATCH_WORDS = 4096
 CODES_PER_WORD = 20
-INDEXED_KEYPOINTS = 320  # the strongest; the rest only verify
-TRAINING_PHOTOS = 250  # enough to fill the largest vocabularies
+INDEXED_KEYPOINTS = 256  # the strongest; the rest only verify
+LEAST_TRAINING_PHOTOS, MOST_TRAINING_PHOTOS = 250, 1500  # the most fill the largest vocabularies
 
 
-@dataclass(frozen=True, eq=False)
-class Vectors:
-    exact: NDArray[np.float32]  # (R, D)
-    centres: NDArray[np.float32]  # (C, D); none in a small segment
-    cells: NDArray[np.int64]  # (R,), or none
-
-    @classmethod
-    def build(cls, exact: NDArray[np.float32]) -> Self:
-        if len(exact) < MIN_PHOTOS_FOR_CELLS or not exact.size:
-            return cls(exact, exact[:0], np.empty(0, np.int64))
-        from scipy.cluster.vq import kmeans2
-
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "One of the clusters is empty")  # which does no harm
-            means, _ = kmeans2(exact, len(exact) // PHOTOS_PER_CELL, ITERATIONS, minit="points", rng=0)
-        centres = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-6)
-        return cls(exact, centres, (exact @ centres.T).argmax(axis=1))
-
-    def similarity(self, vector: NDArray[np.float32], allowed: NDArray[np.bool_], budget: int) -> NDArray[np.float32]:
-        """(R,): exact for the `budget` allowed rows in the nearest cells, and for the rest at most their median."""
-        if not len(self.centres) or budget >= len(self.exact):
-            return self.exact @ vector
-        scores = (self.centres @ vector)[self.cells]
-        rows = np.flatnonzero(allowed)
-        if len(rows) > budget:
-            rows = rows[np.argpartition(-scores[rows], budget)[:budget]]
-        exact = self.exact[rows] @ vector
-        scores = np.minimum(scores, np.median(exact) if len(exact) else 0)
-        scores[rows] = exact
-        return np.asarray(scores, np.float32)
+def training_sample(photos: int) -> NDArray[np.intp]:
+    """Which of so many to learn words from. A large collection needs more words, so that each has few postings."""
+    count = min(max(photos // 10, LEAST_TRAINING_PHOTOS), MOST_TRAINING_PHOTOS)
+    return np.random.default_rng(0).permutation(photos)[:count]
 
 
 class Probe(NamedTuple):
@@ -74,8 +46,7 @@ class Codebook:
 
     @classmethod
     def train(cls, photos: Sequence[Description], model: str) -> Self:
-        sift = np.concatenate([photo.sift[:INDEXED_KEYPOINTS] for photo in photos])
-        patches = np.concatenate([photo.patches[: None if photo.model == model else 0] for photo in photos])
+        sift, patches = map(np.concatenate, zip(*(_indexed_codes(photo, model) for photo in photos), strict=True))
         return cls(
             model,
             max(len(photo.vector) if photo.model == model else 0 for photo in photos),
@@ -91,14 +62,28 @@ class Codebook:
         *,
         assignments: int = 1,
     ) -> Probe:
-        comparable = photo.model == self.model
-        sift, patches = together(
+        patches = photo.patches[: None if photo.model == self.model else 0]
+        by_sift, by_patches = together(
             lambda: self.sift.sign(photo.sift, sift_weights, assignments=assignments),
-            lambda: self.patches.sign(
-                photo.patches[: None if comparable else 0], patch_weights, assignments=assignments
-            ),
+            lambda: self.patches.sign(patches, patch_weights if len(patches) else None, assignments=assignments),
         )
-        return Probe(photo.vector if comparable else np.zeros(self.vector_length, np.float32), sift, patches)
+        return Probe(self._vector(photo), by_sift, by_patches)
+
+    def entry(self, photo: Description) -> Probe:
+        """What the index keeps of a photo."""
+        sift, patches = _indexed_codes(photo, self.model)
+        by_sift, by_patches = together(lambda: self.sift.sign(sift), lambda: self.patches.sign(patches))
+        return Probe(self._vector(photo), by_sift, by_patches)
+
+    def _vector(self, photo: Description) -> NDArray[np.float32]:
+        return photo.vector if photo.model == self.model else np.zeros(self.vector_length, np.float32)
+
+
+def _indexed_codes(photo: Description, model: str) -> tuple[Codes, Codes]:
+    """SIFT's and the patches'. Only scenery, since a query asks for nothing else."""
+    scenery = photo.scenery
+    patch_ids = scenery.patch_ids[: None if photo.model == model else 0]
+    return photo.sift[scenery.keypoint_ids[:INDEXED_KEYPOINTS]], photo.patches[patch_ids]
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,11 +94,14 @@ class Segment:
     patches: InvertedFile
 
     @classmethod
-    def build(cls, ids: Sequence[int], photos: Iterable[Description], codebook: Codebook) -> Self:
-        probes = (codebook.probe(replace(photo, sift=photo.sift[:INDEXED_KEYPOINTS])) for photo in photos)
-        vectors, sift, patches = zip(*probes, strict=True)
+    def build(cls, photos: Iterable[tuple[int, Description]], codebook: Codebook) -> Self | None:
+        """From ids with their photos, which are not kept in memory. None if there is none."""
+        entries = {photo_id: codebook.entry(photo) for photo_id, photo in photos}
+        if not entries:
+            return None
+        vectors, sift, patches = zip(*entries.values(), strict=True)
         return cls(
-            np.array(ids, np.int64),
+            np.array(list(entries), np.int64),
             Vectors.build(np.stack(vectors)),
             InvertedFile.build(sift, len(codebook.sift.centres)),
             InvertedFile.build(patches, len(codebook.patches.centres)),
@@ -121,10 +109,10 @@ class Segment:
 
     @classmethod
     def merge(cls, segments: Sequence[Self], keeps: Sequence[NDArray[np.bool_]]) -> Self:
-        keep = np.concatenate(keeps)
+        kept = list(zip(segments, keeps, strict=True))
         return cls(
-            np.concatenate([segment.ids for segment in segments])[keep],
-            Vectors.build(np.concatenate([segment.vectors.exact for segment in segments])[keep]),
+            np.concatenate([segment.ids[keep] for segment, keep in kept]),
+            Vectors.build(np.concatenate([segment.vectors.of(keep) for segment, keep in kept])),
             InvertedFile.merge([segment.sift for segment in segments], keeps),
             InvertedFile.merge([segment.patches for segment in segments], keeps),
         )

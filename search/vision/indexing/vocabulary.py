@@ -47,9 +47,10 @@ class Vocabulary:
 
     def sign(self, codes: Codes, weights: NDArray[np.float32] | None = None, *, assignments: int = 1) -> Signature:
         """Features that share a word are summed into one residual, so a burst of like windows counts once."""
+        weights = np.ones(len(codes), np.float32) if weights is None else weights
+        codes, weights = codes[weights > 0], weights[weights > 0]
         assigned = nearest(codes, self.centres, min(assignments, len(self.centres)))[0]
         words, slots = np.unique(assigned, return_inverse=True)
-        weights = np.ones(len(codes), np.float32) if weights is None else weights
         means = self.means[words].astype(np.float32) / np.float32(32)
         sums, heaviest = _aggregate(
             unpack_signs(codes) @ self.projection, weights, slots.reshape(assigned.shape), means

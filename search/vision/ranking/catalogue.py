@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,10 @@ from numpy.typing import NDArray
 from search.common.timing import stage
 from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import score_within
-from search.vision.indexing.segment import TRAINING_PHOTOS, Codebook, Probe, Segment
+from search.vision.indexing.segment import Codebook, Probe, Segment, training_sample
+from search.vision.indexing.top import top
+from search.vision.indexing.vectors import similarity_within
+from search.vision.indexing.vocabulary import Signature
 from search.vision.matching.keypoints import KeypointMatch, are_copies, match_scenery
 from search.vision.parameters import BUDGET, CHANCE, LOOKING, SCORING, SHORTLISTING, Budget
 from search.vision.ranking.comparison import Cue, WeightedQuery, compare, weigh_query
@@ -105,10 +109,11 @@ class Catalogue:
     def of(cls, photos: Sequence[Description], positions: NDArray[np.float64]) -> Self:
         """Index at least one photo in memory, without confusers. A photo's id is its place in the list."""
         model = max(photo.model for photo in photos)
-        codebook = Codebook.train(photos[:: len(photos) // TRAINING_PHOTOS + 1], model)
+        codebook = Codebook.train([photos[k] for k in training_sample(len(photos))], model)
+        segment = Segment.build(enumerate(photos), codebook)
         return cls(
             codebook=codebook,
-            segments=[Segment.build(range(len(photos)), photos, codebook)],
+            segments=[segment] if segment else [],
             confusers=PhotoConfusers.learn([], model),
             positions=positions,
             fetch=lambda ids: {k: photos[k] for k in ids},
@@ -118,51 +123,50 @@ class Catalogue:
     def ids(self) -> NDArray[np.int64]:
         return np.concatenate([segment.ids for segment in self.segments])
 
+    @cached_property
+    def placed(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.positions[:, 0])
+
+    @cached_property
+    def _starts(self) -> NDArray[np.intp]:
+        return np.cumsum([0, *(len(segment.ids) for segment in self.segments)])
+
     def probe(self, query: WeightedQuery) -> Probe:
         weights = query.sift_weights, query.patch_weights**2
         return self.codebook.probe(query.description, *weights, assignments=SHORTLISTING.words_per_feature)
 
-    def score(self, probe: Probe, allowed: NDArray[np.bool_] | None = None) -> NDArray[np.float32]:
-        """(3, R) similarities: by global vector, by SIFT and by patches."""
-        sift, patches = [each.sift for each in self.segments], [each.patches for each in self.segments]
+    def score(self, probe: Probe, allowed: NDArray[np.bool_]) -> list[NDArray[np.float32]]:
+        """Three (R,) similarities: by global vector, by SIFT and by patches. Only the allowed rows' mean anything."""
+        patches = [segment.patches for segment in self.segments]
         by_sift, by_patches = together(
-            lambda: score_within(sift, probe.sift, self.budget.sift_postings),
-            lambda: score_within(patches, probe.patches, self.budget.patch_postings),
+            lambda: self.by_sift(probe.sift, allowed),
+            lambda: score_within(patches, probe.patches, self.by_segment(allowed), self.budget.patch_postings),
         )
-        return np.stack([self.similarity(probe.vector, allowed), by_sift, by_patches])
+        return [self.similarity(probe.vector, allowed), by_sift, by_patches]
 
-    def similarity(self, vector: NDArray[np.float32], allowed: NDArray[np.bool_] | None = None) -> NDArray[np.float32]:
-        """(R,) by the global vector alone. The budget is spent on the allowed rows."""
-        allowed = np.ones(len(self.ids), np.bool_) if allowed is None else allowed
-        share = self.budget.vectors / max(int(np.count_nonzero(allowed)), 1)
-        return np.concatenate(
-            [
-                segment.vectors.similarity(vector, mask, int(share * np.count_nonzero(mask)) + 1)
-                for segment, mask in zip(self.segments, self.by_segment(allowed), strict=True)
-            ]
-        )
+    def by_sift(self, signature: Signature, allowed: NDArray[np.bool_]) -> NDArray[np.float32]:
+        files = [segment.sift for segment in self.segments]
+        return score_within(files, signature, self.by_segment(allowed), self.budget.sift_postings)
+
+    def similarity(self, vector: NDArray[np.float32], allowed: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """(R,) by the global vector alone: 0 for the rows that the budget does not reach."""
+        batches = [segment.vectors for segment in self.segments]
+        return similarity_within(batches, vector, self.by_segment(allowed), self.budget.vectors)
 
     def vectors(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
-        """The global vectors of these rows."""
-        found, start = np.empty((len(rows), self.codebook.vector_length), np.float32), 0
-        for segment in self.segments:
-            inside = (rows >= start) & (rows < start + len(segment.ids))
-            found[inside] = segment.vectors.exact[rows[inside] - start]
-            start += len(segment.ids)
-        return found
+        """The global vectors of these rows, which are in ascending order."""
+        split = zip(self.segments, self._starts, np.split(rows, rows.searchsorted(self._starts[1:-1])), strict=False)
+        return np.concatenate([segment.vectors.of(own - start) for segment, start, own in split])
 
     def by_segment(self, mask: NDArray[np.bool_]) -> list[NDArray[np.bool_]]:
-        return np.split(mask, np.cumsum([len(segment.ids) for segment in self.segments])[:-1])
+        return [mask[start:end] for start, end in pairwise(self._starts.tolist())]
 
     def shortlists(self, query: WeightedQuery, *quotas: Quota) -> list[NDArray[np.intp]]:
         """The likeliest rows of each quota, from one pass over the index."""
         photo = query.description
         scores = self.score(self.probe(query), np.logical_or.reduce([among for among, _ in quotas]))
         scenery = float(photo.scenery.patch_weights.mean()) if photo.model else 0.0
-        return [
-            np.flatnonzero(among)[fuse_channels(np.stack([channel[among] for channel in scores]), count, scenery)]
-            for among, count in quotas
-        ]
+        return [fuse_channels(scores, among, count, scenery) for among, count in quotas]
 
     def find(
         self,
@@ -175,14 +179,14 @@ class Catalogue:
     ) -> Hits:
         """The `count` likeliest allowed photos, verified: all, or only the `finalists`. So is all of a second quota."""
         with stage("shortlist"):
-            query, rows = weigh_query(photo, self.confusers), np.flatnonzero(allowed)
-            comparable, extra = photo.model and photo.model == self.codebook.model, rows[:0]
+            query, extra = weigh_query(photo, self.confusers), np.empty(0, np.intp)
+            comparable = photo.model and photo.model == self.codebook.model
             if also and also.among.any():
                 rows, extra = self.shortlists(query, Quota(allowed, count), also)
-            elif len(rows) > min(count, finalists or count) or not comparable:
+            elif np.count_nonzero(allowed) > min(count, finalists or count) or not comparable:
                 [rows] = self.shortlists(query, Quota(allowed, count))
             else:  # all will be verified, so a rough order will do
-                rows = rows[np.argsort(-self.similarity(photo.vector, allowed)[rows])]
+                rows = top(self.similarity(photo.vector, allowed), count, allowed)
         with stage("verify"):
             if min(finalists or 0, len(rows)) > SHORTLISTING.easy_finalists and self._is_easy(photo, int(rows[0])):
                 rows, finalists = rows[: SHORTLISTING.easy_photos], SHORTLISTING.easy_finalists

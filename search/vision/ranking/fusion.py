@@ -1,39 +1,28 @@
 """Turns several kinds of evidence into one order: first for the shortlist, then for the verified ranking."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
+from search.vision.indexing.top import top
 from search.vision.parameters import CHANCE, RIVALRY, SCORING, SHORTLISTING, WEIGHING, PairTerms, Scoring
 from search.vision.ranking.comparison import Cue
 
-_MANY, _GROUP = 20_000, 8  # of many scores, `top` first takes the maximum of each group
 
-
-def fuse_channels(scores: NDArray[np.float32], count: int, scenery: float = 1.0) -> NDArray[np.intp]:
-    """The best `count` of (3, R) channel scores, by reciprocal rank. A channel has no say on a photo it scores 0.
+def fuse_channels(
+    scores: Sequence[NDArray[np.float32]], among: NDArray[np.bool_], count: int, scenery: float = 1.0
+) -> NDArray[np.intp]:
+    """The best `count` by three channels' (R,) scores, by reciprocal rank. A channel has no say on a photo it scores 0.
 
     The global vector has its say in proportion to the share of `scenery` in the query.
     """
-    fused = np.zeros(scores.shape[1])
-    depth = min(4 * count, scores.shape[1])
-    weights = SHORTLISTING.channel_weights
-    for weight, channel in zip(weights._replace(vector=weights.vector * scenery), scores, strict=True):
-        best = top(channel, depth)
-        fused[best] += weight / (np.arange(depth) + SHORTLISTING.rank_offset) * (channel[best] != 0)
-    return top(fused, count)
-
-
-def top(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
-    """Indices of the highest scores, highest first."""
-    if len(scores) > _MANY and 0 < count < len(scores) // _GROUP**2:
-        # They all lie in the `count` groups with the highest maxima, or in the few that are left over.
-        groups = len(scores) // _GROUP
-        maxima = scores[: groups * _GROUP].reshape(_GROUP, groups).max(axis=0)
-        likely = (top(maxima, count) + groups * np.arange(_GROUP)[:, None]).ravel()
-        likely = np.concatenate([likely, np.arange(groups * _GROUP, len(scores))])
-        return likely[top(scores[likely], count)]
-    best = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
-    return best[np.argsort(-scores[best], kind="stable")]
+    weights, best = SHORTLISTING.channel_weights, [top(channel, 4 * count, among) for channel in scores]
+    rows = np.unique(best)
+    fused = np.zeros(len(rows))
+    for weight, channel, own in zip(weights._replace(vector=weights.vector * scenery), scores, best, strict=True):
+        fused[rows.searchsorted(own)] += weight / (np.arange(len(own)) + SHORTLISTING.rank_offset) * (channel[own] != 0)
+    return rows[top(fused, count)]
 
 
 def pair_terms(cues: NDArray[np.float32]) -> NDArray[np.float64]:

@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search.vision.features.description import Description
+from search.vision.indexing.segment import Probe
+from search.vision.indexing.top import top
 from search.vision.matching.ransac import project
 from search.vision.parameters import DIFFUSING, EXPANDING, ORDERING, SCORING
 from search.vision.ranking.catalogue import Catalogue, Hits
-from search.vision.ranking.fusion import probability, top
+from search.vision.ranking.fusion import probability
 from search.vision.threads import together
 
 # Given rows, every edge that touches them: (E, 2) rows, and (E,) log-odds.
@@ -111,29 +113,36 @@ def rank(
 ) -> Ranking:
     """The best `count` allowed rows. There is at least one hit."""
     leads = hits.odds - min(DIFFUSING.seed_odds, hits.odds[0] - DIFFUSING.seed_margin_odds)
-    spread, channels = together(
-        lambda: diffuse(hits.rows[leads > 0], leads[leads > 0] ** 2, edges_of),
-        lambda: catalogue.score(catalogue.codebook.probe(expand(query, hits)), allowed),
+
+    def search_again() -> tuple[Probe, list[NDArray[np.float32]]]:
+        probe = catalogue.codebook.probe(expand(query, hits))
+        return probe, catalogue.score(probe, allowed)
+
+    spread, (probe, channels) = together(
+        lambda: diffuse(hits.rows[leads > 0], leads[leads > 0] ** 2, edges_of), search_again
     )
-    by_vector, *by_words = channels
-    merit = ORDERING.vector_weight * (by_vector.astype(np.float64) - 1) + np.log(ORDERING.cold)
-    for channel in by_words:
-        seen = channel[allowed]
-        merit += ORDERING.words_weight * (channel - seen.mean()) / (seen.std() + 1e-9)
-    merit[hits.rows] += ORDERING.odds_weight * np.maximum(hits.odds - ORDERING.floor_odds, 0)
-    merit[spread.rows] += np.log1p(spread.heat / ORDERING.cold)
+    best = (top(channel, max(count, ORDERING.contenders), allowed) for channel in channels)
+    rows = np.unique(np.concatenate([hits.rows, spread.rows, *best]))
+    vectors, tried, warm = catalogue.vectors(rows), rows.searchsorted(hits.rows), rows.searchsorted(spread.rows)
+
+    merit = ORDERING.vector_weight * ((vectors @ probe.vector).astype(np.float64) - 1) + np.log(ORDERING.cold)
+    seen = np.flatnonzero(allowed)
+    seen = seen[:: len(seen) // ORDERING.usual_photos + 1]
+    for channel in channels[1:]:
+        merit += ORDERING.words_weight * (channel[rows] - channel[seen].mean()) / (channel[seen].std() + 1e-9)
+    merit[tried] += ORDERING.odds_weight * np.maximum(hits.odds - ORDERING.floor_odds, 0)
+    merit[warm] += np.log1p(spread.heat / ORDERING.cold)
     if query.model and query.model == catalogue.codebook.model:
-        heat = np.zeros(len(merit), np.float32)
-        heat[spread.rows] = spread.heat
-        near = np.flatnonzero(allowed)[top(merit[allowed], ORDERING.lesson_photos)]
-        direction = _telling_direction(query.vector, catalogue.vectors(near), heat[near])
-        merit += ORDERING.lesson_weight * (catalogue.similarity(direction, allowed) - direction @ query.vector)
+        heat = np.zeros(len(rows), np.float32)
+        heat[warm] = spread.heat
+        near = top(merit, ORDERING.lesson_photos)
+        direction = _telling_direction(query.vector, vectors[near], heat[near])
+        merit += ORDERING.lesson_weight * (vectors @ direction - direction @ query.vector)
 
     scores = probability(merit / 3 + 0.5) / 2
-    verified = hits.rows[hits.verified]
-    scores[verified] = probability(hits.odds[hits.verified] / 3)
-    rows = np.flatnonzero(allowed)[top(scores[allowed], count)]
-    return Ranking(rows=rows, scores=scores[rows], via=_trace(spread, rows, verified))
+    scores[tried[hits.verified]] = probability(hits.odds[hits.verified] / 3)
+    order = top(scores, count, allowed[rows])
+    return Ranking(rows=rows[order], scores=scores[order], via=_trace(spread, rows[order], hits.rows[hits.verified]))
 
 
 def _telling_direction(

@@ -101,6 +101,17 @@ def test_a_damaged_index_is_rebuilt(collection, library, damage):
     assert sorted(ranked_ids(library, top=6)) == sorted(before)
 
 
+def test_a_segment_is_built_a_few_photos_at_a_time(collection, monkeypatch):
+    monkeypatch.setattr(indexing, "MAX_SEGMENT_PHOTOS", 16)
+    monkeypatch.setattr(indexing, "CHUNK", 5)
+    IndexPart.objects.all().delete()
+    index_new_photos()
+
+    snapshot = current_snapshot()
+    assert sorted(len(segment.ids) for segment in snapshot.catalogue.segments) == [4, 16, 16]
+    assert sorted(snapshot.catalogue.ids[snapshot.live]) == sorted(Photo.objects.values_list("pk", flat=True))
+
+
 def test_a_refresh_with_nothing_to_do_changes_nothing(collection):
     revision = Revision.current()
     refresh_index()
@@ -123,8 +134,8 @@ def test_an_index_with_a_projection_of_its_own_is_searched_by_that_projection(co
     """Version 0.1.0 could learn one from the collection's matches."""
 
     def sift_scores():
-        catalogue = current_snapshot().catalogue
-        return catalogue.ids[np.argsort(-catalogue.score(catalogue.codebook.probe(describe(library)))[1])]
+        catalogue, live = current_snapshot().catalogue, current_snapshot().live
+        return catalogue.ids[np.argsort(-catalogue.by_sift(catalogue.codebook.probe(describe(library)).sift, live))]
 
     before = sift_scores()
     with monkeypatch.context() as patch:
@@ -144,9 +155,10 @@ def test_adding_photos_does_not_read_the_known_segments_again(collection, librar
 
 def test_segments_are_not_merged_beyond_their_limit(db, monkeypatch):
     monkeypatch.setattr(indexing, "MAX_SEGMENT_PHOTOS", 4)
-    monkeypatch.setattr(indexing, "BUILD_BATCH", 1)
     for seed in range(10):
         add_described(decode(picture(seed)).pixels)
+        index_new_photos()
+    monkeypatch.setattr(indexing, "RETRAIN_GROWTH", 100)
     refresh_index()
     assert sorted(len(segment.ids) for segment in current_snapshot().catalogue.segments) == [2, 4, 4]
 
@@ -158,9 +170,10 @@ def test_segments_hold_no_file_open_and_their_memory_goes_with_them(collection, 
 
     process, before = psutil.Process(), ranked_ids(library, top=3)
     descriptors = process.num_fds()
-    monkeypatch.setattr(indexing, "BUILD_BATCH", 1)
     IndexPart.objects.all().delete()
-    index_new_photos()
+    with monkeypatch.context() as patch:
+        patch.setattr(indexing, "MAX_SEGMENT_PHOTOS", 1)
+        index_new_photos()
 
     assert len(current_snapshot().catalogue.segments) == 36
     assert set(before) <= set(ranked_ids(library, top=6))

@@ -25,7 +25,7 @@ def test_scores_agree_with_the_kernel_written_out(rng, photos, vocabulary):
         votes = (query.words[:, None] == photo.words) * np.maximum(cosines, 0) ** 3 * query.weights[:, None]
         return votes.sum() / np.sqrt((len(photo.words) + 30) * (query.weights.sum() + 30))
 
-    scores = InvertedFile.build(stored, 24).score(query)
+    scores = score_within([InvertedFile.build(stored, 24)], query, [np.ones(5, bool)], 1000)
     np.testing.assert_allclose(scores, [plain(photo) for photo in stored], rtol=1e-4)
     assert scores.argmax() == 3
 
@@ -63,5 +63,8 @@ def test_a_tight_budget_drops_the_commonest_word_first(rng):
     common = Signature(*(column[:1] for column in both))
     files = [InvertedFile.build([common] * 50, 2), InvertedFile.build([common, both], 2)]
 
-    assert (score_within(files, both, 53) > 0).all()
-    assert np.flatnonzero(score_within(files, both, 52)).tolist() == [51]
+    allowed = [np.ones(50, bool), np.ones(2, bool)]
+
+    assert (score_within(files, both, allowed, 53) > 0).all()
+    assert np.flatnonzero(score_within(files, both, allowed, 52)).tolist() == [51]
+    assert np.flatnonzero(score_within(files, both, [~allowed[0], allowed[1]], 3)).tolist() == [50, 51]
