@@ -118,9 +118,10 @@ def rank(
         probe = catalogue.codebook.probe(expand(query, hits))
         return probe, catalogue.score(probe, allowed)
 
-    spread, (probe, channels) = together(
+    spread, second_search = together(
         lambda: diffuse(hits.rows[leads > 0], leads[leads > 0] ** 2, edges_of), search_again
     )
+    probe, channels = second_search
     best = (top(channel, max(count, ORDERING.contenders), allowed) for channel in channels)
     rows = np.unique(np.concatenate([hits.rows, spread.rows, *best]))
     vectors, tried, warm = catalogue.vectors(rows), rows.searchsorted(hits.rows), rows.searchsorted(spread.rows)
