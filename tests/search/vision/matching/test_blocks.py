@@ -22,7 +22,9 @@ def test_seeking_agrees_with_opencv(rng):
     query = photo[7:27, 12:37] + rng.normal(size=(20, 25, DIRECTIONS)).astype(np.float32)
     span = BLOCK_CELLS + 2 * REACH_CELLS
 
-    shifts, peaks = _seek(query, photo, np.array([[0, 0], [12, 17]]))
+    shifts, peaks = _seek(
+        query.transpose(2, 0, 1).copy(), photo.transpose(2, 0, 1).copy(), np.array([[0, 0], [12, 17]])
+    )
 
     plain = cv2.matchTemplate(photo[12:, 17:][:span, :span], query[12:, 17:].copy(), cv2.TM_CCORR_NORMED)
     assert shifts.tolist() == [[7 - REACH_CELLS, 12 - REACH_CELLS]] * 2
