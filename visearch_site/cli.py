@@ -73,6 +73,7 @@ def _run(arguments: list[str]) -> None:
     atexit.register(gc.freeze)  # or Python would spend a fifth of a second taking the libraries apart
 
     import django
+    from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import ManagementUtility, get_commands
 
@@ -81,6 +82,7 @@ def _run(arguments: list[str]) -> None:
 
     try:
         django.setup()
+        os.environ.setdefault("OPENCV_FOR_THREADS_NUM", str(settings.VISEARCH_THREADS))  # or it would take every core
         if arguments[0] in get_commands().keys() - _WITHOUT_HOME and not {"--help", "-h"} & set(arguments):
             prepare_home(migrate=arguments[0] not in _WITHOUT_MIGRATING)
         ManagementUtility(["visearch", *arguments]).execute()
