@@ -20,6 +20,7 @@ MOST_ALIGNED = 24
 MOST_PHOTOS = 200
 MOST_NEIGHBOURS = 6
 NEIGHBOURHOOD_M = 2000
+NARROW_DEG = 1
 SPARE = 3  # counting photos is the costly part, so only a shortlist is counted; some of it may turn out hidden
 
 
@@ -60,7 +61,7 @@ def find_landmarks(
     if text:
         return with_labels(search_landmarks(text, public_only=public_only)[:MOST_LISTED], public_only=public_only)
     wanted = Landmark.objects.filter(anchor=None) if unplaced else _inside(view) if view else Landmark.objects.all()
-    largest = wanted.filter(labels__public_only=public_only).order_by("-labels__photo_count", "pk")
+    largest = wanted.filter(labels__public_only=public_only).order_by("-labels__photo_count", "labels__landmark")
     shown = Landmark.objects.visible(public_only).filter(pk__in=largest.values("pk")[: SPARE * MOST_LISTED])
     return with_labels(shown[:MOST_LISTED], public_only=public_only)
 
@@ -146,4 +147,7 @@ def neighbours_of(landmark: Landmark, *, public_only: bool) -> list[Named]:
 
 
 def _inside(view: Bounds) -> QuerySet[Landmark]:
+    """A narrow view is read by position. In a wide one, the largest landmarks are tried until there are enough."""
+    if view.north - view.south < NARROW_DEG:
+        return Landmark.objects.filter(anchor__in=in_view(Photo.objects.all(), view))
     return Landmark.objects.filter(Exists(in_view(Photo.objects.filter(pk=OuterRef("anchor")), view)))

@@ -140,6 +140,7 @@ class LandmarkLabel(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["landmark", "public_only"], name="one_label_per_audience")]
+        indexes = [models.Index(fields=["-photo_count", "landmark"], name="largest_landmarks")]
 
 
 class ReconstructionQuerySet(models.QuerySet["Reconstruction"]):

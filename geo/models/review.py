@@ -1,12 +1,13 @@
 """The review desk. Proposals and examinations are derived; everything else here is a person's word, and is kept."""
 
 import uuid
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 
 from geo.models.landmarks import Landmark
-from search.models import IndexEntry, Photo
+from search.models import IndexEntry, Photo, Revision, changing_collection
 
 
 class Decision(models.Model):
@@ -51,9 +52,29 @@ class LandmarkEdit(models.Model):
     geonames_id = models.BigIntegerField(null=True)
     former_names = models.JSONField(default=list)  # which answers no longer give
 
+    @changing_collection()
+    def save(self, *args: Any, **options: Any) -> None:
+        self._record_photos()
+        super().save(*args, **options)
+
+    @changing_collection()
+    def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
+        self._record_photos()
+        return super().delete(*args, **options)
+
     @property
     def pinned(self) -> set[int]:
         return {photo_id for part in self.parts for photo_id in part}
+
+    @property
+    def named(self) -> set[int]:
+        return self.pinned.union(self.excluded)
+
+    def _record_photos(self) -> None:
+        """So that the next refresh groups and names them again."""
+        earlier = (edit.named for edit in LandmarkEdit.objects.filter(pk=self.pk))
+        members = Photo.objects.filter(landmarks=self.pk).values_list("pk", flat=True)
+        Revision.bump(self.named.union(members, *earlier))
 
 
 class Contribution(models.Model):
@@ -121,3 +142,6 @@ class Examination(models.Model):
     stated_place = models.TextField(default="")
     vector = models.BinaryField(default=b"")  # the global vector that it was searched with, in half precision
     bar = models.FloatField(null=True)  # how like it a newly placed photo must be to help; none if it needs no help
+
+    class Meta:
+        indexes = [models.Index(fields=["bar"], condition=models.Q(bar__isnull=False), name="examination_in_doubt")]

@@ -174,10 +174,9 @@ def _apply(landmark: Landmark, edit: LandmarkEdit, iconic: int | None = None, *,
     from geo.landmarks.clusters.graph import unlinked_graph
     from geo.landmarks.clusters.groups import edited_group, save_landmark
 
-    if keep_edit:
-        edit.save()
-    else:
-        LandmarkEdit.objects.filter(pk=edit.pk).delete()
+    edit.save()
+    if not keep_edit:
+        _drop_edit(edit.pk)
     graph = unlinked_graph(Photo.objects.filter(pk__in=edit.pinned))
     covers = [iconic, landmark.iconic_id, *landmark.views.values_list("centre", flat=True)]
     group = edited_group(edit, graph, views=[], covers=covers)
@@ -200,8 +199,13 @@ def _exclude(landmark: Landmark, edit: LandmarkEdit, photo_ids: Collection[int])
     _apply(landmark, edit)
 
 
+def _drop_edit(pk: int) -> None:
+    for edit in LandmarkEdit.objects.filter(pk=pk):
+        edit.delete()  # singly, which records its photos
+
+
 def _forget(pk: int) -> None:
-    LandmarkEdit.objects.filter(pk=pk).delete()
+    _drop_edit(pk)
     Landmark.objects.filter(pk=pk).delete()
     name_photos([pk])
 

@@ -104,7 +104,7 @@ def _claims(groups: list[Group], edits: list[LandmarkEdit]) -> dict[int, set[int
             holders[photo_id].append(number)
     claims = defaultdict(set)
     for edit in edits:
-        known = Counter(number for photo_id in edit.pinned.union(edit.excluded) for number in holders[photo_id])
+        known = Counter(number for photo_id in edit.named for number in holders[photo_id])
         for number, count in known.items():
             if 2 * count > len(groups[number].photo_ids):
                 claims[number].add(edit.pk)

@@ -11,7 +11,7 @@ from django.db.models import Q
 
 from geo.landmarks.clusters.graph import Graph, graph_of, load_graph
 from geo.landmarks.clusters.groups import refresh_landmarks
-from geo.landmarks.clusters.scope import scope_of, state_of_edits
+from geo.landmarks.clusters.scope import scope_of
 from geo.landmarks.clusters.settling import Area, outdated_circles, settle_all, settle_around
 from geo.landmarks.clusters.strength import is_strong, strong_edges
 from geo.landmarks.clusters.views import Mask, find_views
@@ -80,7 +80,7 @@ def _linked(photo_id: int) -> dict[int, CentreMatch]:
 
 def refresh_clusters(progress: Progress = no_progress) -> None:
     # A photo that is removed meanwhile cannot be referred to. Its removal asks for another refresh.
-    with suppress(IntegrityError), catching_up("landmarks", state_of_edits(), resumable=False) as news:
+    with suppress(IntegrityError), catching_up("landmarks", resumable=False) as news:
         if news.photo_ids is None:
             areas, graph = settle_all(), load_graph()
             _refresh_views(areas, graph, progress)

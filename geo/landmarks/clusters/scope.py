@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Max, Q
+from django.db.models import Q
 
 from geo.landmarks.clusters.strength import strong_edges
-from geo.models import Change, Landmark, LandmarkEdit, ViewMember
+from geo.models import Landmark, LandmarkEdit, ViewMember
 from search.common.chunks import id_list
 from search.jobs.bookmarks import catching_up
 from search.models import PhotoName
@@ -26,7 +26,7 @@ class Scope(NamedTuple):
 
 def scope_of(photo_ids: Iterable[int]) -> Scope | None:
     """The smallest that holds these, or None if that is large. Call it holding the collection's lock."""
-    named = {edit.pk: edit.pinned.union(edit.excluded) for edit in LandmarkEdit.objects.only("parts", "excluded")}
+    named = {edit.pk: edit.named for edit in LandmarkEdit.objects.only("parts", "excluded")}
     scope, fresh = Scope(set(), set()), set(photo_ids)
     while fresh:
         scope.photo_ids.update(fresh)
@@ -49,16 +49,10 @@ def linked_to(photo_ids: set[int]) -> set[int]:
     return set(chain.from_iterable(strong_edges().filter(Q(a__in=ids) | Q(b__in=ids)).values_list("a", "b")))
 
 
-def state_of_edits() -> str:
-    """Changes with whatever a curator does to a landmark, even if that is then undone."""
-    latest = Change.objects.filter(subject=Change.Subject.LANDMARK).aggregate(Max("pk"))
-    return repr((latest, list(LandmarkEdit.objects.order_by("pk").values_list())))
-
-
 @contextmanager
 def changed_landmarks(step: str) -> Iterator[set[int] | None]:
     """Those whose photos have changed since this step last ran; some may have gone. None stands for all."""
-    with catching_up(step, state_of_edits()) as news:
+    with catching_up(step) as news:
         if not news.photo_ids:
             yield news.photo_ids
         else:

@@ -1,17 +1,23 @@
 """A refresh that follows a change leaves what a refresh of everything would, and reads little else."""
 
 import random
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
 import pytest
+from django.contrib.auth.models import User
 
 from geo.landmarks.clusters import graph, refreshing
 from geo.landmarks.clusters.areas import near
 from geo.landmarks.clusters.refreshing import refresh_clusters
 from geo.landmarks.labels import name_changed_landmarks
 from geo.models import GeoCluster, Landmark, LandmarkEdit, LandmarkLabel, Proposal, ViewMember
+from geo.review import landmarks
+from geo.review.decisions import Conflict, Curator, deciding, latest_decision, standing_decisions
 from geo.review.proposals import propose_landmarks
+from geo.review.undoing import undo
+from search.common.errors import UnreadableInput
 from search.common.geometry import distance_m
 from search.jobs.bookmarks import drop_bookmarks
 from search.models import Edge, Photo, PhotoName
@@ -58,6 +64,31 @@ def somewhere(rng):
     return {"latitude": rng.choice([0, 10]), "longitude": (rng.uniform(-0.1, 0.1) + 360) % 360 - 180}
 
 
+def decide(action, *arguments, **options):
+    curator = Curator(User.objects.get_or_create(username="curator")[0], latest_decision())
+    with suppress(UnreadableInput, Conflict), deciding(curator) as draft:
+        draft.decision.summary = action(draft, *arguments, **options)
+
+
+def edit_at_random(rng):
+    one, other = rng.choices(list(Landmark.objects.order_by("pk")), k=2)
+    ids = sorted(one.photos.values_list("pk", flat=True))
+    rng.choice(
+        [
+            lambda: decide(landmarks.rename, one.pk, name=rng.choice(TITLES)),
+            lambda: decide(landmarks.hide, one.pk, True),
+            lambda: decide(landmarks.merge, one.pk, other.pk),
+            lambda: decide(landmarks.split, one.pk, ids[-2:]),
+            lambda: decide(landmarks.take_out, one.pk, ids[:1]),
+        ]
+    )()
+
+
+def undo_the_last():
+    if last := standing_decisions().order_by("pk").last():
+        decide(undo, last)
+
+
 def change_at_random(rng):
     ids = sorted(Photo.objects.values_list("pk", flat=True))
     one = Photo.objects.get(pk=rng.choice(ids))
@@ -72,6 +103,9 @@ def change_at_random(rng):
             lambda: run.update(**somewhere(rng)),
             lambda: run.update(public=not one.public),
             lambda: run.update(title=rng.choice(TITLES)),
+            lambda: edit_at_random(rng),
+            lambda: edit_at_random(rng),
+            undo_the_last,
         ]
     )()
 
@@ -94,7 +128,7 @@ def test_a_thorough_refresh_finds_nothing_left_to_do(seed):
         assert derived() == followed
 
 
-def test_a_new_sight_has_no_other_town_read_and_no_change_has_nothing_read(monkeypatch):
+def test_a_new_sight_or_an_edit_has_no_other_town_read_and_no_change_has_nothing_read(monkeypatch):
     for town in range(5):
         sight(latitude=town, longitude=0)
     derive()
@@ -107,6 +141,12 @@ def test_a_new_sight_has_no_other_town_read_and_no_change_has_nothing_read(monke
     sight(latitude=0.001, longitude=0)
     derive()
     assert (max(read), Landmark.objects.count(), Proposal.objects.count()) == (6, 6, 6)
+
+    derive()
+    read.clear()
+    decide(landmarks.rename, Landmark.objects.get(anchor__latitude=3).pk, name="Salt Tower")
+    derive()
+    assert max(read) == 3
 
 
 def test_a_refresh_that_is_cut_short_is_made_good(monkeypatch):
