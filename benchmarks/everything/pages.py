@@ -17,7 +17,7 @@ from search.collection import add_sample, source_folder
 from search.jobs.running import work
 from search.models import Photo
 
-FEW, REPEATS, EDITS = 1000, 11, 5
+FEW, REPEATS, EDITS = 1000, 5, 5
 WORLD = "bbox=-180,-85,180,85"
 
 
@@ -90,12 +90,15 @@ def _set_up() -> dict[str, tuple]:
         "Explore, the world, as curator": (curator, *explore(WORLD, 2)),
         "Explore, a rare word": (visitor, *search("amber")),
         "Explore, a word in every title": (visitor, *search("dusk")),
+        "Explore, some years": (visitor, *explore(f"{WORLD}&year_from=2000", 2)),
         "Photo": (visitor, f"/photos/{landmark.iconic_id}/"),
         "Landmark": (visitor, f"/landmarks/{landmark.pk}/"),
         "Searching for one landmark's name": (visitor, "/api/v1/landmarks/?q=amber"),
         "Searching for a word in every name": (visitor, "/api/v1/landmarks/?q=hall"),
         "Collection": (curator, "/collection/"),
         "Commons": (curator, "/collection/commons/"),
+        "Sources": (curator, "/api/v1/sources/"),
+        "All photos": (visitor, "/api/v1/photos/"),
         "Jobs": (curator, "/jobs/"),
         "Job": (curator, f"/jobs/{job.pk}/"),
         "Review: queue": (curator, "/review/"),

@@ -69,6 +69,7 @@ def _photos(runs: int, first: int) -> Iterator[Photo]:
         photo = Photo(name=f"{first + k}.jpg", width=640, height=480, public=k % 10 != 8, author=f"Author {k % 97}")
         photo.title, photo.tags = f"Hall {(first + k) // PHOTOS_PER_LANDMARK} at dusk", ["hall", "old town"]
         photo.taken = datetime(2024, 1, 1, tzinfo=UTC) + timedelta(minutes=k)
+        photo.year, photo.date_first, photo.date_last = photo.taken.year, photo.taken.date(), photo.taken.date()
         if k % 10 != 9:
             photo.latitude, photo.longitude, photo.position_source = *position, "camera"
         yield photo

@@ -1,5 +1,6 @@
 """Browsing the collection: the map, and the page of each photo and each landmark."""
 
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -19,18 +20,19 @@ from search.models import Photo, PhotoMeaning, Source
 
 def finder_context(*, public_only: bool) -> dict[str, object]:
     """What `parts/finder.html` offers."""
+    visible = Photo.objects.visible(public_only).filter(pk=OuterRef("pk"))  # a join would scan the photos
     return {
         "most_characters": MOST_CHARACTERS,
         "years": year_span(public_only=public_only),
         "sources": list(Source.objects.visible(public_only).order_by("name").values_list("pk", "name")),
         "orders": Order.choices,
-        "knows_looks": PhotoMeaning.objects.filter(**{"photo__public": True} if public_only else {}).exists(),
+        "knows_looks": PhotoMeaning.objects.filter(Exists(visible)).exists(),
     }
 
 
 @require_safe
 def explore_page(request: HttpRequest) -> HttpResponse:
-    places = places_of(Photo.objects.visible_to(request.user))
+    places = places_of(public_only=not request.user.is_authenticated)
     urls = {
         "clusters": reverse("api-explore-clusters"),
         "photos": reverse("api-explore-photos"),

@@ -74,7 +74,7 @@ def photos_page(request: HttpRequest) -> HttpResponse:
         "positions": POSITION_CHOICES,
         "finder": finder_context(public_only=False),
         "states": State.choices,
-        "extent": places_of(Photo.objects.all()).extent,
+        "extent": places_of(public_only=False).extent,
     }
     return render(request, "frontend/review/photos.html", context)
 

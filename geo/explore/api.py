@@ -12,10 +12,9 @@ from rest_framework.views import APIView
 
 from geo.common.api import DatedCardSerializer, FiniteField, PhotoLinkField, PositionSerializer, ViewField
 from geo.common.bounds import Bounds
-from geo.explore.maps import Places, cluster_view, places_of
+from geo.explore.maps import cluster_view, places_passing
 from geo.find.api import FilterSerializer, read_filter, read_parameters
 from geo.find.filters import Page, PhotoFilter
-from search.collection.caching import remembered
 from search.models import Photo
 
 PAGE_SIZE = 48
@@ -71,16 +70,6 @@ class ExtentSerializer(serializers.Serializer[Any]):
 
 class PassingCountSerializer(serializers.Serializer[Any]):
     count = serializers.IntegerField()
-
-
-def places_passing(wanted: PhotoFilter) -> Places:
-    """Moving the map does not search again."""
-    anywhere = replace(wanted, view=None, order=None)
-    places = places_of(replace(anywhere, words="", among=None).photos())
-    if anywhere.is_ranked:
-        found = np.isin(places.ids, remembered(anywhere, lambda: np.array(anywhere.ids(), np.int64)))
-        places = Places(places.ids[found], places.latitudes[found], places.longitudes[found])
-    return places.within(wanted.view)
 
 
 def clusters_reply(request: Request) -> Any:

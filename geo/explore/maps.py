@@ -1,8 +1,8 @@
 """The collection as a map shows it: a few clusters for a view, however many photos lie in it."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +10,16 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from geo.common.bounds import DEGREE_M, Bounds
+from geo.find.filters import PhotoFilter, State
 from search.collection.caching import remembered
 from search.common.geometry import distance_m, mean_position
-from search.engine.roster import as_columns, current_roster
+from search.engine.roster import Columns, Follower, current_roster
 from search.models import Photo
 
 CELL_PX = 80  # a little more than a marker
 MOST_CELLS_ACROSS = 24  # bounds the reply, whatever zoom is claimed
 MAP_EDGE_DEG = 85.0  # web maps stop short of the poles
+MOST_FILTERS = 32  # whose photos each process keeps up to date
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,10 +43,10 @@ class Places:
         if view is None:
             return self
         inside = (view.west <= self.longitudes) & (self.longitudes <= view.east) | (self.longitudes <= view.east - 360)
-        inside &= (view.south <= self.latitudes) & (self.latitudes <= view.north)
-        if inside.all():
-            return self
-        return Places(self.ids[inside], self.latitudes[inside], self.longitudes[inside])
+        return self.only(inside & (view.south <= self.latitudes) & (self.latitudes <= view.north))
+
+    def only(self, kept: NDArray[np.bool_]) -> "Places":
+        return self if kept.all() else Places(self.ids[kept], self.latitudes[kept], self.longitudes[kept])
 
     @cached_property
     def unplaced_ids(self) -> NDArray[np.int64]:
@@ -71,19 +73,38 @@ class _Cell(NamedTuple):
     photo_id: int
 
 
-def places_of(photos: QuerySet[Photo]) -> Places:
-    """A whole audience's come from the roster. Any others are read once for each change to the collection."""
-    asked = photos.query.sql_with_params()
-
+def places_of(*, public_only: bool) -> Places:
     def read() -> Places:
-        for public_only in (False, True):
-            if asked == Photo.objects.visible(public_only).query.sql_with_params():
-                roster = current_roster()
-                shown = roster.public if public_only and not roster.public.all() else slice(None)
-                return Places(roster.ids[shown], roster.latitudes[shown], roster.longitudes[shown])
-        return Places(*as_columns(photos.order_by("pk").values_list("pk", "latitude", "longitude"), "i8,f8,f8"))
+        roster = current_roster()
+        places = Places(roster.ids, roster.latitudes, roster.longitudes)
+        return places.only(roster.public) if public_only else places
 
-    return remembered(("places", asked), read)
+    return remembered(("places", public_only), read)
+
+
+def places_passing(wanted: PhotoFilter) -> Places:
+    """Moving the map does not search again."""
+    places, anywhere = places_of(public_only=wanted.public_only), replace(wanted, view=None, order=None)
+    if not anywhere.passes_all:
+        places = remembered(anywhere, lambda: _filtered(anywhere))
+    return places.within(wanted.view)
+
+
+def _filtered(wanted: PhotoFilter) -> Places:
+    # A photo may join a source or the queue without being recorded as changed.
+    afresh = wanted.among is not None or wanted.source or wanted.state == State.WAITING
+    ids = np.array(wanted.ascending_ids(), np.int64) if afresh else _follower(wanted).current()[1][0]
+    places = places_of(public_only=wanted.public_only)
+    return places.only(np.isin(places.ids, ids))
+
+
+@lru_cache(maxsize=MOST_FILTERS)
+def _follower(wanted: PhotoFilter) -> Follower:
+    def read(photos: QuerySet[Photo]) -> Columns:
+        among = tuple(photos.values_list("pk", flat=True)) if photos.query.has_filters() else None
+        return (np.array(replace(wanted, among=among).ascending_ids(), np.int64),)
+
+    return Follower(read)
 
 
 def cluster_view(places: Places, view: Bounds, zoom: float) -> list[Cluster]:

@@ -66,10 +66,11 @@ class FoundPages(Pages):
     by_looks: Collection[int] = ()
 
     def paginate_filter(self, wanted: PhotoFilter, request: Request) -> list[Photo]:
-        if not wanted.is_ranked:
-            return self.paginate_queryset(wanted.photos().order_by("pk"), request) or []
         self.request, self.limit = request, self.get_limit(request) or 0
         self.offset = min(self.get_offset(request), 2**40)
+        if not wanted.is_ranked:
+            self.count = wanted.count()
+            return list(wanted.photos().order_by("pk")[self.offset : self.offset + self.limit])
         photos, self.by_looks, self.count, self.is_exact = wanted.page(self.offset, self.limit)
         return photos
 

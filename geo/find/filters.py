@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 
 from geo.common.bounds import Bounds, in_view
 from geo.models import Proposal
+from search.collection.caching import photo_totals
 from search.collection.words import photos_with_words
 from search.common.chunks import CHUNK, id_list
 from search.common.errors import UnreadableInput
@@ -78,10 +79,20 @@ class PhotoFilter:
     def is_ranked(self) -> bool:
         return bool(self.words or self.order) or self.among is not None
 
+    @property
+    def passes_all(self) -> bool:
+        return self == PhotoFilter(public_only=self.public_only, looks=self.looks, order=self.order)
+
+    def count(self) -> int:
+        return photo_totals(public_only=self.public_only)["photos"] if self.passes_all else self.photos().count()
+
     def photos(self) -> QuerySet[Photo]:
         """All that pass, in no order."""
         passing = self._apart_from_words()
         return passing.filter(pk__in=id_list(self._with_words(None))) if self.words else passing
+
+    def ascending_ids(self) -> list[int]:
+        return sorted(self._with_words(None) if self.words else self.photos().values_list("pk", flat=True))
 
     def ids(self, most: int | None = None) -> list[int]:
         return list(self.ranked(most))
@@ -92,7 +103,7 @@ class PhotoFilter:
         ids = list(ranked)[offset : offset + limit]
         photos = Photo.objects.visible(self.public_only).in_bulk(ids)
         by_looks = {pk for pk in ids if ranked[pk]}
-        total, is_exact = (len(ranked), len(ranked) < most) if self.words else (self.photos().count(), True)
+        total, is_exact = (len(ranked), len(ranked) < most) if self.words else (self.count(), True)
         return Page([photos[pk] for pk in ids if pk in photos], by_looks, total, is_exact)
 
     def ranked(self, most: int | None) -> dict[int, bool]:
@@ -114,7 +125,8 @@ class PhotoFilter:
 
     def _with_words(self, most: int | None) -> dict[int, bool]:
         passing = self._apart_from_words()
-        found = dict.fromkeys(photos_with_words(passing, self.words, public_only=self.public_only, most=most), False)
+        said = photos_with_words(passing, self.words, public_only=self.public_only, most=most, among=self.among)
+        found = dict.fromkeys(said, False)
         if self.looks and len(found) != most and PhotoMeaning.objects.exists():
             unseen = (pk for pk in self._showing(passing) if pk not in found)
             found |= dict.fromkeys(list(islice(unseen, most and most - len(found))), True)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from search.common.chunks import id_list, in_chunks
 from search.engine.meanings import Meanings, current_world_model, is_wording, model_state, text_meanings
-from search.models import Job, PhotoMeaning
-from search.models.jobs import MEANINGS
+from search.models import PhotoMeaning, Revision
+from search.models.revision import changed_since
 from search.vision.features.siglip import unit
 from search.vision.ranking.fits import fits
 
@@ -26,7 +26,7 @@ _reading = Lock()
 class _Vectors:
     """Those that this process has read. A removed photo's stays, and is struck out with the private ones."""
 
-    learning: object = "unread"  # how far the job that makes them had come
+    revision: int = -1
     ids: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     blocks: list[NDArray[np.int8]] = field(default_factory=list)
 
@@ -61,14 +61,14 @@ def _known(_home: object, _model: str) -> _Vectors:
 
 def _vectors(model: str) -> tuple[NDArray[np.int64], list[NDArray[np.int8]]]:
     """Each is read from the database once. The ids are those of the blocks' rows."""
-    learning = Job.objects.filter(kind=MEANINGS).order_by("pk").values_list("pk", "done", "state").last()
     with _reading:
         known = _known(settings.VISEARCH_HOME, model)
-        if known.learning != learning:
-            stored = PhotoMeaning.objects.filter(model=model)
-            for chunk in in_chunks(np.setdiff1d(list(stored.values_list("pk", flat=True)), known.ids).tolist(), 10_000):
+        if known.revision != (now := Revision.current()):
+            stored, changed = PhotoMeaning.objects.filter(model=model), changed_since(known.revision)
+            ids = np.fromiter(stored.values_list("pk", flat=True) if changed is None else changed, np.int64)
+            for chunk in in_chunks(ids[~np.isin(ids, known.ids)].tolist(), 10_000):
                 if rows := dict(stored.filter(pk__in=id_list(chunk)).values_list("pk", "vector")):
                     known.blocks.append(np.frombuffer(b"".join(rows.values()), np.int8).reshape(len(rows), -1))
                     known.ids = np.append(known.ids, list(rows))
-            known.learning = learning
+            known.revision = now
         return known.ids, list(known.blocks)

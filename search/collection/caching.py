@@ -41,8 +41,12 @@ def photo_totals(*, public_only: bool) -> dict[str, int]:
 
 def photos_by_source() -> dict[int, int]:
     """A source with no photos is left out."""
-    counts = np.bincount(_holders.current()[1][1])
-    return {int(pk): int(counts[pk]) for pk in np.flatnonzero(counts)}
+
+    def count() -> dict[int, int]:
+        counts = np.bincount(_holders.current()[1][1])
+        return {int(pk): int(counts[pk]) for pk in np.flatnonzero(counts)}
+
+    return remembered("by source", count)
 
 
 def _read_holders(photos: QuerySet[Photo]) -> Columns:

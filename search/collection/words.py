@@ -26,17 +26,26 @@ _WIDENING = 64  # at most, from one try to the next
 
 
 def photos_with_words(
-    photos: QuerySet[Photo], text: str, *, public_only: bool, most: int | None = None, fits: Iterable[Fit] = Fit
+    photos: QuerySet[Photo],
+    text: str,
+    *,
+    public_only: bool,
+    most: int | None = None,
+    fits: Iterable[Fit] = Fit,
+    among: Sequence[int] | None = None,
 ) -> list[int]:
     """The ids of those that have every word: the best fits first, and then the newest.
 
     No statistics of the collection go into the order, so it tells a visitor nothing of private photos. The index is
     read newest first and only until there are `most`, so a common word costs no more in a large collection.
+    If `photos` are known to be `among` some ids, it is read only from the last of those to the first.
     """
     wanted, values = photos.filter(pk=RawSQL("found.rowid", ())).order_by().values("pk").query.sql_with_params()
     found: dict[int, None] = {}
+    span = f"found.rowid BETWEEN {min(among):d} AND {max(among):d} AND " if among else ""
     with connection.cursor() as cursor:
-        matching = (_Fts5 if connection.vendor == "sqlite" else _Gin)(cursor, wanted, values, most or _ALL).matching
+        index = _Fts5 if connection.vendor == "sqlite" else _Gin
+        matching = index(cursor, f"{span}EXISTS ({wanted})", values, most or _ALL).matching
         for fit in fits:
             if (most is None or len(found) < most) and (terms := query_terms(text, fit, private=not public_only)):
                 found |= dict.fromkeys(matching(terms))
@@ -48,7 +57,7 @@ class _Index:
     """Terms hold only letters and digits, so nothing that was typed can act as an operator."""
 
     cursor: CursorWrapper
-    wanted: str  # SQL that has a row if the photo `found.rowid` passes the other filters
+    wanted: str  # SQL that is true if the photo `found.rowid` passes the other filters
     values: Sequence[Any]
     most: int
 
@@ -61,7 +70,7 @@ class _Fts5(_Index):
     def matching(self, terms: Terms) -> list[int]:
         return self.ids(
             "SELECT found.rowid FROM search_photowords_index found WHERE found.search_photowords_index MATCH %s "
-            f"AND EXISTS ({self.wanted}) ORDER BY found.rowid DESC LIMIT %s",
+            f"AND {self.wanted} ORDER BY found.rowid DESC LIMIT %s",
             " AND ".join("(" + " OR ".join(f'"{term}"' for term in either) + ")" for either in terms),
         )
 
@@ -89,7 +98,7 @@ class _Gin(_Index):
         matches = f"SELECT photo_id FROM search_photowords WHERE terms @@ %s::tsquery {blocks} ORDER BY 1 DESC"
         return self.ids(
             f"SELECT rowid FROM unnest(ARRAY({matches})) WITH ORDINALITY found (rowid, place) "
-            f"WHERE EXISTS ({self.wanted}) ORDER BY found.place LIMIT %s",
+            f"WHERE {self.wanted} ORDER BY found.place LIMIT %s",
             query,
         )
 
@@ -105,4 +114,4 @@ def replace_names(stored: QuerySet[PhotoName], wanted: set[Name]) -> None:
             for photo, group, public_only, name in changed & wanted
         )
         index_words(name[0] for name in changed)
-        Revision.bump()
+        Revision.bump(name[0] for name in changed)

@@ -12,7 +12,7 @@ from search.engine.previews import preview_pixels
 from search.formats.text import without_placeholders
 from search.jobs import Batches, Step, enqueue, request_refresh
 from search.jobs.bookmarks import pending
-from search.models import Job, Photo, PhotoMeaning, Revision, TextMeaning
+from search.models import Job, Photo, PhotoMeaning, TextMeaning, changing_collection
 from search.models.jobs import MEANINGS
 
 LEARNT = "learnt"
@@ -47,8 +47,9 @@ def _read(job: Job, photo_id: int) -> Callable[[], str | None] | None:
     values = {"model": model, "vector": vector, "title": title}
     values["title_vector"] = packed(text_meanings([words])[0]) if words else b""
 
+    @changing_collection()
     def save() -> str | None:
-        if vector is None or not photo.select_for_update(no_key=True).exists():
+        if vector is None or not photo.exists():
             return None
         PhotoMeaning.objects.update_or_create(photo_id=photo_id, defaults=values)
         return LEARNT
@@ -63,7 +64,6 @@ def words_of(title: str) -> str:
 
 def _finish(job: Job, progress: Progress) -> None:
     if job.counts.get(LEARNT):
-        Revision.bump()
         request_refresh()  # which can now propose names
 
 

@@ -3,6 +3,7 @@
 from django.db import models
 
 from search.models.photos import Photo
+from search.models.revision import Recorded, RecordedQuerySet
 
 
 class TextMeaning(models.Model):
@@ -19,12 +20,15 @@ class TextMeaning(models.Model):
         return self.text
 
 
-class PhotoMeaning(models.Model):
+class PhotoMeaning(Recorded):
     photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="meaning")
     model = models.CharField(max_length=40)
     vector = models.BinaryField()
     title = models.TextField()  # as it was when it was read
     title_vector = models.BinaryField()  # empty if it says nothing
+
+    PHOTO_COLUMNS = ("photo_id",)
+    objects = RecordedQuerySet["PhotoMeaning"].as_manager()
 
     def __str__(self) -> str:
         return f"Meaning of photo {self.pk}"

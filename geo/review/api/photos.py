@@ -13,8 +13,8 @@ from geo.explore.api import (
     PhotoListingSerializer,
     clusters_reply,
     listing_reply,
-    places_passing,
 )
+from geo.explore.maps import places_passing
 from geo.find.api import FilterSerializer, read_filter, read_parameters
 from geo.review import photos
 from geo.review.api.base import Desk, LineField, PointSerializer, SelectionSerializer, decision_endpoint

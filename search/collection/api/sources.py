@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.collection import add_paths, add_sample, rescan, set_public
+from search.collection.caching import photos_by_source
 from search.collection.catalogues import preview
 from search.collection.moving import move_source
 from search.collection.removal import remove_source, work_at_stake
@@ -25,16 +26,17 @@ from search.web.policies import MAX_REQUEST_BYTES, Policy, admit
 
 
 class SourceSerializer(serializers.ModelSerializer[Source]):
-    """Takes sources from `Source.objects.with_photo_counts()`."""
-
     path = serializers.SerializerMethodField(help_text="The folder or catalogue on the server. Null for visitors.")
-    photo_count = serializers.IntegerField(read_only=True)
+    photo_count = serializers.SerializerMethodField()
 
     class Meta:
         model = Source
         fields = ["id", "name", "kind", "public", "path", "encoding", "photo_count", "scanned_at"]
         read_only_fields = ["kind", "encoding", "scanned_at"]
         extra_kwargs = {"name": {"max_length": 200}}
+
+    def get_photo_count(self, source: Source) -> int:
+        return photos_by_source().get(source.pk, 0)
 
     def get_path(self, source: Source) -> str | None:
         request = self.context.get("request")
@@ -125,7 +127,7 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.G
     lookup_value_converter = "int"
 
     def get_queryset(self) -> QuerySet[Source]:
-        return Source.objects.visible_to(self.request.user).with_photo_counts()
+        return Source.objects.visible_to(self.request.user).order_by("pk")
 
     @extend_schema(request=NewSourceSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:

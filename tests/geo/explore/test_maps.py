@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from geo.common.bounds import Bounds, parse_bounds
-from geo.explore.maps import MOST_CELLS_ACROSS, cluster_view, places_of
+from geo.explore.maps import MOST_CELLS_ACROSS, cluster_view, places_of, places_passing
+from geo.find.filters import PhotoFilter
 from search.models import Photo
 
 pytestmark = pytest.mark.django_db
@@ -14,7 +15,7 @@ def place(*positions):
         Photo(name="a.jpg", width=4, height=3, latitude=latitude, longitude=longitude)
         for latitude, longitude in positions
     )
-    return places_of(Photo.objects.all())
+    return places_of(public_only=False)
 
 
 def scatter(count):
@@ -75,3 +76,21 @@ def test_the_reply_is_bounded_whatever_zoom_is_claimed(django_assert_num_queries
 )
 def test_the_extent_goes_the_shorter_way_round(positions, expected):
     assert place(*positions).extent == expected
+
+
+@pytest.mark.parametrize("parts", [{"words": "mill"}, {"year_to": 1900}, {"words": "mill", "year_to": 1900}])
+def test_a_filtered_map_follows_changes_without_searching_everything_again(parts, monkeypatch):
+    wanted = PhotoFilter(public_only=True, **parts)
+    passing = {"title": "Mill", "date_first": "1890-01-01", "public": True}
+    kept, hidden, altered, removed = (Photo.objects.create(width=4, height=3, **passing).pk for _ in range(4))
+    late = Photo.objects.create(width=4, height=3).pk
+    assert places_passing(wanted).ids.tolist() == [kept, hidden, altered, removed]
+
+    asked, plain = [], PhotoFilter.ascending_ids
+    monkeypatch.setattr(PhotoFilter, "ascending_ids", lambda self: (asked.extend(self.among), plain(self))[1])
+    Photo.objects.filter(pk=hidden).update(public=False)
+    Photo.objects.filter(pk=altered).update(title="Inn", date_first=None)
+    Photo.objects.filter(pk=removed).delete()
+    Photo.objects.filter(pk=late).update(**passing)
+    assert places_passing(wanted).ids.tolist() == [kept, late]
+    assert sorted(asked) == [hidden, altered, late]

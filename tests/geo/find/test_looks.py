@@ -6,8 +6,7 @@ from PIL import Image, ImageDraw
 
 from geo.find.filters import PhotoFilter
 from search.engine.meanings import current_world_model, packed, photo_meaning
-from search.models import Job, Photo, PhotoMeaning
-from search.models.jobs import MEANINGS
+from search.models import Photo, PhotoMeaning
 from search.vision.features.siglip import from_bytes, to_bytes
 from search.vision.ranking.fits import fits
 
@@ -16,7 +15,6 @@ def learn(name, picture, **fields):
     photo = Photo.objects.create(name=name, width=4, height=3, **{"public": True} | fields)
     vector = packed(photo_meaning(np.asarray(picture.convert("RGB"))))
     PhotoMeaning.objects.create(photo=photo, model=current_world_model().name, vector=vector)
-    Job.objects.create(kind=MEANINGS)
 
 
 def found(words, **more):
