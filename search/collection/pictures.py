@@ -46,12 +46,14 @@ def look_the_same(one: Picture, other: Picture) -> bool:
 
 def copies_of(picture: Picture) -> list[Picture]:
     """The stored copies of a picture: itself first, then the most alike. One taken at another second is no copy."""
-    itself = list(Picture.objects.filter(pk=picture.pk))
     if not (sketch := bytes(picture.sketch)):
-        return itself
+        return list(Picture.objects.filter(pk=picture.pk))
     near = {f"{name}__range": (tone - TONE_SLACK, tone + TONE_SLACK) for name, tone in tones(sketch).items()}
     same_moment = Q() if picture.second is None else Q(second=picture.second) | Q(second=None)
-    others = list(Picture.objects.filter(same_moment, **near).exclude(pk=picture.pk))
+    found = Picture.objects.filter(Q(pk=picture.pk) | Q(same_moment, **near))
+    itself, others = ([each for each in found if (each.pk == picture.pk) == same] for same in (True, False))
+    if not others:
+        return itself
     apart = differences(sketch, [bytes(other.sketch) for other in others])
     return itself + [others[number] for number in apart.argsort()[:_MOST_COPIES] if apart[number] <= 1]
 

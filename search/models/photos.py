@@ -11,7 +11,7 @@ from django.dispatch import Signal
 from search.common.geometry import Position
 from search.models.fields import PathField
 from search.models.revision import Recorded, RecordedQuerySet, changing_collection
-from search.models.words import WORDED_FIELDS, index_words, withdraw_names
+from search.models.words import WORDED_FIELDS, index_new_photo, index_words, withdraw_names
 
 if TYPE_CHECKING:
     from django.contrib.auth.base_user import AbstractBaseUser
@@ -144,8 +144,12 @@ class Photo(Recorded):
 
     @changing_collection()
     def save(self, *args: Any, **options: Any) -> None:
+        is_new = self.pk is None
         super().save(*args, **options)
-        _follow([self.pk], ["public", *WORDED_FIELDS])
+        if is_new:
+            index_new_photo(self)
+        else:
+            _follow([self.pk], ["public", *WORDED_FIELDS])
 
     @changing_collection()
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:

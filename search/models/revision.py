@@ -4,6 +4,7 @@ Whatever is worked out from the whole collection notes the revision that it bega
 photos that `changed_since` names. If that cannot say, it reads everything.
 """
 
+import json
 import secrets
 import time
 from collections.abc import Iterable, Iterator
@@ -11,10 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, ClassVar, TypeVar
 
-from django.db import models, transaction
-from django.db.models import F, Subquery
-from django.db.models.expressions import Combinable
-from django.db.models.functions import Greatest
+from django.db import connection, models, transaction
 
 Row = TypeVar("Row", bound=models.Model)
 MOST_FOLLOWED = 20_000  # photos, or records; past that, reading everything costs little beside the change itself
@@ -39,11 +37,15 @@ class Revision(models.Model):
         """
         ids = sorted({int(each) for each in photo_ids if each is not None})
         # The clock and the random step keep a number from being used twice, even after a rollback or a restore.
-        number = Greatest(F("number") + 1 + secrets.randbelow(1000), time.time_ns() // 1000)
-        with transaction.atomic(savepoint=False):
-            _update_row(number=number, altered=number if losing else F("altered"))
-            now = Subquery(cls.objects.values("number")[:1])
-            ChangeRecord.objects.create(number=now, photo_ids=ids if len(ids) <= MOST_FOLLOWED else None)
+        step, clock = 1 + secrets.randbelow(1000), time.time_ns() // 1000
+        number = f"CASE WHEN number + {step} > {clock} THEN number + {step} ELSE {clock} END"
+        with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+            _update_row(f"number = {number}, altered = {number if losing else 'altered'}")
+            cursor.execute(
+                "INSERT INTO search_changerecord (number, photo_ids) "
+                "VALUES ((SELECT MAX(number) FROM search_revision), %s)",
+                [json.dumps(ids) if len(ids) <= MOST_FOLLOWED else None],
+            )
 
 
 class ChangeRecord(models.Model):
@@ -91,7 +93,7 @@ def forget_old_changes() -> None:
 def collection_lock() -> Iterator[None]:
     """A transaction during which nobody else changes the collection, so that what it reads stays true."""
     with transaction.atomic():
-        _update_row(number=F("number"))
+        _update_row("number = number")
         yield
 
 
@@ -162,7 +164,10 @@ class RecordedQuerySet(models.QuerySet[Row]):
             Revision.bump((photo_id for row in rows for photo_id in row), losing=losing)
 
 
-def _update_row(**values: Combinable) -> None:
-    """Writing the one row is what takes the lock."""
-    while not Revision.objects.update(**values):
-        Revision.objects.get_or_create(pk=1, defaults={"number": 0})
+def _update_row(assignments: str) -> None:
+    """Writing the one row is what takes the lock. In plain SQL, since every write of a photo comes this way."""
+    with connection.cursor() as cursor:
+        cursor.execute(statement := f"UPDATE search_revision SET {assignments}")
+        if not cursor.rowcount:
+            Revision.objects.get_or_create(pk=1, defaults={"number": 0})
+            cursor.execute(statement)

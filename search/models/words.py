@@ -57,6 +57,11 @@ def index_words(photo_ids: Iterable[int]) -> None:
         PhotoWords.objects.bulk_create(rows, update_conflicts=True, unique_fields=["photo"], update_fields=["terms"])
 
 
+def index_new_photo(photo: Any) -> None:
+    """It is in no group yet, so nothing needs reading."""
+    PhotoWords.objects.create(photo_id=photo.pk, terms=_terms(photo, [], []))
+
+
 def index_earlier_photos() -> bool:
     """For photos that were stored before there was an index. It works downwards, so it can be cut short."""
     lowest = PhotoWords.objects.aggregate(lowest=models.Min("photo"))["lowest"] or 2**62
