@@ -1,6 +1,6 @@
 """The matching graph: which photos of the collection share a view with which."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,18 +52,23 @@ def unlinked_photo_ids() -> list[int]:
     return pending("links", IndexEntry.objects.filter(linked=False, segment__isnull=False), "photo")
 
 
-def link_photos(photo_ids: Sequence[int]) -> None:
+def find_links(photo_ids: Sequence[int]) -> Callable[[], None]:
+    """Matches those that are not linked yet. Gives the function that saves their edges."""
     waiting = IndexEntry.objects.filter(photo_id__in=photo_ids, linked=False, segment__isnull=False)
     entries = dict(waiting.values_list("pk", "photo_id"))
     edges = [
         _edge(photo_id, match) for photo_id in entries.values() for match in match_photos(photo_id, top=NEIGHBOURS)
     ]
-    with changing_collection():
+
+    @changing_collection()
+    def save() -> None:
         # Photos may have been removed meanwhile; the lock keeps the rest until their edges are in.
-        ends = IndexEntry.objects.filter(photo_id__in={end for edge in edges for end in (edge.a_id, edge.b_id)})
-        present = set(ends.values_list("photo_id", flat=True))
+        ends = id_list({end for edge in edges for end in (edge.a_id, edge.b_id)})
+        present = set(IndexEntry.objects.filter(photo_id__in=ends).values_list("photo_id", flat=True))
         Edge.objects.bulk_create([edge for edge in edges if {edge.a_id, edge.b_id} <= present], ignore_conflicts=True)
         IndexEntry.objects.filter(pk__in=entries).update(linked=True)
+
+    return save
 
 
 def _edge(photo_id: int, match: PhotoMatch) -> Edge:

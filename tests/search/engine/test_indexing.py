@@ -7,7 +7,7 @@ import pytest
 from search.collection.removal import remove_photos
 from search.engine import indexing
 from search.engine.describing import describe, save_description
-from search.engine.graph import link_photos, unlinked_photo_ids
+from search.engine.graph import find_links, unlinked_photo_ids
 from search.engine.indexing import index_new_photos, refresh_index
 from search.engine.parts import index_folder
 from search.engine.previews import preview_pixels
@@ -122,7 +122,7 @@ def test_an_edge_carries_one_photo_onto_the_other(db, library):
     whole, part = add_described(library), add_described(library[120:420, 100:500].copy())
     index_new_photos()
 
-    link_photos([part])
+    find_links([part])()
 
     edge = Edge.objects.get()
     assert (edge.a_id, edge.b_id, unlinked_photo_ids()) == (whole, part, [whole])
