@@ -36,6 +36,7 @@ _THREAD_VARIABLES = (
     *("VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
 )
 _POLL_S = 0.2  # how often a waiting command looks at its jobs
+_LONG_POLL_S, _MANY_ITEMS = 1, 32  # the same while so many are left, since looking takes a share of the workers' cores
 _EAGER_S, _IDLE_S = 0.05, 1  # how often SQLite's queue is read by that command's own workers, and by those that stay
 _NO_ROOM_BYTES = 100_000  # a disk with less counts as full
 
@@ -160,7 +161,7 @@ def _wait(ids: list[int], worker: LocalWorker, progress: Progress) -> None:
         if job.state == Job.State.QUEUED:  # show what it is waiting for
             job = unfinished.filter(state=Job.State.RUNNING).first() or job
         progress(job.stage or "Waiting for a worker", job.done, job.total)
-        time.sleep(_POLL_S)
+        time.sleep(_POLL_S if job.total - job.done < _MANY_ITEMS else _LONG_POLL_S)
 
 
 def _require_room(stalled: bool = False) -> None:
