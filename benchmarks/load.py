@@ -1,4 +1,4 @@
-"""Two workers against one, queries during a bulk import, and a crowd of clients. It needs an idle machine.
+"""Two cores against one, queries during a bulk import, and a crowd of clients. It needs an idle machine.
 
 python -m benchmarks.load SET [--photos N] [--seconds S] [--crowd-seconds S] [--clients N] [--rows ROW...]
 """
@@ -6,6 +6,7 @@ python -m benchmarks.load SET [--photos N] [--seconds S] [--crowd-seconds S] [--
 import argparse
 import csv
 import itertools
+import os
 import sqlite3
 import subprocess
 import sys
@@ -52,12 +53,12 @@ def main() -> None:
         if "workers" in options.rows:
             use_home(work / "warm-up")  # builds the model and compiles the kernels, once per machine
             cpu_ms_of("add", _write_list(work / "few.csv", references[:4]))
-            one = _add(use_home(work / "one"), collection, workers=1)
-        two = _add(use_home(work / "two"), collection, workers=2)
+            one = _add(use_home(work / "one"), collection, cores=1)
+        two = _add(use_home(work / "two"), collection, cores=2)
         if "workers" in options.rows:
-            text = f"{two[0]:.1f} photos/s against {one[0]:.1f}: {two[0] / one[0]:.2f} times (target 1.8)"
+            text = f"{two[0]:.1f} photos/s against {one[0]:.1f}: {two[0] / one[0]:.2f} times"
             whole = f"the whole command took {two[1]:.1f} s against {one[1]:.1f}: {one[1] / two[1]:.2f} times"
-            met.append(_report("Two workers", f"{text}; {whole}", two[0] >= 1.8 * one[0]))
+            met.append(_report("Two cores", f"{text}; {whole} (target 1.8)", one[1] >= 1.8 * two[1]))
         curator = {"Authorization": f"Bearer {curator_token()}"}
         settings = DEFAULTS | {"VISEARCH_PROXIES": "1", "VISEARCH_WEB_PROCESSES": options.web_processes}
         with serving(**settings) as (server, api):
@@ -83,10 +84,12 @@ def _write_list(path: Path, photos: Iterable[tuple[Path, Position | None]]) -> P
     return path
 
 
-def _add(home: Path, photos: Path, *, workers: int) -> tuple[float, float]:
+def _add(home: Path, photos: Path, *, cores: int) -> tuple[float, float]:
     """Photos a second once the workers are going, and the seconds of the whole command, graph and landmarks too."""
     start, seen_at = time.monotonic(), {}
-    with running("add", photos, "--public", VISEARCH_WORKERS=str(workers)) as command:
+    with running("add", photos, "--public", VISEARCH_WORKERS=str(cores)) as command:
+        if hasattr(os, "sched_setaffinity"):  # its workers inherit this
+            os.sched_setaffinity(command.process.pid, sorted(os.sched_getaffinity(0))[:cores])
         while command.process.poll() is None:
             address = f"{(home / 'visearch.sqlite3').as_uri()}?mode=ro"
             with suppress(sqlite3.OperationalError), closing(sqlite3.connect(address, uri=True)) as database:
