@@ -27,13 +27,14 @@ def promising_turns(
         yield from _likelier_quarters(pixels, dino, catalogue, allowed)
     if abs(tilt_degrees(pixels)) > TURNING.min_tilt_degrees:
         by_keypoints.append(Turn.STRAIGHTENED)
+    likeliest = catalogue.ids[first_try.rows[: TURNING.glance_photos]].tolist()
+    enough = max(TURNING.glance_inliers, first_try.inliers[0] + 1)
     for turn in by_keypoints:
         turned = _keypoints_after(turn, pixels, observed)
         by_sift = catalogue.by_sift(catalogue.codebook.sift.sign(turned.sift), allowed)
         others = catalogue.fetch(catalogue.ids[top(by_sift, TURNING.glance_photos, allowed)].tolist())
-        photos = [*first_try.photos[: TURNING.glance_photos], *others.values()]
-        inliers = max(match_keypoints(turned, other).inliers.sum() for other in photos)
-        if inliers >= max(TURNING.glance_inliers, first_try.inliers[0] + 1):
+        photos = others | dict(zip(likeliest, first_try.photos, strict=False))
+        if any(match_keypoints(turned, other).inliers.sum() >= enough for other in photos.values()):
             yield turn
 
 

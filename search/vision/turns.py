@@ -64,7 +64,9 @@ def tilt_degrees(pixels: NDArray[np.uint8]) -> float:
     grey = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
     gradients = cv2.Scharr(grey, cv2.CV_32F, 1, 0) + 1j * cv2.Scharr(grey, cv2.CV_32F, 0, 1)
     # The fourth power makes directions a quarter turn apart add up.
-    return float(np.degrees(np.angle((gradients**4 / (np.abs(gradients) ** 3 + 1)).sum())) / 4)
+    squares = gradients * gradients
+    weights = 1 / (np.abs(squares) * np.abs(gradients) + 1)
+    return float(np.degrees(np.angle((squares * squares * weights).sum())) / 4)
 
 
 def _straightening(pixels: NDArray[np.uint8]) -> NDArray[np.float64]:
