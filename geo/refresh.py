@@ -28,6 +28,7 @@ from search.collection.tasks import IMPORT_STEPS
 from search.collection.uploads import import_abandoned_uploads
 from search.engine import photo_meanings
 from search.engine.indexing import refresh_index
+from search.engine.shrinking import SHRINK_FEATURES
 from search.engine.tasks import DESCRIBE_AGAIN, LINK
 from search.engine.weights import fetch_weights
 from search.jobs import Batches, Step
@@ -55,6 +56,7 @@ REFRESH_STEPS: list[Step | Batches] = [
     Step("Checking 3D models", lambda job, progress: requesting.tend_models()),
     Step("Updating albums", album_job.follow_the_collection),
     Step("Looking for photos to learn", photo_meanings.request_meanings),
+    SHRINK_FEATURES,
     Step("Tidying up", tidy, task="tidy"),
 ]
 

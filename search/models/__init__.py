@@ -1,5 +1,5 @@
 from search.models.catalogues import Catalogue, CatalogueRow
-from search.models.index import Edge, Features, IndexEntry, IndexPart
+from search.models.index import BulkyFeatures, Edge, Features, IndexEntry, IndexPart
 from search.models.jobs import Job, JobItem, JobNote
 from search.models.meanings import PhotoMeaning, TextMeaning
 from search.models.photos import BinnedPhoto, Photo, PhotoFile, Picture, PositionSource, Source
@@ -11,6 +11,7 @@ __all__ = [
     "ApiToken",
     "BinnedPhoto",
     "Bookmark",
+    "BulkyFeatures",
     "Catalogue",
     "CatalogueRow",
     "ChangeRecord",

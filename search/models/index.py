@@ -15,6 +15,12 @@ class Features(models.Model):
     data = models.BinaryField()
 
 
+class BulkyFeatures(models.Model):
+    """The photos whose features were in the first, larger format at the upgrade, until a refresh has seen to them."""
+
+    photo_id = models.BigIntegerField(primary_key=True)  # the photo may have gone since
+
+
 class IndexPart(models.Model):
     """A folder of arrays that never changes. Parts are swapped by changing these rows in one transaction."""
 

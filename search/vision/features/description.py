@@ -3,21 +3,25 @@
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_digest
 
 from search.vision.features.codes import Codes
-from search.vision.features.scenery import Scenery, find_scenery
+from search.vision.features.scenery import Chances, Scenery, chances_of_scenery, find_scenery, has_weight
+from search.vision.kernels import kernel
 
 SIFT_BITS = 256
 PATCH_BITS = 512
-FORMAT = 1
+WHOLE_FORMAT, FORMAT = 1, 2  # the first held every feature, scenery or not
 HEADER = struct.Struct("<H22s2f4H")  # format, model, extent, keypoints, rows, columns, vector length
+FEW_KEYPOINTS = 64  # a photo with fewer on scenery keeps all, or its copies would have little to match
 _DAMAGED = "These features are damaged."
+_PLACE_STEPS = 4095  # along the longer side: x and y take 12 bits each
+_SCALES = np.exp2(-np.arange(256, dtype=np.float32) / 21)  # and the scale 8, in steps of 3%
 
 
 class Regions(NamedTuple):
@@ -42,16 +46,23 @@ class Description:
     model: str
     vector: NDArray[np.float32]  # (D,)
     grid: tuple[int, int]  # rows and columns
-    patches: Codes  # (rows * columns, 8)
+    patches: Codes  # (rows * columns, 8). Once stored, those that are no scenery are blank
+    stored_chances: Chances | None = None  # which blank patches can no longer give
 
     @property
     def nbytes(self) -> int:
         return sum(part.nbytes for part in (self.frames, self.sift, self.vector, self.patches))
 
     @cached_property
+    def chances(self) -> Chances:
+        if self.model and self.stored_chances is not None:
+            return self.stored_chances
+        return chances_of_scenery(self.model, self.patches, self.grid)
+
+    @cached_property
     def scenery(self) -> Scenery:
         fractions = np.divide(self.frames[:, :2], self.extent, dtype=np.float32)
-        return find_scenery(self.model, self.patches, self.grid, fractions)
+        return find_scenery(self.chances, fractions)
 
     def patch_centres(self) -> NDArray[np.float32]:
         """(P, 2) of x and y."""
@@ -68,8 +79,12 @@ class Description:
         return index
 
     def to_bytes(self) -> bytes:
-        header = HEADER.pack(FORMAT, self.model.encode(), *self.extent, len(self.sift), *self.grid, len(self.vector))
-        parts = self.sift, self.patches, self.frames.astype("<f2"), self.vector.astype("<f2")
+        """Only the scenery, since nothing else is matched."""
+        ids = self.scenery.keypoint_ids
+        kept = ids if len(ids) >= FEW_KEYPOINTS else slice(None)
+        sift, frames, patches = self.sift[kept], _pack(self.frames[kept]), self.patches[has_weight(self.chances)]
+        header = HEADER.pack(FORMAT, self.model.encode(), *self.extent, len(sift), *self.grid, len(self.vector))
+        parts = self.chances, sift, patches, frames, self.vector.astype("<f2")
         body = b"".join([header, *(part.tobytes() for part in parts)])
         return body + xxh3_64_digest(body)
 
@@ -79,31 +94,61 @@ class Description:
         if len(data) < HEADER.size:
             raise ValueError(_DAMAGED)
         version, model, width, height, keypoints, rows, columns, length = HEADER.unpack_from(data)
-        if version != FORMAT:
+        if version not in (WHOLE_FORMAT, FORMAT):
             raise ValueError(f"These features are in format {version}; this version of visearch reads {FORMAT}.")
-        layout = _layout(keypoints, rows * columns, length)
-        end = HEADER.size + layout.itemsize
-        if len(data) != end and bytes(data[end:]) != xxh3_64_digest(data[:end]):
-            raise ValueError(_DAMAGED)
-        fields = np.ndarray((), layout, bytearray(data), HEADER.size)
+        reader, whole = _Reader(data), version == WHOLE_FORMAT
+        chances = None if whole else reader.take("u1", rows, columns).copy()
+        sift = reader.take("<u8", keypoints, SIFT_BITS // 64).copy()
+        held = slice(None) if chances is None else np.flatnonzero(has_weight(chances))
+        codes = reader.take("<u8", rows * columns if isinstance(held, slice) else len(held), PATCH_BITS // 64)
+        frames = reader.take("<f2", keypoints, 3) if whole else _unpack(reader.take("<u4", keypoints).copy())
+        vector = reader.take("<f2", length)
+        reader.finish(may_lack_checksum=whole)
+        patches = np.zeros((rows * columns, PATCH_BITS // 64), np.uint64)
+        patches[held] = codes
         return cls(
-            sift=fields["sift"],
-            patches=fields["patches"],
-            frames=fields["frames"].astype(np.float32),
-            vector=fields["vector"].astype(np.float32),
+            sift=sift,
+            patches=patches,
+            stored_chances=chances,
+            frames=frames.astype(np.float32, copy=False),
+            vector=vector.astype(np.float32),
             extent=(width, height),
             model=model.rstrip(b"\0").decode(),
             grid=(rows, columns),
         )
 
 
-@lru_cache(maxsize=64)
-def _layout(keypoints: int, patches: int, length: int) -> np.dtype[np.void]:
-    return np.dtype(
-        [
-            ("sift", "<u8", (keypoints, SIFT_BITS // 64)),
-            ("patches", "<u8", (patches, PATCH_BITS // 64)),
-            ("frames", "<f2", (keypoints, 3)),
-            ("vector", "<f2", (length,)),
-        ]
-    )
+class _Reader:
+    """The arrays that follow the header, one after another."""
+
+    def __init__(self, data: bytes | memoryview) -> None:
+        self._data, self._at = memoryview(data), HEADER.size
+
+    def take(self, dtype: str, *shape: int) -> NDArray[Any]:
+        try:
+            array: NDArray[Any] = np.ndarray(shape, dtype, self._data, self._at)
+        except (TypeError, ValueError):  # too few bytes are left
+            raise ValueError(_DAMAGED) from None
+        self._at += array.nbytes
+        return array
+
+    def finish(self, *, may_lack_checksum: bool) -> None:
+        body, checksum = self._data[: self._at], bytes(self._data[self._at :])
+        if (checksum or not may_lack_checksum) and checksum != xxh3_64_digest(body):
+            raise ValueError(_DAMAGED)
+
+
+def _pack(frames: NDArray[np.float32]) -> NDArray[np.uint32]:
+    """(N, 3) give (N,)."""
+    x, y = (frames[:, :2].clip(0, 1) * _PLACE_STEPS).round().astype("<u4").T
+    scale = (np.log(frames[:, 2].clip(_SCALES[-1], 1)) / np.log(_SCALES[1])).round().astype("<u4")
+    return np.asarray(x | y << 12 | scale << 24, "<u4")
+
+
+@kernel
+def _unpack(packed: NDArray[np.uint32]) -> NDArray[np.float32]:
+    frames = np.empty((len(packed), 3), np.float32)
+    for n, bits in enumerate(packed):
+        frames[n, 0], frames[n, 1] = (bits & 0xFFF) / _PLACE_STEPS, (bits >> 12 & 0xFFF) / _PLACE_STEPS
+        frames[n, 2] = _SCALES[bits >> 24]
+    return frames

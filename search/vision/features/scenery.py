@@ -1,6 +1,6 @@
 """Scenery is what stays in a place: everything but the sky, bare ground and things that move.
 
-A linear probe tells it from a patch's stored code, so it needs neither the pixels nor a collection to learn from.
+A linear probe tells it from a patch's code, so it needs neither the pixels nor a collection to learn from.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ from search.vision.kernels import kernel
 
 KINDS = ("fixed", "moving", "sky", "ground")
 NEIGHBOUR_SHARE = 0.15  # that the patch on either side has in a patch's verdict
-NO_WEIGHT, FULL_WEIGHT = 0.2, 0.7  # chances of being fixed
+CERTAIN = 250
+NO_WEIGHT, FULL_WEIGHT = 50, 175  # the stored format depends on the first
+
+Chances = NDArray[np.uint8]  # (rows, columns): of each patch being fixed, out of CERTAIN
 
 
 class Scenery(NamedTuple):
@@ -46,13 +49,22 @@ def commonplace(model: str) -> Commonplace:
         return Commonplace(table, probe[-1], stored["patches"], stored["vectors"].astype(np.float32))
 
 
-def find_scenery(model: str, patches: Codes, grid: tuple[int, int], points: NDArray[np.float32]) -> Scenery:
+def chances_of_scenery(model: str, patches: Codes, grid: tuple[int, int]) -> Chances:
+    if not model:
+        return np.empty(grid, np.uint8)
+    known = commonplace(model)
+    return _chances(patches.view(np.uint8), *grid, known.probe, known.bias)
+
+
+def has_weight(chances: Chances) -> NDArray[np.bool_]:
+    return chances.ravel() > NO_WEIGHT
+
+
+def find_scenery(chances: Chances, points: NDArray[np.float32]) -> Scenery:
     """`points` (N, 2) are the keypoints, in fractions of the width and height."""
-    on_patches, on_points = np.empty(0, np.float32), np.ones(len(points), np.float32)
-    if model:
-        known = commonplace(model)
-        chances = _chances(patches.view(np.uint8), *grid, known.probe, known.bias)
-        on_patches, on_points = _weights(chances.ravel()), _weights(_interpolate(chances, points))
+    grid = chances.astype(np.float32)
+    on_patches = _weights(grid.ravel())
+    on_points = _weights(_interpolate(grid, points)) if grid.size else np.ones(len(points), np.float32)
     ids = (np.flatnonzero(weights).astype(np.int32) for weights in (on_patches, on_points))
     return Scenery(on_patches, on_points, *ids)
 
@@ -64,15 +76,14 @@ def _weights(chances: NDArray[np.float32]) -> NDArray[np.float32]:
 @kernel
 def _chances(
     codes: NDArray[np.uint8], rows: int, columns: int, probe: NDArray[np.float32], bias: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """(rows, columns): of each patch being fixed."""
+) -> Chances:
     logits = np.zeros((len(codes), len(KINDS)), np.float32)
     for i in range(len(codes)):
         for byte in range(codes.shape[1]):
             for kind in range(len(KINDS)):
                 logits[i, kind] += probe[byte, codes[i, byte], kind]
     shares = (NEIGHBOUR_SHARE, 1 - 2 * NEIGHBOUR_SHARE, NEIGHBOUR_SHARE)
-    chances, smooth = np.empty((rows, columns), np.float32), np.empty(len(KINDS), np.float32)
+    chances, smooth = np.empty((rows, columns), np.uint8), np.empty(len(KINDS), np.float32)
     for y, x in np.ndindex(rows, columns):
         smooth[:] = bias
         for j, i in np.ndindex(3, 3):
@@ -82,7 +93,7 @@ def _chances(
         total = 1.0
         for kind in range(1, len(KINDS)):
             total += np.exp(min(smooth[kind] - smooth[0], 30))
-        chances[y, x] = 1 / total
+        chances[y, x] = round(CERTAIN / total)
     return chances
 
 
