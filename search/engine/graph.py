@@ -14,8 +14,6 @@ from search.jobs.bookmarks import pending
 from search.models import Edge, IndexEntry, changing_collection
 
 NEIGHBOURS = 40  # verified for each new photo
-# Beyond so many, only photos whose patches match this well are matched by SIFT too. The rest hardly ever give an edge.
-FINALISTS, PROMISING_PATCHES = 16, 0.3
 
 
 class PhotoMatch(NamedTuple):
@@ -34,10 +32,7 @@ def match_photos(photo_id: int, among: Sequence[int] | None = None, *, top: int 
     allowed = snapshot.visible(public_only=False, but=photo_id)
     if among is not None:
         allowed = allowed & snapshot.mask_of(among)
-    if top is None:
-        hits = catalogue.find(photo, allowed, len(allowed))
-    else:
-        hits = catalogue.find(photo, allowed, top, finalists=FINALISTS, promising=PROMISING_PATCHES)
+    hits = catalogue.find(photo, allowed, len(allowed) if top is None else top)
     return [
         PhotoMatch(
             int(catalogue.ids[hits.rows[k]]), int(hits.inliers[k]), float(hits.odds[k]), hits.matches[k].homography

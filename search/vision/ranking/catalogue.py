@@ -176,12 +176,8 @@ class Catalogue:
         *,
         also: Quota | None = None,
         finalists: int | None = None,
-        promising: float = np.inf,
     ) -> Hits:
-        """The `count` likeliest allowed photos, verified: all, or only the `finalists`. So is all of a second quota.
-
-        A photo whose patches reach `promising` is a finalist too, however many those are.
-        """
+        """The `count` likeliest allowed photos, verified: all, or only the `finalists`. So is all of a second quota."""
         with stage("shortlist"):
             query, extra = weigh_query(photo, self.confusers), np.empty(0, np.intp)
             comparable = photo.model and photo.model == self.codebook.model
@@ -194,22 +190,20 @@ class Catalogue:
         with stage("verify"):
             if min(finalists or 0, len(rows)) > SHORTLISTING.easy_finalists and self._is_easy(photo, int(rows[0])):
                 rows, finalists = rows[: SHORTLISTING.easy_photos], SHORTLISTING.easy_finalists
-            return self._verify(query, rows, extra, finalists or len(rows), promising)
+            return self._verify(query, rows, extra, finalists or len(rows))
 
     def _is_easy(self, query: Description, likeliest: int) -> bool:
         photos = self.fetch([int(self.ids[likeliest])]).values()
         return any(match_scenery(query, photo).inliers.sum() >= SHORTLISTING.easy_inliers for photo in photos)
 
-    def _verify(
-        self, query: WeightedQuery, rows: NDArray[np.intp], extra: NDArray[np.intp], finalists: int, promising: float
-    ) -> Hits:
+    def _verify(self, query: WeightedQuery, rows: NDArray[np.intp], extra: NDArray[np.intp], finalists: int) -> Hits:
         rows = np.concatenate([rows, extra[~np.isin(extra, rows)]])
         found = self.fetch(self.ids[rows].tolist())
         rows = rows[np.isin(self.ids[rows], list(found))]
         photos = [found[photo_id] for photo_id in self.ids[rows].tolist()]
         if not photos:
             return Hits(rows=rows, odds=np.empty(0), cues=np.empty((0, len(Cue)), np.float32), matches=[], photos=[])
-        comparison = compare(query, photos, self.positions[rows], finalists, np.isin(rows, extra), promising)
+        comparison = compare(query, photos, self.positions[rows], finalists, np.isin(rows, extra))
         odds, rows, photos = (
             log_odds(comparison.cues),
             rows[comparison.finalists],

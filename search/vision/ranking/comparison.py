@@ -70,13 +70,11 @@ def compare(
     positions: NDArray[np.float64],
     finalists: int,
     also: NDArray[np.bool_],
-    promising: float = np.inf,
 ) -> Comparison:
     """`photos` is the shortlist, best first and not empty, at (K, 2) `positions` that may be NaN.
 
     Only `finalists` of them are matched by SIFT too, which costs twice what patches do. Half of these are the head
-    of the shortlist, and the rest have the best patches. So are those marked `also`, and those whose patches reach
-    `promising`, in the unit of Cue.PATCHES. The others serve as rivals.
+    of the shortlist, and the rest have the best patches. So are those marked `also`. The others serve as rivals.
     """
     described = query.description
     comparable = np.array([bool(photo.model) and photo.model == described.model for photo in photos])
@@ -86,17 +84,16 @@ def compare(
     )
     promise = np.where(comparable, looks.worth.sum(axis=1), np.inf)
     promise[: len(head)] = np.inf
-    count = max(finalists, np.count_nonzero(promise * 100 / max(len(described.patches), 1) >= promising))
-    kept = np.union1d(np.argsort(-promise, kind="stable")[:count], np.flatnonzero(also))
+    kept = np.union1d(
+        np.argsort(-promise, kind="stable")[: max(finalists, np.isinf(promise).sum())], np.flatnonzero(also)
+    )
     matches = head + [match_scenery(described, photos[k]) for k in kept[len(head) :]]
 
     cues = np.full((len(kept), len(Cue)), np.nan, np.float32)
     cues[:, Cue.PLACES] = len(np.unique(looks.places))
     cues[:, [Cue.INLIERS, Cue.DISTINCTIVE_INLIERS]] = _keypoint_cues(query, matches, looks.places[kept])
-    by_chance = np.zeros((len(photos), 1), np.float32)
-    by_chance[kept] = np.where(cues[:, [Cue.INLIERS]] < LOOKING.decisive_inliers, cues[:, [Cue.INLIERS]], 0)
-    rivals = slice(None) if np.isfinite(promising) else kept  # those without promise would have had next to none
-    cues[:, Cue.RIVAL_INLIERS] = -reach_of_rivals(-by_chance[rivals], looks.places[rivals], 0)
+    by_chance = np.where(cues[:, [Cue.INLIERS]] < LOOKING.decisive_inliers, cues[:, [Cue.INLIERS]], 0)
+    cues[:, Cue.RIVAL_INLIERS] = -reach_of_rivals(-by_chance, looks.places[kept], 0)
     if comparable.any():
         anywhere = (commonplace(described.model).vectors @ described.vector).max()
         unlikeness = 1 - looks.similarity[comparable, None], looks.places[comparable]
