@@ -14,7 +14,7 @@ from benchmarks.everything.bench import Bench
 from benchmarks.processes import use_home
 from visearch_site.home import prepare_home
 
-WITH_REAL_PHOTOS = ("start", "locating", "adding", "albums", "dense", "tools", "details", "prints")
+WITH_REAL_PHOTOS = ("start", "locating", "adding", "albums", "dense", "tools", "details", "prints", "curating")
 FROM_EMPTY = ("rescan", "catalogues", "finding", "exports", "pages", "growing", "gazetteer")
 WITH_THE_WORLD = ("guessing",)
 GROUPS = WITH_REAL_PHOTOS + FROM_EMPTY + WITH_THE_WORLD

@@ -16,6 +16,7 @@ from PIL.ExifTags import GPS, IFD, Base
 from benchmarks.old_prints import SEPIA, Wear, aged
 
 SCENES = ("05.jpg", "12.jpg", "19.jpg", "26.jpg")  # of lund: left out of the collection, which recognises them
+ALBUM_START = datetime(2024, 5, 1, 9)
 _PHONE_JPEG = {"format": "JPEG", "quality": 92}
 # In tiles of 512 pixels, as phones write it.
 _PHONE_HEIC = {"format": "HEIF", "quality": 45, "tile_size": 512, "enc_params": {"preset": "ultrafast"}}
@@ -143,7 +144,7 @@ def _views(facade: Image.Image, count: int, rng: np.random.Generator) -> Iterato
 
 def _exif(since_start: timedelta, where: Any) -> Image.Exif:
     tags = Image.Exif()
-    tags[IFD.Exif] = {Base.DateTimeOriginal: f"{datetime(2024, 5, 1, 9) + since_start:%Y:%m:%d %H:%M:%S}"}
+    tags[IFD.Exif] = {Base.DateTimeOriginal: f"{ALBUM_START + since_start:%Y:%m:%d %H:%M:%S}"}
     if where is not None:
         north, east = map(float, where)
         tags[IFD.GPSInfo] = {

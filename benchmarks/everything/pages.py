@@ -17,7 +17,7 @@ from search.collection import add_sample, source_folder
 from search.jobs.running import work
 from search.models import Photo
 
-FEW, REPEATS, EDITS = 1000, 5, 5
+FEW, REPEATS, EDITS = 1000, 7, 5
 WORLD = "bbox=-180,-85,180,85"
 
 
@@ -85,6 +85,7 @@ def _set_up() -> dict[str, tuple]:
         "Details": (visitor, f"{result}details/{landmark.iconic_id}/"),
         "Guide": (visitor, "/guide/"),
         "Album": (visitor, f"/albums/{album['id']}/", f"/api/v1/albums/{album['id']}/"),
+        "Albums": (visitor, "/albums/"),
         "Explore, the world": (visitor, *explore(WORLD, 2)),
         "Explore, one town": (visitor, *explore(street, 15)),
         "Explore, the world, as curator": (curator, *explore(WORLD, 2)),
@@ -96,6 +97,7 @@ def _set_up() -> dict[str, tuple]:
         "Searching for one landmark's name": (visitor, "/api/v1/landmarks/?q=amber"),
         "Searching for a word in every name": (visitor, "/api/v1/landmarks/?q=hall"),
         "Collection": (curator, "/collection/"),
+        "Catalogue": (curator, "/collection/catalogue/"),
         "Commons": (curator, "/collection/commons/"),
         "Sources": (curator, "/api/v1/sources/"),
         "All photos": (visitor, "/api/v1/photos/"),
@@ -107,5 +109,6 @@ def _set_up() -> dict[str, tuple]:
         "Review: landmark": (curator, f"/review/landmarks/{landmark.pk}/"),
         "Review: hidden": (curator, "/review/hidden/"),
         "Review: history": (curator, "/review/history/"),
+        "Review: compare": (curator, "/review/compare/", "/api/v1/compare/photos/"),
         "Review: access": (curator, "/review/access/"),
     }
