@@ -26,7 +26,7 @@ run: install
 	$(BIN)/visearch serve $(ARGS)
 
 test: tools browser
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: tools
 	$(BIN)/ruff check .
