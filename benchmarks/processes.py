@@ -22,6 +22,7 @@ def use_home(folder: Path) -> Path:
     environment = ScratchHome(folder).environment
     os.environ.clear()
     os.environ.update(environment, VISEARCH_WORKERS="1", VISEARCH_THREADS="1", VISEARCH_QUALITY="")
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for Python processes that are not the command
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program does not compile its source at each start
     os.environ["DJANGO_SETTINGS_MODULE"] = "visearch_site.settings"
     return folder
