@@ -17,7 +17,7 @@ from search.vision.features.description import Description
 from search.vision.parameters import SHORTLISTING, TURNING, WEIGHING
 from search.vision.ranking.catalogue import Catalogue, Hits, Quota
 from search.vision.ranking.ordering import rank
-from search.vision.restoring import is_worn, may_be_print
+from search.vision.restoring import is_monochrome, is_worn
 from search.vision.turns import Turn, turn_pixels
 
 
@@ -139,7 +139,7 @@ def _match_restored(
     """None unless it is an old print that does better so than on its `first` try."""
     # As it is, a worn print is most like other worn prints, wherever they were taken, and their mounts line up.
     trusted = first.odds[first.verified & (first.inliers >= TURNING.beyond_mount_inliers)].max(initial=-np.inf)
-    if trusted > TURNING.unworn_odds or not may_be_print(pixels):
+    if trusted > TURNING.unworn_odds or not is_monochrome(pixels):
         return None
     with stage("turn"):
         to_beat, pixels = trusted if is_worn(pixels) else first.odds[0], turn_pixels(pixels, Turn.RESTORED)

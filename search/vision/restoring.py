@@ -11,7 +11,6 @@ PICTURE_SHARE = 0.2  # of the fullest row or column, for another to belong to th
 LEAST_SIDE = 0.4  # of the scan's, for what is left
 INSET = 0.015  # a print never lies quite straight
 MOST_TINT = 6.0  # levels by which a toned print's colours stray from one line
-MOST_UNWORN_TINT = 4.0
 LEAST_RANGE = 32  # levels between its darks and lights; stretching fewer would only show the grain
 FADED_RANGE = 140
 CLIPPED_PERCENT = 1.0
@@ -70,19 +69,9 @@ def picture_of(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def is_monochrome(pixels: NDArray[np.uint8]) -> bool:
     """Grey, or of one tint such as sepia."""
-    return _tint(pixels) < MOST_TINT
-
-
-def may_be_print(pixels: NDArray[np.uint8]) -> bool:
-    """A colour photo of a dull day is nearly of one tint too, but it has no mount and has not faded."""
-    tint = _tint(pixels)
-    return tint < MOST_UNWORN_TINT or (tint < MOST_TINT and is_worn(pixels))
-
-
-def _tint(pixels: NDArray[np.uint8]) -> float:
-    colours = _shrunk(pixels).reshape(-1, 3).T.astype(np.float32, order="C")
-    colours -= colours.mean(axis=1, keepdims=True)
-    return float(np.sqrt(abs(np.linalg.eigvalsh(colours @ colours.T / colours.shape[1])[1])))
+    colours = _shrunk(pixels).reshape(-1, 3).astype(np.float32)
+    colours -= colours.mean(axis=0)
+    return bool(np.linalg.eigvalsh(colours.T @ colours / len(colours))[1] < MOST_TINT**2)
 
 
 def is_worn(pixels: NDArray[np.uint8]) -> bool:

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.old_prints import BADLY_FADED, SEPIA, aged
 from search.formats.decode import decode
-from search.vision.restoring import is_monochrome, may_be_print, picture_box, restored
+from search.vision.restoring import is_monochrome, picture_box, restored
 
 
 @pytest.fixture(scope="module")
@@ -20,20 +20,10 @@ def test_a_print_comes_off_its_mount(photo, wear, seed):
     assert min(left, top, width - right, height - bottom) > -8
     assert (right - left) * (bottom - top) > 0.6 * width * height
     assert is_monochrome(scan)
-    assert may_be_print(scan)
 
 
 def test_a_colour_photo_is_left_whole(photo):
     assert (picture_box(photo), is_monochrome(photo)) == ((0, 0, *photo.shape[1::-1]), False)
-
-
-@pytest.mark.parametrize(
-    ("tint", "contrast", "expected"), [(2, 1, True), (5, 1, False), (5, 0.4, True), (8, 0.4, False)]
-)
-def test_a_picture_with_a_little_colour_passes_for_a_print_only_if_it_is_worn(tint, contrast, expected):
-    tones = np.tile(np.linspace(20, 235, 200) * contrast, (150, 1))
-    stains = np.repeat([-tint, tint], 75)[:, None, None] * np.array([1, 0, -1]) / 2**0.5
-    assert may_be_print((tones[..., None] + stains).round().astype(np.uint8)) == expected
 
 
 def test_a_scratch_and_the_grain_go_and_the_tones_come_back():
