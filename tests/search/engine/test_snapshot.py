@@ -5,6 +5,7 @@ from search.engine.describing import load_descriptions, save_description
 from search.engine.indexing import index_new_photos
 from search.engine.snapshot import current_snapshot
 from search.models import Photo
+from search.vision.parameters import SHORTLISTING
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def test_few_finalists_still_hold_the_best_matches(ids):
     assert few.verified.sum() > 3
 
 
-@pytest.mark.parametrize("finalists", [None, 8])
+@pytest.mark.parametrize("finalists", [None, SHORTLISTING.easy_finalists])
 @pytest.mark.parametrize("building", ["amber-town-hall", "heron-library", "saltmarket-station"])
 def test_a_collection_that_fits_the_shortlist_is_still_taken_best_first(collection, building, finalists):
     snapshot, photos = current_snapshot(), Photo.objects.filter(name__startswith=building).order_by("name")
