@@ -10,7 +10,7 @@ from django.db.models import F
 
 from benchmarks.everything.bench import Bench, Floor, cpu_ms
 from benchmarks.everything.rows import LARGE, LINKED_SHARE, PHOTOS_PER_LANDMARK, add_photos, link_runs
-from geo.guess.titles import titled_places
+from geo.guess.titled_places import titled_places
 from geo.landmarks.clusters.refreshing import refresh_clusters
 from geo.landmarks.labels import name_changed_landmarks
 from geo.models import Landmark, LandmarkEdit

@@ -6,14 +6,13 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from geo.common.bounds import DEGREE_M, Bounds
 from geo.find.filters import PhotoFilter, State
 from search.collection.caching import remembered
 from search.common.geometry import distance_m, mean_position
-from search.engine.roster import Columns, Follower, current_roster
+from search.engine.roster import Follower, current_roster
 from search.models import Photo
 
 CELL_PX = 80  # a little more than a marker
@@ -100,11 +99,7 @@ def _filtered(wanted: PhotoFilter) -> Places:
 
 @lru_cache(maxsize=MOST_FILTERS)
 def _follower(wanted: PhotoFilter) -> Follower:
-    def read(photos: QuerySet[Photo]) -> Columns:
-        among = tuple(photos.values_list("pk", flat=True)) if photos.query.has_filters() else None
-        return (np.array(replace(wanted, among=among).ascending_ids(), np.int64),)
-
-    return Follower(read)
+    return Follower(lambda ids: (np.array(replace(wanted, among=ids).ascending_ids(), np.int64),))
 
 
 def cluster_view(places: Places, view: Bounds, zoom: float) -> list[Cluster]:

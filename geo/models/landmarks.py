@@ -1,14 +1,17 @@
 """Landmarks, with their areas, views, names and 3D models."""
 
+from typing import Any
+
 import numpy as np
 from django.db import models
 from django.db.models import Count, Func, OuterRef, Prefetch, Q, Subquery
 from django.db.models.functions import RowNumber
+from django.dispatch import receiver
 from numpy.typing import NDArray
 
 from search.common.geometry import Position
 from search.models import Photo
-from search.models.photos import PhotoQuerySet
+from search.models.photos import PhotoQuerySet, photos_leaving
 
 BEST_FIRST = models.F("inliers").desc(nulls_first=True), "photo"  # of a view's members
 
@@ -51,9 +54,12 @@ class Merge(models.Model):
 
 
 class GeoCluster(models.Model):
-    """A circle round the place where its centre was taken. The one with no centre holds the photos with no position."""
+    """A circle round the place where its centre was taken. The one with no latitude holds the photos with none."""
 
-    centre = models.OneToOneField(Photo, models.CASCADE, null=True, related_name="+")
+    DAMAGED = "damaged"  # a fingerprint: a photo was deleted from its views
+
+    # A circle outlasts its centre until the next refresh, which must know where to cover the photos afresh.
+    centre = models.OneToOneField(Photo, models.SET_NULL, null=True, related_name="+")
     latitude = models.FloatField(null=True)
     longitude = models.FloatField(null=True)
     fingerprint = models.CharField(max_length=32, default="")  # of the photos and matches that its views came from
@@ -115,6 +121,21 @@ class ViewMember(models.Model):
     def matrix_from(self, other: "ViewMember") -> NDArray[np.float64]:
         """The same, but from another member's coordinates."""
         return self.matrix @ np.linalg.pinv(other.matrix)
+
+
+@receiver(photos_leaving)
+def _grouped_with_them(photo_ids: Any, **_: Any) -> set[int]:
+    views = ViewMember.objects.filter(photo__in=photo_ids).values("view")
+    # Or a photo that is brought straight back would leave the area looking as if nothing had happened.
+    areas = GeoCluster.objects.filter(views__in=views)
+    areas.update(fingerprint=GeoCluster.DAMAGED)
+    members = Landmark.photos.through.objects
+    landmarks = members.filter(photo__in=photo_ids).values("landmark")
+    return {
+        *areas.exclude(centre=None).values_list("centre", flat=True),
+        *ViewMember.objects.filter(view__in=views).values_list("photo", flat=True),
+        *members.filter(landmark__in=landmarks).values_list("photo", flat=True),
+    }
 
 
 class CentreSearch(models.Model):

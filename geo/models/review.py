@@ -5,9 +5,11 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.dispatch import receiver
 
 from geo.models.landmarks import Landmark
 from search.models import IndexEntry, Photo, Revision, changing_collection
+from search.models.photos import photos_leaving
 
 
 class Decision(models.Model):
@@ -145,3 +147,9 @@ class Examination(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["bar"], condition=models.Q(bar__isnull=False), name="examination_in_doubt")]
+
+
+@receiver(photos_leaving)
+def _examined_against_them(photo_ids: Any, **_: Any) -> list[int]:
+    lost = Examination.objects.filter(models.Q(lead__in=photo_ids) | models.Q(twin__in=photo_ids))
+    return list(lost.values_list("entry__photo", flat=True))

@@ -7,10 +7,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from django.conf import settings
-from django.db.models import QuerySet
 
-from search.engine.roster import Columns, Follower, as_columns, current_roster
-from search.models import Photo, Revision
+from search.engine.roster import Among, Columns, Follower, as_columns, current_roster, photos_among
+from search.models import Revision
 
 T = TypeVar("T")
 MOST_KEPT = 48
@@ -49,8 +48,8 @@ def photos_by_source() -> dict[int, int]:
     return remembered("by source", count)
 
 
-def _read_holders(photos: QuerySet[Photo]) -> Columns:
-    pairs = photos.filter(files__isnull=False).order_by("pk").values_list("pk", "files__source").distinct()
+def _read_holders(ids: Among) -> Columns:
+    pairs = photos_among(ids).filter(files__isnull=False).order_by("pk").values_list("pk", "files__source").distinct()
     return as_columns(pairs.iterator(), "i8,i8")
 
 

@@ -75,10 +75,9 @@ def remember_departure(photo: Photo, digest: str, when: datetime) -> None:
     Picture.objects.filter(pk=digest).update(former_photo_id=photo.pk, corrections=photo.corrections, left_at=when)
 
 
-def forget_pictures(left_before: datetime, *, only_expired: bool) -> None:
-    """Deletes the pictures that no file holds and no decision is about."""
+def forget_pictures(pictures: QuerySet[Picture], left_before: datetime) -> None:
+    """Deletes those of them that no file holds and no decision is about."""
     held = PhotoFile.objects.filter(pixels_digest=OuterRef("pk"))
-    pictures = Picture.objects.filter(left_at__lte=left_before) if only_expired else Picture.objects.all()
     pictures.filter(~Exists(held), removed=False, corrections={}).exclude(left_at__gt=left_before).delete()
 
 

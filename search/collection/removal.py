@@ -21,7 +21,7 @@ from search.common.progress import Progress
 from search.common.storage import erase_deleted_rows
 from search.engine.previews import delete_previews
 from search.jobs import Step, request_refresh
-from search.jobs.bookmarks import catching_up, drop_bookmarks
+from search.jobs.bookmarks import catching_up
 from search.models import (
     BinnedPhoto,
     Features,
@@ -29,6 +29,7 @@ from search.models import (
     Job,
     Photo,
     PhotoFile,
+    Picture,
     Revision,
     Source,
     changing_collection,
@@ -101,16 +102,22 @@ def erase_binned(binned: QuerySet[BinnedPhoto]) -> None:
                 if file.path.is_relative_to(source_folder(file.source)):
                     file.path.unlink(missing_ok=True)
             remember_removal(files)
-            files.filter(source__kind__in=_SENT).delete()
+            _delete_files(files.filter(source__kind__in=_SENT))
             files.update(embedded={}, notes={})
             BinnedPhoto.objects.filter(pk__in=erased).only("pk").delete()
-            drop_bookmarks(["pictures"])
 
 
 def empty_old_bin() -> None:
     erase_binned(BinnedPhoto.objects.filter(binned_at__lte=_expiry()))
     with catching_up("pictures") as news, collection_lock():
-        forget_pictures(left_before=_expiry(), only_expired=news.photo_ids is not None)
+        pictures = Picture.objects.all() if news.photo_ids is None else Picture.objects.filter(left_at__lte=_expiry())
+        forget_pictures(pictures, _expiry())
+
+
+def _delete_files(files: QuerySet[PhotoFile]) -> None:
+    digests = list(files.values_list("pixels_digest", flat=True))
+    files.delete()
+    forget_pictures(Picture.objects.filter(pk__in=digests), _expiry())
 
 
 def _expiry() -> datetime:
@@ -199,12 +206,14 @@ def drop_files(files: QuerySet[PhotoFile], *, keep_decisions: bool = True) -> in
     while files.exists():
         with changing_collection():
             rows = list(files.values_list("pk", "photo", "pixels_digest")[:CHUNK])
-            PhotoFile.objects.filter(pk__in=[pk for pk, *_ in rows]).delete()
+            going = [pk for pk, *_ in rows]
             touched = {photo_id: digest for _, photo_id, digest in rows if photo_id}
-            Revision.bump(touched, losing=True)
-            orphans = Photo.objects.filter(files=None).only("corrections").in_bulk(touched)
+            Revision.bump(touched)
+            others = PhotoFile.objects.filter(photo=OuterRef("pk")).exclude(pk__in=going)
+            orphans = Photo.objects.filter(~Exists(others)).only("corrections").in_bulk(touched)
             for photo in orphans.values() if keep_decisions else ():
                 remember_departure(photo, touched[photo.pk], timezone.now())
+            _delete_files(PhotoFile.objects.filter(pk__in=going))
             Photo.objects.filter(pk__in=orphans).delete()
             update_photos(touched.keys() - orphans.keys())
         delete_previews(orphans)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from search.common.chunks import CHUNK, id_list
 from search.common.progress import Progress, no_progress
@@ -20,7 +20,7 @@ from search.engine.parts import (
 from search.engine.roster import current_roster
 from search.engine.snapshot import current_snapshot
 from search.jobs.bookmarks import pending
-from search.models import IndexEntry, IndexPart, changing_collection
+from search.models import IndexEntry, IndexPart, Revision, changing_collection
 from search.vision.features.description import Description
 from search.vision.indexing.segment import Codebook, Segment, training_sample
 from search.vision.ranking.confusers import PhotoConfusers
@@ -156,7 +156,10 @@ def _merge_segments() -> bool:
     part = write_part(Kind.SEGMENT, merged, len(merged.ids)) if len(merged.ids) else None
     with changing_collection():
         _swap([(part, [])] if part else [], remove=[])
-        IndexEntry.objects.filter(segment__in=old).update(segment=part)
+        # Recorded apart, or removing one photo would have the refresh look at every other in its segment.
+        moving = QuerySet(IndexEntry).filter(segment__in=old)
+        Revision.bump(moving.values_list("photo", flat=True), repacked=True)
+        moving.update(segment=part)
         _swap([], remove=old)
     return True
 

@@ -20,6 +20,7 @@ from search.models import Photo, Revision
 from search.models.revision import changed_since
 
 Columns = tuple[NDArray[Any], ...]  # the first holds photo ids, ascending
+Among = tuple[int, ...] | None  # ids of photos; None stands for all
 SAVED_FROM = 2000  # photos; fewer are read from the database about as quickly
 _SAVED = "roster.npz"
 
@@ -29,11 +30,13 @@ class Follower:
 
     def __init__(
         self,
-        read: Callable[[QuerySet[Photo]], Columns],
+        read: Callable[[Among], Columns],
         start: Callable[[], tuple[int, Columns] | None] = lambda: None,
+        *,
+        repacked: bool = False,
     ) -> None:
-        """`start` may give them as they were at an earlier revision."""
-        self._read, self._start, self._lock = read, start, threading.Lock()
+        """`start` may give them as they were at an earlier revision. `repacked` is as for `changed_since`."""
+        self._read, self._start, self._repacked, self._lock = read, start, repacked, threading.Lock()
         self._home: Path | None = None
         self._known: tuple[int, Columns] | None = None
 
@@ -43,17 +46,22 @@ class Follower:
             now = Revision.current()  # before the photos, so that a change made meanwhile is read again
             known = self._known if self._home == settings.VISEARCH_HOME else None
             if known is None or known[0] != now:
-                columns = self._caught_up(known) or self._caught_up(self._start()) or self._read(Photo.objects.all())
+                columns = self._caught_up(known) or self._caught_up(self._start()) or self._read(None)
                 known = now, columns
                 self._home, self._known = settings.VISEARCH_HOME, known
             return known
 
     def _caught_up(self, known: tuple[int, Columns] | None) -> Columns | None:
-        if known is None or (changed := changed_since(known[0])) is None:
+        if known is None or (changed := changed_since(known[0], repacked=self._repacked)) is None:
             return None
         if not changed:
             return known[1]
-        return _spliced(known[1], self._read(Photo.objects.filter(pk__in=id_list(changed))), sorted(changed))
+        ids = tuple(sorted(changed))
+        return _spliced(known[1], self._read(ids), ids)
+
+
+def photos_among(ids: Among) -> QuerySet[Photo]:
+    return Photo.objects.all() if ids is None else Photo.objects.filter(pk__in=id_list(ids))
 
 
 def as_columns(rows: Iterable[tuple[Any, ...]], kinds: str) -> Columns:
@@ -62,7 +70,7 @@ def as_columns(rows: Iterable[tuple[Any, ...]], kinds: str) -> Columns:
     return tuple(np.ascontiguousarray(table[name]) for name in table.dtype.names or ())
 
 
-def _spliced(old: Columns, new: Columns, changed: list[int]) -> Columns:
+def _spliced(old: Columns, new: Columns, changed: tuple[int, ...]) -> Columns:
     """`old` with the rows of the changed photos replaced by `new`."""
     starts, ends = [0, *old[0].searchsorted(changed, "right")], [*old[0].searchsorted(changed), len(old[0])]
     cuts = [0, *new[0].searchsorted(changed, "right"), len(new[0])]
@@ -118,9 +126,9 @@ def _saved(columns: int = len(Roster.__dataclass_fields__)) -> tuple[int, Column
     return None
 
 
-def _read(photos: QuerySet[Photo]) -> Columns:
-    rows = photos.order_by("pk").values_list("pk", "latitude", "longitude", "public", "entry__segment")
+def _read(ids: Among) -> Columns:
+    rows = photos_among(ids).order_by("pk").values_list("pk", "latitude", "longitude", "public", "entry__segment")
     return as_columns(((*row[:-1], segment_key(row[-1])) for row in rows.iterator()), "i8,f8,f8,?,u8")
 
 
-_follower = Follower(_read, _saved)
+_follower = Follower(_read, _saved, repacked=True)

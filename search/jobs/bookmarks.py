@@ -1,9 +1,9 @@
 """Lets a step of the refresh look only at the photos that have changed since it last ran.
 
-It looks at all of them the first time, after a removal or a large change, and once its bookmark has been dropped.
+It looks at all of them the first time, after a large change, and once its bookmark has been dropped.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -35,24 +35,21 @@ def catching_up(name: str, basis: str = "", *, resumable: bool = True) -> Iterat
 
     Work that is not `resumable` looks at all photos after it has been cut short.
     """
-    now, altered = Revision.objects.values_list("number", "altered").first() or (0, 0)
-    basis = xxh3_128_hexdigest(basis.encode())
-    mark = Bookmark.objects.filter(pk=name, basis=basis, revision__gte=altered).first()
+    now, basis = Revision.current(), xxh3_128_hexdigest(basis.encode())
+    mark = Bookmark.objects.filter(pk=name, basis=basis).first()
     changed = changed_since(mark.revision) if mark else None
     news = News(changed.union(mark.waiting) if mark and changed is not None else None)
     if changed and not resumable:
         Bookmark.objects.filter(pk=name).update(revision=-1)
     yield news
     if len(news.waiting) > MOST_FOLLOWED:
-        drop_bookmarks([name])
+        Bookmark.objects.filter(pk=name).delete()
     elif mark is None or changed is None:
         fresh = Bookmark(name=name, revision=now, basis=basis, waiting=news.waiting, thorough_at=timezone.now())
         columns = ["revision", "basis", "waiting", "thorough_at"]
         Bookmark.objects.bulk_create([fresh], update_conflicts=True, unique_fields=["name"], update_fields=columns)
-    elif changed or (mark.revision, mark.waiting) != (
-        now,
-        news.waiting,
-    ):  # one that was dropped meanwhile stays dropped
+    elif changed or (mark.revision, mark.waiting) != (now, news.waiting):
+        # One that was dropped meanwhile stays dropped.
         Bookmark.objects.filter(pk=name, basis=basis).update(revision=now, waiting=news.waiting)
 
 
@@ -67,8 +64,8 @@ def pending(name: str, rows: QuerySet[Any], column: str = "pk") -> list[int]:
     return news.waiting
 
 
-def drop_bookmarks(names: Iterable[str] | None = None) -> None:
-    (Bookmark.objects.all() if names is None else Bookmark.objects.filter(pk__in=names)).delete()
+def drop_bookmarks() -> None:
+    Bookmark.objects.all().delete()
 
 
 def drop_old_bookmarks(age: timedelta) -> None:

@@ -1,10 +1,13 @@
 """What is derived from pixels: features, the parts of the index, and the matching graph."""
 
+from typing import Any
+
 import numpy as np
 from django.db import models
+from django.dispatch import receiver
 from numpy.typing import NDArray
 
-from search.models.photos import Photo
+from search.models.photos import Photo, photos_leaving
 from search.models.revision import Recorded, RecordedQuerySet
 
 
@@ -66,3 +69,9 @@ class Edge(Recorded):
     def matrix(self) -> NDArray[np.float64]:
         """The homography from a to b, each in units of its longer side."""
         return np.array(self.transform, np.float64).reshape(3, 3)
+
+
+@receiver(photos_leaving)
+def _their_matches(photo_ids: Any, **_: Any) -> set[int]:
+    edges = Edge.objects.filter(models.Q(a__in=photo_ids) | models.Q(b__in=photo_ids))
+    return {end for ends in edges.values_list("a", "b") for end in ends}

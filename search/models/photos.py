@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from datetime import time
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from django.db import models
 from django.db.models import Count, F
 from django.dispatch import Signal
 
+from search.common.chunks import id_list
 from search.common.geometry import Position
 from search.models.fields import PathField
-from search.models.revision import Recorded, RecordedQuerySet, changing_collection
+from search.models.revision import Recorded, RecordedQuerySet, Revision, changing_collection
 from search.models.words import WORDED_FIELDS, index_new_photo, index_words, withdraw_names
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 photo_copied = Signal()
 # What would be lost with `photo_ids`? Each receiver gives counts by what they are of, such as "edited landmark".
 counting_work = Signal()
+# `photo_ids` are about to be deleted, with all that refers to them. Each receiver gives the ids of the other photos
+# that this will matter to, so that the next refresh need look no further.
+photos_leaving = Signal()
 
 
 class Visible:
@@ -60,7 +64,7 @@ class PhotoQuerySet(Visible, RecordedQuerySet["Photo"]):
 
     @changing_collection()
     def delete(self) -> tuple[int, dict[str, int]]:
-        withdraw_names(self.values_list("pk", flat=True))
+        _see_off(list(self.values_list("pk", flat=True)))
         return super().delete()
 
     delete.queryset_only = True  # type: ignore[attr-defined]  # as in Django, there is no Photo.objects.delete()
@@ -153,7 +157,7 @@ class Photo(Recorded):
 
     @changing_collection()
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
-        withdraw_names([self.pk])
+        _see_off([self.pk])
         return super().delete(*args, **options)
 
     @property
@@ -174,6 +178,13 @@ class Photo(Recorded):
     @property
     def position(self) -> Position | None:
         return None if self.latitude is None or self.longitude is None else Position(self.latitude, self.longitude)
+
+
+def _see_off(photo_ids: list[int]) -> None:
+    if photo_ids:
+        withdraw_names(photo_ids)
+        for _, concerned in photos_leaving.send(Photo, photo_ids=id_list(photo_ids)):
+            Revision.bump(cast(Iterable[int], concerned))
 
 
 def _follow(photo_ids: list[int], changed: Iterable[str]) -> None:

@@ -30,10 +30,10 @@ class Revision(models.Model):
         return cls.objects.values_list("number", flat=True).first() or 0
 
     @classmethod
-    def bump(cls, photo_ids: Iterable[int | None] = (), *, losing: bool = False) -> None:
+    def bump(cls, photo_ids: Iterable[int | None] = (), *, losing: bool = False, repacked: bool = False) -> None:
         """Outdates kept answers, and all that is known of these photos. Call it in the change's own transaction.
 
-        `losing` says that rows are deleted, which takes with them whatever else refers to them.
+        `losing` outdates the features that processes keep in memory too. `repacked` is as in `ChangeRecord`.
         """
         ids = sorted({int(each) for each in photo_ids if each is not None})
         # The clock and the random step keep a number from being used twice, even after a rollback or a restore.
@@ -42,9 +42,9 @@ class Revision(models.Model):
         with transaction.atomic(savepoint=False), connection.cursor() as cursor:
             _update_row(f"number = {number}, altered = {number if losing else 'altered'}")
             cursor.execute(
-                "INSERT INTO search_changerecord (number, photo_ids) "
-                "VALUES ((SELECT MAX(number) FROM search_revision), %s)",
-                [json.dumps(ids) if len(ids) <= MOST_FOLLOWED else None],
+                "INSERT INTO search_changerecord (number, photo_ids, repacked) "
+                "VALUES ((SELECT MAX(number) FROM search_revision), %s, %s)",
+                [json.dumps(ids) if len(ids) <= MOST_FOLLOWED else None, repacked],
             )
 
 
@@ -53,6 +53,7 @@ class ChangeRecord(models.Model):
 
     number = models.BigIntegerField(unique=True)
     photo_ids = models.JSONField(null=True)  # none if they were too many
+    repacked = models.BooleanField(default=False)  # they only moved to another segment of the index
 
 
 class Bookmark(models.Model):
@@ -65,9 +66,11 @@ class Bookmark(models.Model):
     thorough_at = models.DateTimeField()  # when it last read everything
 
 
-def changed_since(revision: int) -> set[int] | None:
+def changed_since(revision: int, *, repacked: bool = False) -> set[int] | None:
     """The photos that came, went or changed after it. None if they are too many, or the records do not say."""
     records = ChangeRecord.objects.filter(number__gte=revision).order_by("number").values_list("number", "photo_ids")
+    if not repacked:
+        records = records.exclude(repacked=True, number__gt=revision)
     rows = list(records[: MOST_FOLLOWED + 1])
     # A revision with no record is too old, was rolled back, or is another database's.
     if not rows or rows[0][0] != revision or len(rows) > MOST_FOLLOWED or any(ids is None for _, ids in rows[1:]):

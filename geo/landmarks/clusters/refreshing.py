@@ -15,12 +15,12 @@ from geo.landmarks.clusters.scope import scope_of
 from geo.landmarks.clusters.settling import Area, outdated_circles, settle_all, settle_around
 from geo.landmarks.clusters.strength import is_strong, strong_edges
 from geo.landmarks.clusters.views import Mask, find_views
-from geo.models import CentreSearch, GeoCluster, ViewCluster, ViewMember
+from geo.models import CentreSearch, GeoCluster, Landmark, ViewCluster, ViewMember
 from search.common.chunks import id_list
 from search.common.progress import Progress, no_progress
 from search.engine.graph import match_photos
 from search.jobs.bookmarks import catching_up
-from search.models import collection_lock
+from search.models import Revision, collection_lock
 
 FIRST_SHORTLIST = 64
 CENTRE = (None, np.eye(3).tolist())  # its own inliers and transform
@@ -97,6 +97,8 @@ def _refresh_around(changed: set[int], progress: Progress) -> None:
     affected |= _in_views(clusters)
     _refresh_views(areas, graph_of({pk for area in areas for pk in area.photo_ids.tolist()}), progress)
     with collection_lock():
+        if Landmark.objects.filter(iconic=None, photos=None, edit=None).delete()[0]:  # no photo leads to these
+            Revision.bump()
         if scope := scope_of(affected | _in_views(clusters)):
             refresh_landmarks(graph_of(scope.photo_ids), only=scope.landmark_ids)
             return

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from numpy.typing import NDArray
 
 from geo.landmarks.clusters.areas import RADIUS_M, choose_centres, memberships, near
@@ -26,7 +26,7 @@ class Area(NamedTuple):
 
 def outdated_circles(changed: set[int] | None) -> list[GeoCluster]:
     """A centre stays for as long as its photo stays in place, so a new photo disturbs no other area."""
-    circles = _circles() if changed is None else _circles().filter(centre__in=id_list(changed))
+    circles = _circles() if changed is None else _circles().filter(Q(centre__in=id_list(changed)) | Q(centre=None))
     rows = circles.values_list("pk", "latitude", "longitude", "centre__latitude", "centre__longitude")
     return list(_circles().filter(pk__in=id_list(row[0] for row in rows if row[1:3] != row[3:])))
 
@@ -61,12 +61,16 @@ def settle_around(changed: set[int], outdated: list[GeoCluster]) -> list[Area]:
     shifted = np.concatenate([gone, _centres(new)])
     touched = np.union1d(_near(centres, spots, RADIUS_M), _near(centres, shifted, 2 * RADIUS_M))
     areas = _areas(roster, around, circles)
-    was_unplaced = GeoCluster.objects.filter(pk__in=id_list(former), centre=None).exists()
+    was_unplaced = _unplaced().filter(Q(pk__in=id_list(former)) | Q(fingerprint=GeoCluster.DAMAGED)).exists()
     return [areas[k] for k in touched] + (_nowhere(roster) if unplaced.any() or was_unplaced else [])
 
 
 def _circles() -> QuerySet[GeoCluster]:
-    return GeoCluster.objects.filter(centre__isnull=False).order_by("pk")
+    return GeoCluster.objects.filter(latitude__isnull=False).order_by("pk")
+
+
+def _unplaced() -> QuerySet[GeoCluster]:
+    return GeoCluster.objects.filter(centre=None, latitude=None)
 
 
 def _cover(roster: Roster, rows: Indices, circles: list[GeoCluster]) -> list[GeoCluster]:
@@ -86,9 +90,9 @@ def _areas(roster: Roster, rows: Indices, circles: list[GeoCluster]) -> list[Are
 
 def _nowhere(roster: Roster) -> list[Area]:
     if not len(unplaced := roster.ids[np.isnan(roster.latitudes)]):
-        GeoCluster.objects.filter(centre=None).delete()
+        _unplaced().delete()
         return []
-    return [Area(GeoCluster.objects.get_or_create(centre=None)[0], unplaced, np.full(len(unplaced), True))]
+    return [Area(_unplaced().get_or_create()[0], unplaced, np.full(len(unplaced), True))]
 
 
 def _near(positions: NDArray[np.float64], spots: NDArray[np.float64], metres: float) -> Indices:

@@ -13,8 +13,9 @@ from django.utils import timezone
 
 from search.collection.removal import REMOVAL
 from search.collection.store import SOURCES
+from search.common.chunks import id_list
 from search.common.storage import is_old_draft
-from search.engine.previews import preview_path
+from search.engine.previews import delete_previews, preview_path
 from search.jobs import count
 from search.jobs.kinds import listed
 from search.models import BinnedPhoto, Job, Photo, Source, collection_lock
@@ -47,6 +48,13 @@ def sweep_orphans(job: Job) -> None:
                 shutil.move(path, aside / name)
                 count(job, f"unknown files or folders moved to {SET_ASIDE}/ in the data folder")
                 logger.warning("The database knows nothing of %s, so it was moved to %s.", name, aside)
+
+
+def sweep_previews_of(photo_ids: set[int]) -> None:
+    """Of those that have gone, in case their removal was cut short. An id is never used twice, so it needs no lock."""
+    ids = id_list(photo_ids)
+    kept = Photo.objects.filter(pk__in=ids).values_list("pk").union(BinnedPhoto.objects.filter(pk__in=ids).values("pk"))
+    delete_previews(photo_ids.difference(pk for (pk,) in kept))
 
 
 def orphaned_previews() -> Iterator[Path]:

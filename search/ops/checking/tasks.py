@@ -25,12 +25,12 @@ from search.models.jobs import REFRESH
 from search.models.revision import forget_old_changes
 from search.ops.backups.upgrading import delete_old_backups
 from search.ops.checking.checks import FEATURES, PREVIEW, damaged_index_files, faulty_photos
-from search.ops.checking.orphans import sweep_orphans
+from search.ops.checking.orphans import sweep_orphans, sweep_previews_of
 
 _EVERY = timedelta(hours=1)
 _EVERY_WITHOUT_WEIGHTS = timedelta(minutes=10)
 _THOROUGH_EVERY = timedelta(days=1)
-_ALWAYS_SWEPT = 2000  # photos; with more, listing every file waits for a removal or a thorough refresh
+_ALWAYS_SWEPT = 2000  # photos; with more, listing every file waits for a thorough refresh
 _KEEP_FINISHED = timedelta(minutes=1)  # long enough for a waiting command to read the result
 
 
@@ -105,6 +105,8 @@ def tidy(job: Job, progress: Progress) -> None:
     with catching_up("orphans") as news:
         if news.photo_ids is None or len(current_roster().ids) <= _ALWAYS_SWEPT:
             sweep_orphans(job)
+        else:
+            sweep_previews_of(news.photo_ids)
     save_roster()
     forget_old_changes()
     delete_old_backups()

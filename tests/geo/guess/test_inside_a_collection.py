@@ -1,6 +1,6 @@
 import pytest
 
-from geo.guess import titles
+from geo.guess import titled_places
 from geo.guess.learning import learn_atlas
 from geo.guess.titles import suggest_places
 from geo.landmarks.labels import current_name
@@ -89,13 +89,15 @@ def test_a_title_that_is_private_or_beyond_the_hint_says_nothing(stranger):
 def test_titles_follow_changes_and_only_the_places_that_differ_are_read(stranger, monkeypatch):
     titled, _ = stranger
     learnt, meaning = titled.meaning, unpacked([titled.meaning.vector])[0]
-    read, plain = [], titles._read_places
+    read, plain = [], titled_places.read_places
 
     def places():
         return sorted((each.photo_ids, each.position) for each in suggest_places(meaning, public_only=True))
 
     assert places() == [([titled.pk], titled.position)]
-    monkeypatch.setattr(titles, "_read_places", lambda *given: (read.extend(given[-1].values()), plain(*given))[1])
+    monkeypatch.setattr(
+        titled_places, "read_places", lambda *given: (read.extend(given[-1].values()), plain(*given))[1]
+    )
     other = Photo.objects.create(width=4, height=3, latitude=1, longitude=2, public=True, title=titled.title)
     assert len(places()) == 1
     PhotoMeaning.objects.create(photo=other, model=learnt.model, title=other.title, title_vector=learnt.vector)

@@ -12,12 +12,13 @@ from search.collection.caching import photo_totals, photos_by_source
 from search.collection.removal import bin_photos, drop_files, restore_photos
 from search.engine import roster
 from search.engine.describing import load_descriptions, save_description
+from search.engine.graph import edges_of
 from search.engine.indexing import index_new_photos, refresh_index
-from search.engine.roster import current_roster, save_roster
+from search.engine.roster import current_roster, photos_among, save_roster
 from search.engine.snapshot import current_snapshot
 from search.jobs.bookmarks import pending
-from search.models import BinnedPhoto, Photo, PhotoFile, Source, changing_collection, revision
-from search.models.revision import forget_old_changes
+from search.models import BinnedPhoto, Edge, Photo, PhotoFile, Revision, Source, changing_collection, revision
+from search.models.revision import changed_since, forget_old_changes
 
 
 def new_photos(count, **values):
@@ -95,10 +96,20 @@ def test_after_any_edits_it_is_as_if_read_afresh(collection, monkeypatch, seed):
         assert_up_to_date()
 
 
+def test_a_removal_is_news_of_that_photo_and_its_matches_alone_though_the_index_is_repacked(collection):
+    gone, before = Edge.objects.first().a_id, Revision.current()
+    matches = set(edges_of([gone])[:, :2].astype(int).flat)
+    bin_photos([gone])
+    refresh_index()
+
+    assert matches <= changed_since(before) < changed_since(before, repacked=True)
+    assert len(changed_since(before)) < Photo.objects.count() / 2
+
+
 @pytest.fixture
 def photos_read(monkeypatch):
     counts, read = [], roster._read
-    monkeypatch.setattr(roster._follower, "_read", lambda photos: (counts.append(photos.count()), read(photos))[1])
+    monkeypatch.setattr(roster._follower, "_read", lambda ids: (counts.append(photos_among(ids).count()), read(ids))[1])
     return counts
 
 

@@ -47,7 +47,7 @@ def derived():
     return [
         set(rows)
         for rows in (
-            GeoCluster.objects.exclude(centre=None).values_list("centre", "latitude", "longitude"),
+            GeoCluster.objects.exclude(latitude=None).values_list("centre", "latitude", "longitude"),
             ViewMember.objects.values_list("view__area", "view__centre", "view__public", "view__landmark", "photo"),
             Landmark.objects.values_list("pk", "iconic", "anchor", "public", "photos"),
             LandmarkLabel.objects.values_list("landmark", "public_only", "name", "fingerprint"),
@@ -106,6 +106,9 @@ def change_at_random(rng):
             lambda: edit_at_random(rng),
             lambda: edit_at_random(rng),
             undo_the_last,
+            run.delete,
+            Photo.objects.filter(pk__in=GeoCluster.objects.filter(centre__gte=one.pk).values("centre")[:1]).delete,
+            Edge.objects.filter(a=one).delete,
         ]
     )()
 
@@ -147,6 +150,33 @@ def test_a_new_sight_or_an_edit_has_no_other_town_read_and_no_change_has_nothing
     decide(landmarks.rename, Landmark.objects.get(anchor__latitude=3).pk, name="Salt Tower")
     derive()
     assert max(read) == 3
+
+    derive()
+    read.clear()
+    GeoCluster.objects.get(latitude=4).centre.delete()
+    derive()
+    assert (max(read), Landmark.objects.get(anchor__latitude=4).photos.count()) == (2, 2)
+
+
+def test_a_landmark_goes_with_its_last_photo():
+    _, gone = (sight(latitude=town, longitude=0) for town in range(2))
+    derive()
+    Photo.objects.filter(pk__in=gone).delete()
+    derive()
+
+    assert [model.objects.count() for model in (GeoCluster, Landmark, Proposal)] == [1, 1, 1]
+
+
+def test_a_photo_that_is_removed_and_brought_back_before_a_refresh_rejoins_its_landmark():
+    ids = sight(latitude=0, longitude=0)
+    derive()
+    photo = Photo.objects.get(pk=ids[-1])
+    Photo.objects.filter(pk=photo.pk).delete()
+    Photo.objects.bulk_create([photo])
+    link(combinations(ids, 2))
+    derive()
+
+    assert Landmark.objects.get().photos.count() == 3
 
 
 def test_a_refresh_that_is_cut_short_is_made_good(monkeypatch):
