@@ -8,10 +8,12 @@ from django.core.management import CommandError, call_command
 
 from geo.locate.locating import locate
 from search.collection import rescan
+from search.collection.removal import bin_photos
 from search.collection.uploads import start_upload, store_upload
 from search.engine.previews import preview_path, thumbnail_path
 from search.jobs import request_mending, request_refresh
 from search.models import Features, IndexEntry, IndexPart, Photo, PhotoFile, Source
+from search.ops.checking import tasks
 from search.ops.checking.checks import (
     FEATURES,
     INDEX,
@@ -136,3 +138,15 @@ def test_derived_orphans_are_deleted_possible_originals_set_aside_and_the_rest_l
     assert kept == dict.fromkeys(originals, picture(2))
     assert "4 unknown files or folders moved to set-aside/" in job.summary
     assert find_problems(deep=True) == {KEPT_ASIDE: [str(aside)]}
+
+
+def test_a_large_collection_loses_the_preview_of_a_removal_that_was_cut_short(add, run_jobs, monkeypatch, tmp_path):
+    monkeypatch.setattr(tasks, "_ALWAYS_SWEPT", 0)
+    add(*(write_picture(tmp_path / f"{seed}.jpg", seed) for seed in range(3)))
+    ids = gone, binned, _ = list(Photo.objects.values_list("pk", flat=True))
+    Photo.objects.filter(pk=gone).delete()
+    bin_photos([binned])
+    request_refresh()
+    run_jobs()
+
+    assert [preview_path(pk).exists() for pk in ids] == [False, True, True]
