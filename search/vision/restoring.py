@@ -10,7 +10,8 @@ EVEN_RIM = 0.85  # of the outermost pixels have that colour, if there is a mount
 PICTURE_SHARE = 0.2  # of the fullest row or column, for another to belong to the picture
 LEAST_SIDE = 0.4  # of the scan's, for what is left
 INSET = 0.015  # a print never lies quite straight
-MOST_TINT = 6.0  # levels by which a toned print's colours stray from one line
+MOST_TINT = 3.5  # levels by which a toned print's colours stray from one line; a dull day's stray further
+MOST_WORN_TINT = 6.0  # a mount and stains bring colours of their own
 LEAST_RANGE = 32  # levels between its darks and lights; stretching fewer would only show the grain
 FADED_RANGE = 140
 CLIPPED_PERCENT = 1.0
@@ -71,7 +72,8 @@ def is_monochrome(pixels: NDArray[np.uint8]) -> bool:
     """Grey, or of one tint such as sepia."""
     colours = _shrunk(pixels).reshape(-1, 3).astype(np.float32)
     colours -= colours.mean(axis=0)
-    return bool(np.linalg.eigvalsh(colours.T @ colours / len(colours))[1] < MOST_TINT**2)
+    straying = np.linalg.eigvalsh(colours.T @ colours / len(colours))[1]
+    return bool(straying < MOST_TINT**2 or (straying < MOST_WORN_TINT**2 and is_worn(pixels)))
 
 
 def is_worn(pixels: NDArray[np.uint8]) -> bool:

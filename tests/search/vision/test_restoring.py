@@ -22,6 +22,13 @@ def test_a_print_comes_off_its_mount(photo, wear, seed):
     assert is_monochrome(scan)
 
 
+def test_a_dull_day_is_no_print_unless_it_is_as_faded_as_one():
+    rng = np.random.default_rng(0)
+    grey, tints = rng.uniform(0, 1, (100, 100, 1)), rng.normal(0, 4.5, (100, 100, 3))
+    dull, faded = ((dark + grey * tones + tints).astype(np.uint8) for dark, tones in ((25, 200), (100, 80)))
+    assert (is_monochrome(dull), is_monochrome(faded)) == (False, True)
+
+
 def test_a_colour_photo_is_left_whole(photo):
     assert (picture_box(photo), is_monochrome(photo)) == ((0, 0, *photo.shape[1::-1]), False)
 
