@@ -1,5 +1,6 @@
 """The application as `visearch serve` runs it, in a process of its own."""
 
+import atexit
 import multiprocessing
 import os
 import resource
@@ -55,5 +56,7 @@ def _die_with_parent() -> None:
         os._exit(1)
 
 
+# Python's own ending kills any of Granian's threads that is still busy, and Rust then reports a panic.
+atexit.register(os._exit, 0)
 threading.Thread(target=_die_with_parent, daemon=True).start()
 application = _start()
