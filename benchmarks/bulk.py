@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from benchmarks.everything.rows import LINKED_SHARE, add_photos, link_runs
+from benchmarks.in_memory import blend
 from geo.landmarks.clusters.refreshing import refresh_clusters
 from geo.models import Examination
 from search.engine.describing import describe
@@ -75,11 +76,6 @@ def _with_noise(codes: Codes) -> Codes:
     return codes ^ np.bitwise_and.reduce(rng.integers(0, 2**64, (3, *codes.shape), np.uint64))
 
 
-def _blend(first: NDArray[np.float32], second: NDArray[np.float32]) -> NDArray[np.float32]:
-    blended = 2 * first + second + 0.04 * rng.standard_normal(first.shape, np.float32)
-    return blended / np.linalg.norm(blended, axis=-1, keepdims=True)
-
-
 def _mixture(real: Sequence[Description]) -> Description:
     base, *others = (real[k] for k in rng.choice(len(real), 4, replace=False))
 
@@ -87,7 +83,7 @@ def _mixture(real: Sequence[Description]) -> Description:
         codes = np.concatenate([getattr(photo, name) for photo in (base, *others)])
         return _with_noise(codes[rng.choice(len(codes), len(getattr(base, name)), replace=False)])
 
-    vector = _blend(base.vector, others[0].vector)
+    vector = blend(base.vector, others[0].vector, rng)
     return dataclasses.replace(base, sift=mixed("sift"), patches=mixed("patches"), vector=vector)
 
 
@@ -149,7 +145,7 @@ def _dealt_afresh(file: InvertedFile) -> InvertedFile:
 
 def _index(like: Segment, ids: NDArray[np.int64]) -> None:
     vectors = like.vectors.of(np.arange(len(ids)))
-    varied = Vectors.build(_blend(vectors, rng.permutation(vectors)))
+    varied = Vectors.build(blend(vectors, rng.permutation(vectors), rng))
     segment = Segment(ids, varied, _dealt_afresh(like.sift), _dealt_afresh(like.patches))
     (part := write_part(IndexPart.Kind.SEGMENT, segment, len(ids))).save()
     IndexEntry.objects.filter(pk__range=(ids[0], ids[-1])).update(segment=part)

@@ -76,5 +76,11 @@ class DescribedSet:
         return distance_m(truth[:, None], self.plain_catalogue.positions[None])
 
 
+def blend(first: NDArray[np.float32], second: NDArray[np.float32], rng: np.random.Generator) -> NDArray[np.float32]:
+    """Made-up global vectors, each from two real ones."""
+    blended = 2 * first + second + 0.04 * rng.standard_normal(first.shape, np.float32)
+    return blended / np.linalg.norm(blended, axis=-1, keepdims=True)
+
+
 def without_model(photo: Description) -> Description:
     return dataclasses.replace(photo, model="", vector=photo.vector[:0], grid=(0, 0), patches=photo.patches[:0])

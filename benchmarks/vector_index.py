@@ -16,7 +16,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.in_memory import DescribedSet, set_up_engine
+from benchmarks.in_memory import DescribedSet, blend, set_up_engine
 from geo.evaluation.sets import read_set
 from search.vision.indexing.top import top
 from search.vision.indexing.vectors import ITERATIONS, PHOTOS_PER_CELL, Vectors, similarity_within
@@ -27,12 +27,6 @@ VISIBLE_SHARES = (1.0, 0.2, 0.01)
 Floats = NDArray[np.float32]
 Scorer = Callable[[Floats, list[NDArray[np.bool_]]], Floats]  # given a query, and what is visible in each segment
 Built = tuple[Scorer, int]  # and its bytes
-
-
-def synthesise(real: Floats, count: int, rng: np.random.Generator) -> Floats:
-    first, second = real[rng.integers(len(real), size=(2, count))]
-    mixed = 2 * first + second + 0.04 * rng.standard_normal(first.shape, np.float32)
-    return np.asarray(mixed / np.linalg.norm(mixed, axis=1, keepdims=True))
 
 
 def own_cells(segments: list[Floats]) -> Built:
@@ -93,7 +87,8 @@ def measure(scorer: Scorer, vectors: Floats, queries: Floats, allowed: NDArray[n
 def print_table(described: DescribedSet, photos: int) -> None:
     faiss.omp_set_num_threads(1)
     rng, segments = np.random.default_rng(0), max(photos // SEGMENT_PHOTOS, 1)
-    vectors = synthesise(np.stack([photo.vector for photo in described.references]), segments * SEGMENT_PHOTOS, rng)
+    real = np.stack([photo.vector for photo in described.references])
+    vectors = blend(*real[rng.integers(len(real), size=(2, segments * SEGMENT_PHOTOS))], rng)
     queries, draws = np.stack([photo.vector for photo in described.queries]), rng.random(len(vectors))
     print("| Index | Bytes a photo |", *(f"{share:.0%} visible |" for share in VISIBLE_SHARES))
     print("|---" * (len(VISIBLE_SHARES) + 2) + "|")

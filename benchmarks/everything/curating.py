@@ -16,15 +16,17 @@ TRACK_POINTS = 36_000  # one a second
 
 
 def measure(bench: Bench) -> None:
-    landmark = Landmark.objects.annotate(size=Count("photos")).latest("size")
-    cover = landmark.iconic_id
+    landmark, other = Landmark.objects.annotate(size=Count("photos")).order_by("-size")[:2]
+    cover, two = landmark.iconic_id, list(landmark.photos.values_list("pk", flat=True)[:2])
     with running_site(bench) as site:
         refresh = partial(site.once_ms, partial(site.ask, "POST", "jobs/refresh/", curator=True))
         refreshing = Floor("a refresh with nothing to do", refresh)
         for what, address, fields in (
             ("Editing a photo's title", "photos/edit", {"photo_ids": [cover], "title": "Main street"}),
-            ("Removing a photo", "photos/remove", {"photo_ids": [cover]}),
             ("Renaming a landmark", f"landmarks/{landmark.pk}/rename", {"name": "Main street"}),
+            ("Splitting a landmark", f"landmarks/{landmark.pk}/split", {"photo_ids": two}),
+            ("Merging two landmarks", f"landmarks/{landmark.pk}/merge", {"other_id": other.pk}),
+            ("Removing a photo", "photos/remove", {"photo_ids": [cover]}),
         ):
             timing = partial(site.once_ms, partial(site.decide_and_undo, address, **fields))
             bench.row(f"{what} and undoing that, with the refresh", "page, API", timing, refreshing, at_most=5)
