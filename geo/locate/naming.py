@@ -1,6 +1,7 @@
 """Giving an answer its names."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from geo.models import Landmark, LandmarkEdit
 from geo.places.naming.names import Naming, name_place
 from geo.places.naming.references import LandmarkName
 from geo.places.naming.voting import Witness, panel
+from search.common.chunks import id_list
 from search.common.geometry import Position, distance_m
 from search.formats.text import is_placeholder
 
@@ -24,14 +26,19 @@ class Candidate(NamedTuple):
     """A landmark that some of the matches belong to."""
 
     pk: int
-    share: float  # of the matches' weight
     name: LandmarkName  # empty if it has none
     is_curated: bool  # the name is a curator's
     former_names: list[str]
 
 
-def with_names(answer: Answer, *, public_only: bool) -> Answer:
-    """Only the photos in `answer.similar` speak, so a visitor's answer owes nothing to a private one."""
+Memberships = Mapping[int, list[Candidate]]  # by photo
+
+
+def with_names(answer: Answer, *, public_only: bool, memberships: Memberships | None = None) -> Answer:
+    """Only the photos in `answer.similar` speak, so a visitor's answer owes nothing to a private one.
+
+    A caller with many answers to name can read the `memberships` of all their photos at once.
+    """
     place = answer.location.position if answer.location else None
     if place is None and not answer.recognised:
         return answer
@@ -45,7 +52,9 @@ def with_names(answer: Answer, *, public_only: bool) -> Answer:
     witnesses += panel([_witness(similar, hint=True) for similar in hinting], MOST_HINTS)
     naming = name_place(witnesses, place)
     titles = [each.photo.title for each in verified if each.photo.title and not is_placeholder(each.photo.title)]
-    if subject := _subject(_candidates(speaking, public_only), naming):
+    if memberships is None:
+        memberships = memberships_of((each.photo.pk for each in speaking), public_only=public_only)
+    if subject := _subject(speaking, memberships, naming):
         # The page links to the landmark of verified photos, so it must not be headed with another name.
         if subject.is_curated or (verified and subject.name.name not in ("", _first_name(naming))):
             naming = led_by(naming, subject.name, place, former=subject.former_names)
@@ -68,9 +77,15 @@ def _witness(similar: Similar, *, hint: bool) -> Witness:
     return Witness(title=photo.title, tags=tuple(photo.tags), author=photo.author, weight=weight, hint=hint)
 
 
-def _subject(candidates: list[Candidate], naming: Naming) -> Candidate | None:
+def _subject(matches: list[Similar], memberships: Memberships, naming: Naming) -> Candidate | None:
     """The one that the matches belong to above all, or else the one whose name, now or before, they give."""
-    if candidates and candidates[0].share >= MIN_SHARE:
+    weights = {match.photo.pk: match.inliers + 1 for match in matches}
+    support: Counter[int] = Counter()
+    for photo_id, weight in weights.items():
+        support.update({each.pk: weight for each in memberships.get(photo_id, ())})
+    met = {each.pk: each for photo_id in weights for each in memberships.get(photo_id, ())}
+    candidates = sorted(met.values(), key=lambda each: (-support[each.pk], each.pk))
+    if candidates and support[candidates[0].pk] / sum(weights.values()) >= MIN_SHARE:
         return candidates[0]
     voted = _first_name(naming)
     return next((each for each in candidates if voted and voted in (each.name.name, *each.former_names)), None)
@@ -80,22 +95,22 @@ def _first_name(naming: Naming) -> str:
     return naming.landmarks[0].name if naming.landmarks else ""
 
 
-def _candidates(matches: list[Similar], public_only: bool) -> list[Candidate]:
-    """The best supported first."""
-    weights = {match.photo.pk: match.inliers + 1 for match in matches}
-    rows = Landmark.photos.through.objects.filter(photo__in=list(weights)).order_by("landmark")
-    support: Counter[int] = Counter()
-    for photo_id, landmark_id in rows.values_list("photo", "landmark"):
-        support[landmark_id] += weights[photo_id]
-    if not support:
-        return []
-    shown = Landmark.objects.visible(public_only).filter(pk__in=support).select_related(None).only("pk").in_bulk()
+def memberships_of(photo_ids: Iterable[int], *, public_only: bool) -> Memberships:
+    held = Landmark.photos.through.objects.filter(photo__in=id_list(photo_ids))
+    if not (rows := list(held.values_list("photo", "landmark"))):
+        return {}
+    landmarks = Landmark.objects.visible(public_only).filter(pk__in=id_list({pk for _, pk in rows}))
+    shown = landmarks.select_related(None).only("pk").in_bulk()
     labels = labels_of(shown.values(), public_only=public_only)
     edits = LandmarkEdit.objects.filter(name__isnull=False).defer("parts", "excluded").in_bulk(shown)
 
     def candidate(pk: int) -> Candidate:
         said, edit = edits.get(pk) or labels.get(pk), edits.get(pk)
         name = name_in(said) if said else LandmarkName(name="")
-        return Candidate(pk, support[pk] / sum(weights.values()), name, bool(edit), edit.former_names if edit else [])
+        return Candidate(pk, name, bool(edit), edit.former_names if edit else [])
 
-    return [candidate(pk) for pk, _ in support.most_common() if pk in shown]
+    memberships = defaultdict(list)
+    for photo_id, pk in rows:
+        if pk in shown:
+            memberships[photo_id].append(candidate(pk))
+    return memberships

@@ -3,13 +3,13 @@
 Names and witnesses are read afresh, since a decision or a gazetteer may have changed them since the search.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from geo.locate.answer import Answer, Location, Role, Similar, Status
-from geo.locate.naming import with_names
+from geo.locate.naming import Memberships, memberships_of, with_names
 from geo.locate.verdict import is_at
 from geo.models import Proposal
 from geo.places.naming.references import LandmarkName
@@ -32,6 +32,7 @@ class Candidate:
     matches: list[ShownMatch]  # never empty; verified first
     outside: bool  # the place that the photo's catalogue states
     doubted: bool  # the queue doubts the geotags of all its best witnesses
+    memberships: Callable[[], Memberships]  # read once, for all the candidates that are shown together
 
     @property
     def verified(self) -> bool:
@@ -51,7 +52,7 @@ class Candidate:
             for each in self.matches
         ]
         answer = Answer(file="", status=Status.LIKELY, location=self.location, similar=similar)
-        return with_names(answer, public_only=False)
+        return with_names(answer, public_only=False, memberships=self.memberships())
 
     @property
     def landmark(self) -> LandmarkName:
@@ -90,15 +91,21 @@ def candidates_of(proposals: Sequence[Proposal], photos: Mapping[int, Photo]) ->
     """For each proposal, likeliest first. `photos` is from `witnesses_of`."""
     flagged = Proposal.objects.filter(kind=Proposal.Kind.GEOTAG, photo__in=id_list(list(photos)))
     doubted = set(flagged.values_list("photo", flat=True))
+    memberships = cache(partial(memberships_of, photos, public_only=False))
     return [
-        list(filter(None, (_candidate(each, photos, doubted) for each in offered(proposal))))
+        list(filter(None, (_candidate(each, photos, doubted, memberships) for each in offered(proposal))))
         if proposal.kind in PLACING
         else []
         for proposal in proposals
     ]
 
 
-def _candidate(stored: Mapping[str, Any], photos: Mapping[int, Photo], doubted: Collection[int]) -> Candidate | None:
+def _candidate(
+    stored: Mapping[str, Any],
+    photos: Mapping[int, Photo],
+    doubted: Collection[int],
+    memberships: Callable[[], Memberships],
+) -> Candidate | None:
     place = Location(**{name: stored[name] for name in ("latitude", "longitude", "radius_m", "confidence")})
     matches = [each for each in shown_matches(stored, photos) if is_at(each.photo, place)]
     if not matches or matches[0].verified != stored["matches"][0]["verified"]:
@@ -109,6 +116,7 @@ def _candidate(stored: Mapping[str, Any], photos: Mapping[int, Photo], doubted: 
         matches=matches,
         outside=stored.get("outside", False),
         doubted=all(photo.pk in doubted for photo in best),
+        memberships=memberships,
     )
 
 

@@ -1,11 +1,14 @@
 """Every photo with no position: its candidates, accepting one or many, and when it is searched for again."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
 from geo.locate.locating import locate
 from geo.models import Place, Proposal
 from geo.places.gazetteer.lookup import cells_of
+from geo.review.accepting import sure_items
 from geo.review.examining import photos_to_examine
 from search.collection import add_paths
 from search.common.geometry import Position, distance_m
@@ -109,6 +112,14 @@ def test_many_are_accepted_and_undone_as_one(desk, photo):
     assert (decision["summary"].startswith("Placed 2 photos"), desk.items("position")) == (True, [])
     desk.undo(decision)
     assert (photo(HERON).position, photo(AMBER).position, desk.items("position")) == (None, None, before)
+
+
+def test_naming_many_reads_their_landmarks_once(desk):
+    sure = sure_items(0.5)
+    with CaptureQueriesContext(connection) as asked:
+        names = {each.candidate.landmark.name for each in sure}
+    assert (len(names), "Heron Library" in names) == (2, True)
+    assert sum("geo_landmarklabel" in each["sql"] for each in asked) == 1
 
 
 def test_many_are_accepted_only_as_far_as_the_evidence_goes(desk, photo):
