@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from typing import Any
-from xml.etree.ElementTree import Element
 
 from geo.albums.placing import Trip
 from geo.albums.shots import WORDS, Placed
@@ -49,7 +48,7 @@ def as_geopackage(trip: Trip) -> bytes:
     return geopackage(list(map(row_of, trip.photos)), positions, types)
 
 
-def _placemarks(trip: Trip) -> Iterator[Element]:
+def _placemarks(trip: Trip) -> Iterator[str]:
     for photo in trip.photos:
         place = photo.placement
         yield placemark(

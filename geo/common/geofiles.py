@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from io import BytesIO
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.sax.saxutils import escape, quoteattr
 
 from search.common.geometry import Position
 
@@ -14,6 +15,7 @@ MEDIA_TYPES = {
     "gpkg": "application/geopackage+sqlite3",
     "kml": "application/vnd.google-earth.kml+xml",
 }
+_quoted = lru_cache(maxsize=1024)(quoteattr)  # every row has the same columns
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -39,38 +41,38 @@ def placemark(
     values: Mapping[str, Any],
     position: Position | None,
     span: tuple[str | None, str | None] = (None, None),
-) -> Element:
+) -> str:
     """Viewers read a description as HTML, so it must hold none of the user's text."""
-    mark = Element("Placemark")
-    SubElement(mark, "name").text = name
-    SubElement(mark, "description").text = description
-    if any(span):
-        when = SubElement(mark, "TimeSpan")
-        for end, day in zip(("begin", "end"), span, strict=True):
-            if day:
-                SubElement(when, end).text = day
-    data = SubElement(mark, "ExtendedData")
-    for column, value in values.items():
-        if value not in (None, ""):
-            SubElement(SubElement(data, "Data", name=column), "value").text = str(value)
-    if position:
-        SubElement(SubElement(mark, "Point"), "coordinates").text = _coordinates(position)
-    return mark
+    ends = "".join(_element(end, day) for end, day in zip(("begin", "end"), span, strict=True) if day)
+    data = "".join(
+        f"<Data name={_quoted(column)}>{_element('value', value)}</Data>"
+        for column, value in values.items()
+        if value is not None and value != ""
+    )
+    return (
+        _element("name", name)
+        + _element("description", description)
+        + (f"<TimeSpan>{ends}</TimeSpan>" if ends else "")
+        + f"<ExtendedData>{data}</ExtendedData>"
+        + (f"<Point>{_element('coordinates', _coordinates(position))}</Point>" if position else "")
+    )
 
 
-def line_placemark(name: str, positions: Iterable[Position]) -> Element:
-    mark = Element("Placemark")
-    SubElement(mark, "name").text = name
-    SubElement(SubElement(mark, "LineString"), "coordinates").text = " ".join(map(_coordinates, positions))
-    return mark
+def line_placemark(name: str, positions: Iterable[Position]) -> str:
+    line = _element("coordinates", " ".join(map(_coordinates, positions)))
+    return f"{_element('name', name)}<LineString>{line}</LineString>"
 
 
-def kml_lines(marks: Iterable[Element]) -> Iterator[str]:
+def kml_lines(marks: Iterable[str]) -> Iterator[str]:
+    """`marks` are from the two functions above. They are text, since a tree of elements takes five times as long."""
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>\n'
     for mark in marks:
-        indent(mark)
-        yield _NOT_XML.sub(" ", tostring(mark, encoding="unicode")) + "\n"
+        yield f"<Placemark>{_NOT_XML.sub(' ', mark)}</Placemark>\n"
     yield "</Document></kml>\n"
+
+
+def _element(tag: str, value: object) -> str:
+    return f"<{tag}>{escape(str(value))}</{tag}>"
 
 
 def _coordinates(position: Position) -> str:
