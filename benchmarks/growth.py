@@ -1,4 +1,4 @@
-"""What a query, a small import, an idle refresh and a backup cost in a large collection, against one of 1,000.
+"""What a query, a small change, an idle refresh and a backup cost in a large collection, against one of 1,000.
 
 usage: python -m benchmarks.growth SET FOLDER POOL... [--size 1000000] [--queries 200] [--backup]
 
@@ -91,6 +91,20 @@ def _refresh_ms() -> dict[str, float]:
     }
 
 
+def _removal_ms() -> dict[str, float]:
+    """With the refresh that purges it from the index. In the large collection, its segment is a full one."""
+    from benchmarks.everything.bench import cpu_ms
+    from search.collection.removal import remove_photos
+    from search.jobs.running import work
+    from search.models import Photo
+
+    def remove() -> None:
+        remove_photos([Photo.objects.filter(pk__gt=Photo.objects.latest("pk").pk // 2).earliest("pk").pk])
+        work()
+
+    return {"Removing a photo, ms": cpu_ms(remove, repeats=3)}
+
+
 def _in_a_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
     with multiprocessing.get_context("spawn").Pool(1, django.setup) as process:
         return process.apply(function, arguments)
@@ -153,6 +167,7 @@ def main() -> None:
         figures = _in_a_new_process(_answering, queries) | _in_a_new_process(_recall, queries)
         adding = [_add_ms(rows[first + ADDED * k :][:ADDED], folder) for k in range(ROUNDS)]
         figures |= {f"A whole `add` of {ADDED} photos, ms": median(adding), **_in_a_new_process(_refresh_ms)}
+        figures |= _in_a_new_process(_removal_ms)
         measured.append(figures | (_backup_mb(folder) if options.backup else {}))
     few, many = measured
     ratios = {what: f"{many[what] / few[what]:.2f}" if few[what] else "" for what in few}
