@@ -157,7 +157,7 @@ def _merge_segments() -> bool:
     with changing_collection():
         _swap([(part, [])] if part else [], remove=[])
         # Recorded apart, or removing one photo would have the refresh look at every other in its segment.
-        moving = QuerySet(IndexEntry).filter(segment__in=old)
+        moving = QuerySet[IndexEntry](IndexEntry).filter(segment__in=old)
         Revision.bump(moving.values_list("photo", flat=True), repacked=True)
         moving.update(segment=part)
         _swap([], remove=old)
