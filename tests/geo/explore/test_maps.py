@@ -93,4 +93,4 @@ def test_a_filtered_map_follows_changes_without_searching_everything_again(parts
     Photo.objects.filter(pk=removed).delete()
     Photo.objects.filter(pk=late).update(**passing)
     assert places_passing(wanted).ids.tolist() == [kept, late]
-    assert sorted(asked) == [hidden, altered, late]
+    assert sorted(asked) == [hidden, altered, removed, late]

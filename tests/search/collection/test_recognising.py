@@ -11,6 +11,7 @@ from search.collection.removal import bin_photos, remove_photos, remove_source, 
 from search.collection.uploads import start_upload, store_uploads
 from search.engine.previews import preview_pixels, thumbnail_path
 from search.jobs import request_refresh
+from search.jobs.bookmarks import drop_bookmarks
 from search.models import Photo, Picture, Source
 from tests.pictures import picture, write_picture
 
@@ -165,22 +166,27 @@ def test_removing_a_source_leaves_no_sketch_of_its_photos(run_jobs, path):
     assert not Picture.objects.exists()
 
 
+def as_before_sketches():
+    Picture.objects.all().delete()
+    drop_bookmarks()
+
+
 def test_corrections_from_before_sketches_follow_the_picture(add, path):
     correct()
-    Picture.objects.all().delete()
+    as_before_sketches()
     assert add(save_again(path).parent).counts == {"updated": 1}
     assert shown() == [(None, ["mine"])]
 
 
 def test_removal_from_before_sketches_follows_the_picture(add, run_jobs, removed, tmp_path):
-    Picture.objects.all().delete()
+    as_before_sketches()
     request_refresh()
     run_jobs()
     assert add(save_again(removed, tmp_path / "export" / "b.jpg").parent).counts == {"removed": 1}
 
 
 def test_removal_from_before_sketches_holds_for_a_file_that_has_changed_since(add, removed):
-    Picture.objects.all().delete()
+    as_before_sketches()
     job = add(save_again(removed).parent)
     assert job.counts == {"removed": 1}
     assert "bring it back" in job.notes.get().cause

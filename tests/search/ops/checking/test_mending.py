@@ -142,7 +142,9 @@ def test_derived_orphans_are_deleted_possible_originals_set_aside_and_the_rest_l
 
 def test_a_large_collection_loses_the_preview_of_a_removal_that_was_cut_short(add, run_jobs, monkeypatch, tmp_path):
     monkeypatch.setattr(tasks, "_ALWAYS_SWEPT", 0)
-    add(*(write_picture(tmp_path / f"{seed}.jpg", seed) for seed in range(3)))
+    for seed in range(3):
+        write_picture(tmp_path / f"{seed}.jpg", seed)
+    add(tmp_path)
     ids = gone, binned, _ = list(Photo.objects.values_list("pk", flat=True))
     Photo.objects.filter(pk=gone).delete()
     bin_photos([binned])
