@@ -64,7 +64,7 @@ def line_placemark(name: str, positions: Iterable[Position]) -> str:
 
 
 def kml_lines(marks: Iterable[str]) -> Iterator[str]:
-    """`marks` are from the two functions above. They are text, since a tree of elements takes five times as long."""
+    """`marks` are from the two functions above. They are text, since a tree of elements is several times slower."""
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>\n'
     for mark in marks:
         yield f"<Placemark>{_NOT_XML.sub(' ', mark)}</Placemark>\n"
