@@ -183,8 +183,8 @@ class Photo(Recorded):
 def _see_off(photo_ids: list[int]) -> None:
     if photo_ids:
         withdraw_names(photo_ids)
-        for _, concerned in photos_leaving.send(Photo, photo_ids=id_list(photo_ids)):
-            Revision.bump(cast(Iterable[int], concerned))
+        replies = photos_leaving.send(Photo, photo_ids=id_list(photo_ids))
+        Revision.bump(pk for _, concerned in replies for pk in cast(Iterable[int], concerned))
 
 
 def _follow(photo_ids: list[int], changed: Iterable[str]) -> None:
