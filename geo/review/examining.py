@@ -76,7 +76,7 @@ def photos_to_examine() -> list[int]:
 
 def _concerned_by(changed: list[int], arrived: dict[int, Position], left: set[int]) -> Iterator[int]:
     """Their matches, but for those that would learn nothing: a search is the costly part of a refresh."""
-    edges = list(Edge.objects.filter(Q(a__in=changed) | Q(b__in=changed)))
+    edges = list(Edge.objects.touching(changed))
     ends = id_list({end for edge in edges for end in (edge.a_id, edge.b_id)})
     settled = Proposal.objects.filter(kind=Kind.POSITION, photo__in=ends, photo__entry__examination__bar=None)
     proposed = {pk: at for pk, *at in settled.values_list("photo", "details__latitude", "details__longitude")}
@@ -88,7 +88,7 @@ def _concerned_by(changed: list[int], arrived: dict[int, Position], left: set[in
 
 
 def examine(photo_ids: Sequence[int]) -> None:
-    edges = list(Edge.objects.filter(Q(a__in=photo_ids) | Q(b__in=photo_ids)))
+    edges = list(Edge.objects.touching(photo_ids))
     columns = "width", "height", "latitude", "longitude", "public", "corrections", "place"
     photos = Photo.objects.only(*columns).in_bulk({*photo_ids, *(end for e in edges for end in (e.a_id, e.b_id))})
     neighbours = defaultdict(list)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, cast
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, QuerySet
 
 from geo.models import Contribution, Proposal
 from geo.review import contributions, landmarks, photos
@@ -57,7 +57,7 @@ def with_evidence(proposals: Sequence[Proposal]) -> list[Item]:
 
 def _unplaced_matches(photo_ids: list[int]) -> Counter[int | None]:
     edges = Edge.objects.filter(inliers__gt=CHANCE.inliers, odds__gt=SCORING.verified_odds)
-    edges = edges.filter(Q(a__in=photo_ids) | Q(b__in=photo_ids), a__latitude=None, b__latitude=None)
+    edges = edges.touching(photo_ids).filter(a__latitude=None, b__latitude=None)
     return Counter(chain.from_iterable(edges.values_list("a", "b")))
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 from django.conf import settings
-from django.db.models import Q
 from numpy.typing import NDArray
 
 from search.common.chunks import id_list
@@ -80,7 +79,7 @@ def save_description(photo_id: int, description: Description) -> None:
     """Whatever was derived from an earlier description goes."""
     if IndexEntry.objects.filter(photo_id=photo_id).delete()[0] + Features.objects.filter(pk=photo_id).delete()[0]:
         Revision.bump([photo_id], losing=True)
-        Edge.objects.filter(Q(a_id=photo_id) | Q(b_id=photo_id)).delete()
+        Edge.objects.touching([photo_id]).delete()
     Features.objects.create(photo_id=photo_id, data=description.to_bytes())
     IndexEntry.objects.create(photo_id=photo_id, model=description.model, quality=current_quality().name)
 

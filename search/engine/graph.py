@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Q
 from numpy.typing import NDArray
 
 from search.common.chunks import id_list
@@ -43,8 +42,7 @@ def match_photos(photo_id: int, among: Sequence[int] | None = None, *, top: int 
 
 def edges_of(photo_ids: Sequence[int]) -> NDArray[np.float64]:
     """(E, 3): the two ids and the log-odds of each edge that touches these photos."""
-    ids = id_list(photo_ids)
-    edges = Edge.objects.filter(Q(a_id__in=ids) | Q(b_id__in=ids))
+    edges = Edge.objects.touching(id_list(photo_ids))
     return np.array(list(edges.values_list("a_id", "b_id", "odds")), np.float64).reshape(-1, 3)
 
 

@@ -1,6 +1,6 @@
 """What is derived from pixels: features, the parts of the index, and the matching graph."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from django.db import models
@@ -50,6 +50,12 @@ class IndexEntry(Recorded):
     objects = RecordedQuerySet["IndexEntry"].as_manager()
 
 
+class EdgeQuerySet(RecordedQuerySet["Edge"]):
+    def touching(self, photo_ids: Any) -> Self:
+        """`photo_ids` is whatever an `__in` filter takes."""
+        return self.filter(models.Q(a__in=photo_ids) | models.Q(b__in=photo_ids))
+
+
 class Edge(Recorded):
     """Two photos that probably share a view. `a` has the lower id."""
 
@@ -60,7 +66,7 @@ class Edge(Recorded):
     transform = models.JSONField()  # nine numbers
 
     PHOTO_COLUMNS = ("a_id", "b_id")
-    objects = RecordedQuerySet["Edge"].as_manager()
+    objects = EdgeQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["a", "b"], name="one_edge_per_pair")]
@@ -73,5 +79,4 @@ class Edge(Recorded):
 
 @receiver(photos_leaving)
 def _their_matches(photo_ids: Any, **_: Any) -> set[int]:
-    edges = Edge.objects.filter(models.Q(a__in=photo_ids) | models.Q(b__in=photo_ids))
-    return {end for ends in edges.values_list("a", "b") for end in ends}
+    return {end for ends in Edge.objects.touching(photo_ids).values_list("a", "b") for end in ends}

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 
 from geo.landmarks.clusters.graph import Graph, graph_of, load_graph
 from geo.landmarks.clusters.groups import refresh_landmarks
@@ -72,7 +71,7 @@ def _searched(photo_id: int, area: Graph) -> dict[int, CentreMatch]:
 
 def _linked(photo_id: int) -> dict[int, CentreMatch]:
     matches = {}
-    for edge in strong_edges().filter(Q(a=photo_id) | Q(b=photo_id)):
+    for edge in strong_edges().touching([photo_id]):
         other, matrix = (edge.b_id, edge.matrix) if edge.a_id == photo_id else (edge.a_id, np.linalg.inv(edge.matrix))
         matches[other] = CentreMatch(edge.inliers, matrix.tolist())
     return matches

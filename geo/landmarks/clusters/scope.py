@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Q
-
 from geo.landmarks.clusters.strength import strong_edges
 from geo.models import Landmark, LandmarkEdit, ViewMember
 from search.common.chunks import id_list
@@ -45,8 +43,7 @@ def scope_of(photo_ids: Iterable[int]) -> Scope | None:
 
 
 def linked_to(photo_ids: set[int]) -> set[int]:
-    ids = id_list(photo_ids)
-    return set(chain.from_iterable(strong_edges().filter(Q(a__in=ids) | Q(b__in=ids)).values_list("a", "b")))
+    return set(chain.from_iterable(strong_edges().touching(id_list(photo_ids)).values_list("a", "b")))
 
 
 @contextmanager

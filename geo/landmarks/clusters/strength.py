@@ -1,15 +1,13 @@
 """Which matches may join photos into a landmark."""
 
-from django.db.models import QuerySet
-
-from search.models import Edge
+from search.models.index import Edge, EdgeQuerySet
 from search.vision.parameters import SCORING
 
 STRONG_INLIERS = 12
 STRONG_ODDS = SCORING.verified_odds + 0.5  # a wrong member stays on show, whereas a doubtful one left out costs little
 
 
-def strong_edges() -> QuerySet[Edge]:
+def strong_edges() -> EdgeQuerySet:
     """The matching graph also keeps doubtful pairs, which help ranking but must not join two subjects."""
     return Edge.objects.filter(inliers__gte=STRONG_INLIERS, odds__gt=STRONG_ODDS)
 

@@ -42,7 +42,7 @@ def photos_around(landmark: Landmark, public_only: bool) -> set[int]:
     own = set(landmark.visible_photos(public_only).values_list("pk", flat=True))
     reached, newest = set(own), own
     while newest and len(reached) < ENOUGH_PHOTOS:
-        edges = Edge.objects.filter(Q(a__in=newest) | Q(b__in=newest), a__in=allowed, b__in=allowed)
+        edges = Edge.objects.touching(newest).filter(a__in=allowed, b__in=allowed)
         newest = set()
         for edge in edges.filter(inliers__gte=INLIERS_TO_FOLLOW).select_related("a", "b").order_by("-inliers", "pk"):
             here, there, new = edge.a.position, edge.b.position, {edge.a_id, edge.b_id} - reached
