@@ -185,7 +185,6 @@ class Turning:
 class Expanding:
     photos: int = 5
     keypoints_each: int = 150
-    patches_each: int = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,13 +201,12 @@ class Diffusing:
 class Ordering:
     """The order of the similar photos that are not verified."""
 
-    contenders: int = 2000  # the best by each channel, which are all that is put in order
-    usual_photos: int = 20_000  # enough to tell what the inverted files usually score
+    contenders: int = 2000  # the best of the second search; beyond the graph's reach, no others are put in order
     floor_odds: float = -2.0  # below this, verification says no more than never having been tried
     cold: float = 0.002  # the heat of a photo that the graph does not reach
     odds_weight: float = 0.3
     vector_weight: float = 5.0
-    words_weight: float = 0.05  # per standard deviation of either inverted file's score
+    words_weight: float = 0.05  # with no model, per standard deviation of the score by SIFT
     lesson_photos: int = 400  # the best so far, from which it is learnt what tells the subject from its look-alikes
     full_heat: float = 0.2  # for one of them to count fully as the subject
     lesson_ridge: float = 4.0

@@ -131,12 +131,14 @@ class Catalogue:
     def _starts(self) -> NDArray[np.intp]:
         return np.cumsum([0, *(len(segment.ids) for segment in self.segments)])
 
-    def probe(self, query: WeightedQuery) -> Probe:
-        weights = query.sift_weights, query.patch_weights**2
-        return self.codebook.probe(query.description, *weights, assignments=SHORTLISTING.words_per_feature)
+    def shares_model(self, photo: Description) -> bool:
+        """Whether its global vector and patches can be compared with those in the index."""
+        return bool(photo.model) and photo.model == self.codebook.model
 
-    def score(self, probe: Probe, allowed: NDArray[np.bool_]) -> list[NDArray[np.float32]]:
+    def score(self, query: WeightedQuery, allowed: NDArray[np.bool_]) -> list[NDArray[np.float32]]:
         """Three (R,) similarities: by global vector, by SIFT and by patches. Only the allowed rows' mean anything."""
+        weights = query.sift_weights, query.patch_weights**2
+        probe = self.codebook.probe(query.description, *weights, assignments=SHORTLISTING.words_per_feature)
         patches = [segment.patches for segment in self.segments]
         by_sift, by_patches = together(
             lambda: self.by_sift(probe.sift, allowed),
@@ -164,7 +166,7 @@ class Catalogue:
     def shortlists(self, query: WeightedQuery, *quotas: Quota) -> list[NDArray[np.intp]]:
         """The likeliest rows of each quota, from one pass over the index."""
         photo = query.description
-        scores = self.score(self.probe(query), np.logical_or.reduce([among for among, _ in quotas]))
+        scores = self.score(query, np.logical_or.reduce([among for among, _ in quotas]))
         scenery = float(photo.scenery.patch_weights.mean()) if photo.model else 0.0
         return [fuse_channels(scores, among, count, scenery) for among, count in quotas]
 
@@ -180,10 +182,9 @@ class Catalogue:
         """The `count` likeliest allowed photos, verified: all, or only the `finalists`. So is all of a second quota."""
         with stage("shortlist"):
             query, extra = weigh_query(photo, self.confusers), np.empty(0, np.intp)
-            comparable = photo.model and photo.model == self.codebook.model
             if also and also.among.any():
                 rows, extra = self.shortlists(query, Quota(allowed, count), also)
-            elif np.count_nonzero(allowed) > min(count, finalists or count) or not comparable:
+            elif np.count_nonzero(allowed) > min(count, finalists or count) or not self.shares_model(photo):
                 [rows] = self.shortlists(query, Quota(allowed, count))
             else:  # all will be verified, so a rough order will do
                 rows = top(self.similarity(photo.vector, allowed), count, allowed)

@@ -3,15 +3,14 @@
 Expansion follows Chum et al. 2007, and diffusion Iscen et al. 2017, on the query's neighbourhood only.
 """
 
-import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from search.vision.features.codes import Codes
 from search.vision.features.description import Description
-from search.vision.indexing.segment import Probe
 from search.vision.indexing.top import top
 from search.vision.matching.ransac import project
 from search.vision.parameters import DIFFUSING, EXPANDING, ORDERING, SCORING
@@ -23,44 +22,26 @@ from search.vision.threads import together
 EdgeSource = Callable[[NDArray[np.intp]], tuple[NDArray[np.intp], NDArray[np.float64]]]
 
 
-def expand(query: Description, hits: Hits) -> Description:
-    """The query's scenery with that of its best matches which projects back inside it, and their mean global vector.
+def expanded_vector(query: Description, hits: Hits) -> NDArray[np.float32]:
+    """The mean of the query's global vector and those of its best matches."""
+    best = (hits.photos[k] for k in np.flatnonzero(hits.verified)[: EXPANDING.photos])
+    total = sum((photo.vector for photo in best if photo.model == query.model), query.vector)
+    return total / max(np.linalg.norm(total), np.float32(1e-6))
 
-    The inverted file sums the features under each word, which is where they are averaged. The result is for the
-    index only: its patches are no longer a grid.
+
+def expanded_sift(query: Description, hits: Hits) -> Codes:
+    """The query's scenery, with that of its best matches which projects back inside it.
+
+    The inverted file sums the features under each word, which is where they are averaged.
     """
-    own, vector = query.scenery, query.vector
-    frames, sift, patches = (
-        [query.frames[own.keypoint_ids]],
-        [query.sift[own.keypoint_ids]],
-        [query.patches[own.patch_ids]],
-    )
+    codes = [query.sift[query.scenery.keypoint_ids]]
     for k in np.flatnonzero(hits.verified)[: EXPANDING.photos]:
         photo, match = hits.photos[k], hits.matches[k]
-        back = np.linalg.pinv(match.homography)
-        inside = _lands_inside(back, photo.frames, photo.scenery.keypoint_ids, query)
+        landed = project(np.linalg.pinv(match.homography), photo.frames[photo.scenery.keypoint_ids])
+        inside = photo.scenery.keypoint_ids[((landed > 0) & (landed < query.extent)).all(axis=1)]
         inliers = np.isin(inside, match.photo_ids[match.inliers])
-        chosen = np.concatenate([inside[inliers], inside[~inliers]])[: EXPANDING.keypoints_each]
-        frames.append(np.column_stack([project(back, photo.frames[chosen]), photo.frames[chosen, 2]]))
-        sift.append(photo.sift[chosen])
-        if query.model and photo.model == query.model:
-            inside = _lands_inside(back, photo.patch_centres(), photo.scenery.patch_ids, query)
-            patches.append(photo.patches[inside[:: len(inside) // EXPANDING.patches_each + 1]])
-            vector = vector + photo.vector
-    return dataclasses.replace(
-        query,
-        frames=np.concatenate(frames),
-        sift=np.concatenate(sift),
-        patches=np.concatenate(patches),
-        vector=vector / max(np.linalg.norm(vector), np.float32(1e-6)),
-    )
-
-
-def _lands_inside(
-    back: NDArray[np.float64], points: NDArray[np.float32], ids: NDArray[np.int32], query: Description
-) -> NDArray[np.int32]:
-    landed = project(back, points[ids])
-    return ids[((landed > 0) & (landed < query.extent)).all(axis=1)]
+        codes.append(photo.sift[np.concatenate([inside[inliers], inside[~inliers]])[: EXPANDING.keypoints_each]])
+    return np.concatenate(codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,26 +95,27 @@ def rank(
     """The best `count` allowed rows. There is at least one hit."""
     leads = hits.odds - min(DIFFUSING.seed_odds, hits.odds[0] - DIFFUSING.seed_margin_odds)
 
-    def search_again() -> tuple[Probe, list[NDArray[np.float32]]]:
-        probe = catalogue.codebook.probe(expand(query, hits))
-        return probe, catalogue.score(probe, allowed)
+    # With the model, searching again by words too would read the index twice, and the order would be no better.
+    vector = expanded_vector(query, hits) if catalogue.shares_model(query) else None
 
-    spread, second_search = together(
-        lambda: diffuse(hits.rows[leads > 0], leads[leads > 0] ** 2, edges_of), search_again
-    )
-    probe, channels = second_search
-    best = (top(channel, max(count, ORDERING.contenders), allowed) for channel in channels)
-    rows = np.unique(np.concatenate([hits.rows, spread.rows, *best]))
+    def search_again() -> NDArray[np.float32]:
+        if vector is not None:
+            return catalogue.similarity(vector, allowed)
+        return catalogue.by_sift(catalogue.codebook.sift.sign(expanded_sift(query, hits)), allowed)
+
+    spread, found = together(lambda: diffuse(hits.rows[leads > 0], leads[leads > 0] ** 2, edges_of), search_again)
+    rows = np.unique(np.concatenate([hits.rows, spread.rows, top(found, max(count, ORDERING.contenders), allowed)]))
     vectors, tried, warm = catalogue.vectors(rows), rows.searchsorted(hits.rows), rows.searchsorted(spread.rows)
 
-    merit = ORDERING.vector_weight * ((vectors @ probe.vector).astype(np.float64) - 1) + np.log(ORDERING.cold)
-    seen = np.flatnonzero(allowed)
-    seen = seen[:: len(seen) // ORDERING.usual_photos + 1]
-    for channel in channels[1:]:
-        merit += ORDERING.words_weight * (channel[rows] - channel[seen].mean()) / (channel[seen].std() + 1e-9)
+    merit = np.full(len(rows), np.log(ORDERING.cold) - ORDERING.vector_weight)
+    if vector is not None:
+        merit += ORDERING.vector_weight * (vectors @ vector)
+    else:
+        usual = found[allowed]
+        merit += ORDERING.words_weight * (found[rows] - usual.mean()) / (usual.std() + 1e-9)
     merit[tried] += ORDERING.odds_weight * np.maximum(hits.odds - ORDERING.floor_odds, 0)
     merit[warm] += np.log1p(spread.heat / ORDERING.cold)
-    if query.model and query.model == catalogue.codebook.model:
+    if vector is not None:
         heat = np.zeros(len(rows), np.float32)
         heat[warm] = spread.heat
         near = top(merit, ORDERING.lesson_photos)
