@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -32,17 +33,26 @@ _WAITING = Q(due_at__gt=F("turn_at"))
 def ready_jobs() -> QuerySet[Job]:
     """Jobs with something to claim, the one that has waited longest first."""
     now = timezone.now()
+    due = Q(due_at__lte=now) | ~_WAITING  # which holds whatever the clock says
+    patient = Q(kind=REFRESH, state=Job.State.QUEUED, created_at__range=(now - REFRESH_PATIENCE, now))
+    return _first_in_their_lanes().filter(due, ~(patient & _any_unfinished(IMPORT)))
+
+
+@cache  # every turn asks, and Django takes longer to build this query than the database does to answer it
+def _first_in_their_lanes() -> QuerySet[Job]:
     unfinished = Job.objects.unfinished().alias(lane=Coalesce("source", 0))
     ahead = unfinished.filter(kind=OuterRef("kind"), lane=OuterRef("lane"), pk__lt=OuterRef("pk"))
     items = JobItem.objects.filter(job=OuterRef("pk"))
-    patient = Q(kind=REFRESH, state=Job.State.QUEUED, created_at__range=(now - REFRESH_PATIENCE, now))
-    due = Q(due_at__lte=now) | ~_WAITING  # which holds whatever the clock says
     return (
-        unfinished.filter(due, ~Exists(ahead), Exists(items.filter(token=None)) | ~Exists(items), token=None)
-        .exclude(patient & Exists(Job.objects.unfinished().filter(kind=IMPORT)))
-        .exclude(Q(kind=MEANINGS) & Exists(Job.objects.unfinished().filter(kind__in=[IMPORT, REFRESH])))
+        unfinished.filter(~Exists(ahead), Exists(items.filter(token=None)) | ~Exists(items), token=None)
+        .exclude(Q(kind=MEANINGS) & _any_unfinished(IMPORT, REFRESH))
         .order_by("turn_at")
     )
+
+
+@cache
+def _any_unfinished(*kinds: str) -> Exists:
+    return Exists(Job.objects.unfinished().filter(kind__in=kinds))
 
 
 def next_turn(wait: timedelta = timedelta()) -> dict[str, Any]:

@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 _DATABASE_TROUBLE = (OperationalError, InterfaceError)  # says nothing about the work, which is tried again
 _PROGRESS_EVERY_S = 0.25
+_BRIEF_TURN_S = 0.25
 
 Results = dict[JobItem, Result]
 
@@ -41,7 +42,7 @@ def work() -> None:
 
 
 def take_turn(job_id: int, turn_at: datetime) -> None:
-    """Do one step or one batch of a job, unless this turn has been taken already."""
+    """Do one batch of a job, or one step and those that need no turn of their own, unless this turn has been taken already."""
     try:
         if (job := ready_jobs().filter(pk=job_id, turn_at=turn_at).first()) is None:
             return
@@ -50,7 +51,7 @@ def take_turn(job_id: int, turn_at: datetime) -> None:
             if job.items.exists():  # whoever finishes them passes the job on
                 return
         else:
-            _run_step(job)
+            _run_steps(job)
         _pass_on(Q(kind=job.kind, source=job.source_id) | Q(kind=REFRESH))  # itself, or what waited for it
     except Exception as error:
         if not is_outage(error):
@@ -80,6 +81,22 @@ def _give_back(needing_room: list[int]) -> None:
         except _DATABASE_TROUBLE:
             connection.close()
             time.sleep(0.5)
+
+
+def _run_steps(job: Job) -> None:
+    """Most steps of a refresh find nothing to do, in less time than a message takes."""
+    began = time.monotonic()
+    _run_step(job)
+    while _follows_on(job) and time.monotonic() - began < _BRIEF_TURN_S:
+        later = ready_jobs().filter(pk=job.pk, step=job.step + 1).first()
+        if later is None or later.items.exists():
+            return
+        _run_step(job := later)
+
+
+def _follows_on(job: Job) -> bool:
+    """Whether what comes after its step, which may be its end, has no task of its own."""
+    return not any(step.task for step in steps_of(job.kind)[job.step + 1 : job.step + 2])
 
 
 def _run_step(job: Job) -> None:

@@ -47,6 +47,14 @@ def test_refresh_runs_as_named_tasks_that_the_worker_knows(deliver):
     assert {*names, "reconstruct", *listed("JOBS")} <= set(app.tasks)
 
 
+@pytest.mark.parametrize(("brief_s", "turns"), [(60, ["trial", "named"]), (0, ["trial", "trial", "named", "trial"])])
+def test_steps_share_a_turn_while_it_is_brief_unless_they_have_a_name(deliver, start, monkeypatch, brief_s, turns):
+    monkeypatch.setattr("search.jobs.running._BRIEF_TURN_S", brief_s)
+    seen = []
+    start(*(Step("Working", lambda job, _: seen.append(job.step), task) for task in ("", "", "named")))
+    assert (deliver(), seen, Job.objects.get().state) == (turns, [0, 1, 2], "done")
+
+
 def test_message_is_sent_only_once_the_job_is_committed(deliver):
     with suppress(ZeroDivisionError), transaction.atomic():
         request_refresh()
