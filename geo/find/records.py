@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
 from geo.find.filters import PhotoFilter
 from search.common.chunks import id_list
 from search.formats.files import printable_path
 from search.models import Photo, PhotoFile, PhotoName
+from search.models.fields import location_from_text
+from search.models.photos import caption_date
 
 Record = dict[str, Any]
 _STORED = (
@@ -23,18 +28,14 @@ def records(wanted: PhotoFilter, most: int | None = None) -> Iterator[Record]:
     ids = list(ranked)
     for start in range(0, len(ids), _AT_ONCE):
         chunk = ids[start : start + _AT_ONCE]
-        photos = Photo.objects.in_bulk(chunk)
+        # As plain values, since making a Photo and a Path for each row would be half of the work.
+        rows = Photo.objects.filter(pk__in=id_list(chunk))
+        photos = {row[0]: row for row in rows.values_list("pk", "date", "date_first", "corrections__placing", *_STORED)}
         files = PhotoFile.objects.filter(photo__in=id_list(chunk)).order_by("-missing", "-pk")
-        paths = dict(files.values_list("photo", "path"))
+        paths = dict(files.values_list("photo", Cast("path", TextField())))
         names = PhotoName.objects.filter(photo__in=id_list(chunk), public_only=False).order_by("-group")
         landmarks = dict(names.values_list("photo", "name"))
-        for photo in filter(None, map(photos.get, chunk)):
-            path = paths.get(photo.pk)
-            values = [
-                photo.pk,
-                path and printable_path(path),
-                photo.when,
-                photo.placed_as or landmarks.get(photo.pk, ""),
-            ]
-            values += [*(getattr(photo, name) for name in _STORED), ranked[photo.pk]]
-            yield dict(zip(KEYS, values, strict=True))
+        for pk, written, first, placing, *stored in filter(None, map(photos.get, chunk)):
+            file = printable_path(location_from_text(paths[pk])) if pk in paths else None
+            landmark = (placing or {}).get("name") or landmarks.get(pk, "")
+            yield dict(zip(KEYS, [pk, file, caption_date(written, first), landmark, *stored, ranked[pk]], strict=True))
