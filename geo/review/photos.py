@@ -14,12 +14,13 @@ from geo.review.decisions import Conflict, Draft, Subject
 from geo.review.proposals import PLACING, answered_about, close_about_photos
 from search.collection.effective import Corrections, Placing, update_photos
 from search.collection.removal import KEPT_DAYS, bin_photos, erase_binned, restore_photos
-from search.common.chunks import id_list, in_chunks
+from search.common.chunks import id_list
 from search.common.geometry import Position
 from search.formats.columns import stated
 from search.formats.metadata import Metadata
 from search.formats.times import DateColumn
 from search.models import BinnedPhoto, Photo, PositionSource
+from search.models.photos import update_each
 
 MOST_SELECTED = 5000
 
@@ -141,10 +142,7 @@ def _correct(draft: Draft, photo_ids: Sequence[int], change: Callable[[Correctio
 
 
 def _store(corrections: Mapping[int, Corrections]) -> int:
-    stored = sum(
-        Photo.objects.bulk_update([Photo(pk=pk, corrections=corrections[pk]) for pk in chunk], ["corrections"])
-        for chunk in in_chunks(corrections)
-    )
+    stored = update_each({pk: {"corrections": each} for pk, each in corrections.items()})
     update_photos(corrections)
     return stored
 

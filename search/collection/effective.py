@@ -6,13 +6,12 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, TypedDict
 
-from django.db.models import F
-
 from search.common.chunks import in_chunks
 from search.formats.dates import date_columns
 from search.formats.files import printable_name
 from search.formats.metadata import Metadata
 from search.models import Photo, PhotoFile, Source, changing_collection
+from search.models.photos import update_each
 
 
 class Placing(TypedDict, total=False):
@@ -87,12 +86,8 @@ def update_photos(photo_ids: Iterable[int | None]) -> None:
         files: dict[Any, list[PhotoFile]] = defaultdict(list)
         for file in PhotoFile.objects.filter(photo__in=chunk).select_related("source"):
             files[file.photo_id].append(file)
-        switched = []
+        changes = {}
         for photo in Photo.objects.filter(pk__in=list(files)):
             values = effective_values(files[photo.pk], photo.corrections)
-            changes = {name: value for name, value in values.items() if getattr(photo, name) != value}
-            if changes.keys() == {"public"}:  # most of a source that is being published, so done in one statement
-                switched.append(photo.pk)
-            elif changes:
-                Photo.objects.filter(pk=photo.pk).update(**changes)
-        Photo.objects.filter(pk__in=switched).update(public=~F("public"))
+            changes[photo.pk] = {name: value for name, value in values.items() if getattr(photo, name) != value}
+        update_each(changes)

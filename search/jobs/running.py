@@ -42,7 +42,7 @@ def work() -> None:
 
 
 def take_turn(job_id: int, turn_at: datetime) -> None:
-    """Do one batch of a job, or one step and those that need no turn of their own, unless this turn has been taken already."""
+    """Do one batch of a job, or a step and the brief ones after it, unless this turn has been taken already."""
     try:
         if (job := ready_jobs().filter(pk=job_id, turn_at=turn_at).first()) is None:
             return

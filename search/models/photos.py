@@ -1,16 +1,17 @@
 """The collection: photos, the sources they came from, and the files that hold them."""
 
-from collections.abc import Iterable
-from datetime import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import date, time
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from django.db import models
+from django.db import connection, models
 from django.db.models import Count, F
 from django.dispatch import Signal
 
 from search.common.chunks import id_list
 from search.common.geometry import Position
-from search.models.fields import PathField
+from search.models.fields import AnyField, PathField
 from search.models.revision import Recorded, RecordedQuerySet, Revision, changing_collection
 from search.models.words import WORDED_FIELDS, index_new_photo, index_words, withdraw_names
 
@@ -167,8 +168,7 @@ class Photo(Recorded):
 
     @property
     def when(self) -> str:
-        """Its date for a caption."""
-        return self.date or (f"{self.date_first.day} {self.date_first:%B %Y}" if self.date_first else "")
+        return caption_date(self.date, self.date_first)
 
     @property
     def placed_as(self) -> str:
@@ -178,6 +178,29 @@ class Photo(Recorded):
     @property
     def position(self) -> Position | None:
         return None if self.latitude is None or self.longitude is None else Position(self.latitude, self.longitude)
+
+
+def caption_date(written: str, first: date | None) -> str:
+    return written or (f"{first.day} {first:%B %Y}" if first else "")
+
+
+@changing_collection()
+def update_each(changes: Mapping[int, Mapping[str, Any]]) -> int:
+    """Gives each photo, by id, its own values. Django's `bulk_update` spends longer on SQL than the database does."""
+    by_names, updated = defaultdict(list), 0
+    for pk, values in changes.items():
+        if values:
+            by_names[tuple(values)].append(pk)
+    for names, ids in by_names.items():
+        fields = [cast(AnyField, Photo._meta.get_field(name)) for name in names]
+        rows = [[*(each.get_db_prep_save(changes[pk][each.name], connection) for each in fields), pk] for pk in ids]
+        assignments = ", ".join(f'"{each.column}" = %s' for each in fields)
+        with connection.cursor() as cursor:
+            cursor.executemany(f"UPDATE search_photo SET {assignments} WHERE id = %s", rows)
+            updated += cursor.rowcount
+        Revision.bump(ids)
+        _follow(ids, names)
+    return updated
 
 
 def _see_off(photo_ids: list[int]) -> None:

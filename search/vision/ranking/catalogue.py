@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from search.common.timing import stage
 from search.vision.features.description import Description
 from search.vision.indexing.inverted_file import score_within
-from search.vision.indexing.segment import Codebook, Probe, Segment, training_sample
+from search.vision.indexing.segment import Codebook, Segment, training_sample
 from search.vision.indexing.top import top
 from search.vision.indexing.vectors import similarity_within
 from search.vision.indexing.vocabulary import Signature

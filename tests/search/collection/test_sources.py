@@ -4,6 +4,7 @@ from search.collection import set_public
 from search.collection.removal import remove_source
 from search.engine.snapshot import current_snapshot
 from search.models import Photo, Revision, Source, changing_collection
+from search.models.photos import update_each
 from tests.pictures import write_picture
 
 
@@ -38,7 +39,7 @@ def test_publishing_changes_what_visitors_see_and_the_revision(add, tmp_path):
         assert Revision.current() > revision
 
 
-@pytest.mark.parametrize("how", ["update", "bulk_update", "save", "delete", "delete all"])
+@pytest.mark.parametrize("how", ["update", "bulk_update", "update_each", "save", "delete", "delete all"])
 def test_no_way_of_changing_a_photo_leaves_the_mask_stale(add, tmp_path, how):
     add(write_picture(tmp_path / "a.jpg", 1).parent, public=True)
     before, photo = current_snapshot(), Photo.objects.get()
@@ -49,6 +50,7 @@ def test_no_way_of_changing_a_photo_leaves_the_mask_stale(add, tmp_path, how):
         {
             "update": lambda: Photo.objects.update(public=False),
             "bulk_update": lambda: Photo.objects.bulk_update([photo], ["public"]),
+            "update_each": lambda: update_each({photo.pk: {"public": False}}),
             "save": photo.save,
             "delete": photo.delete,
             "delete all": Photo.objects.all().delete,

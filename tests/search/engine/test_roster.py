@@ -18,6 +18,7 @@ from search.engine.roster import current_roster, photos_among, save_roster
 from search.engine.snapshot import current_snapshot
 from search.jobs.bookmarks import pending
 from search.models import BinnedPhoto, Edge, Photo, PhotoFile, Revision, Source, changing_collection, revision
+from search.models.photos import update_each
 from search.models.revision import changed_since, forget_old_changes
 
 
@@ -52,6 +53,7 @@ def edit_at_random(rng):
             lambda: some.update(latitude=rng.uniform(-90, 90), longitude=rng.uniform(-180, 180)),
             lambda: some.update(latitude=None, longitude=None),
             lambda: Photo.objects.bulk_update([one], ["public"]),
+            lambda: update_each({pk: {"latitude": pk % 90, "longitude": 1, "public": pk % 2 == 0} for pk in ids}),
             lambda: new_photos(3, public=one.public),
             lambda: bin_photos(ids[:2]),
             lambda: restore_photos(BinnedPhoto.objects.values_list("pk", flat=True)),
