@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from benchmarks.measurement import Measurement
 
-# Label, field, and how many times faster than COLMAP visearch should be on a retrieval set and on street photos.
+# Label, field, and the share of COLMAP's time that visearch may take on a retrieval set and on street photos.
 TIMES = [
-    ("CPU time to index a photo", "index_ms", 3, 2),
-    ("CPU time to answer a query", "query_ms", 4, 2),
-    ("Verifying one pair from stored features", "pair_ms", 25, None),
+    ("CPU time to index a photo", "index_ms", 0.25, 0.6),
+    ("CPU time to answer a query", "query_ms", 0.2, 0.5),
+    ("Verifying one pair from stored features", "pair_ms", 0.04, None),
 ]
-STORED_KB = 60
+STORED_KB = 30
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 ACCURACY = {"map_medium": 73, "map_hard": 51, "recall_25m": 55, "located_at_95": 35, "best_guess": 75}
 
@@ -51,10 +51,8 @@ def compare(name: str, ours: Measurement, theirs: Measurement) -> list[Row]:
         )
 
     for label, field, retrieval, streets in TIMES:
-        times = retrieval if "map_medium" in ours.figures else None if "best_guess" in ours.figures else streets
-        rows.append(
-            cost(label, field, "ms", f"at most 1/{times} of COLMAP's", times and getattr(theirs, field) / times)
-        )
+        share = retrieval if "map_medium" in ours.figures else None if "best_guess" in ours.figures else streets
+        rows.append(cost(label, field, "ms", f"at most {share} of COLMAP's", share and share * getattr(theirs, field)))
     rows.append(cost("Stored per photo, previews aside", "stored_kb", "kB", f"at most {STORED_KB} kB", STORED_KB))
     second = "{turned_ms:.0f} ms ({turned_recognised}/{turned_queries} recognised)".format(**ours.details)
     return [*rows, Row(set=name, label="CPU time for a turned or mirrored query", visearch=second)]

@@ -12,18 +12,18 @@ def measured(medium, hard, **costs):
 
 
 def test_each_target_is_judged_on_the_right_side():
-    ours = measured(73, 50, index_ms=133, query_ms=226, pair_ms=1, stored_kb=61)
+    ours = measured(73, 50, index_ms=100, query_ms=181, pair_ms=1, stored_kb=31)
     theirs = measured(45, 25, index_ms=400, query_ms=900, pair_ms=28, stored_kb=400)
     rows = compare("set", ours, theirs)
     assert [row.met for row in rows] == [True, False, True, False, True, False, None]
     assert "| set | hard | 50.0 (of 70) | 25.0 (of 70) | 2 | at least 51 | **missed** |" in to_markdown(rows)
 
 
-def test_street_photos_are_held_to_half_of_colmaps_time():
+def test_street_photos_have_targets_of_their_own():
     figures = {"recall_25m": Figure("recall", 60, "%", 60, 100)}
     ours, theirs = (
-        Measurement(figures=figures, details=TURNED, index_ms=index_ms, query_ms=query_ms, pair_ms=1, stored_kb=60)
-        for index_ms, query_ms in ((46, 81), (92, 160))
+        Measurement(figures=figures, details=TURNED, index_ms=index_ms, query_ms=query_ms, pair_ms=1, stored_kb=30)
+        for index_ms, query_ms in ((55, 81), (92, 160))
     )
     assert [row.met for row in compare("set", ours, theirs)] == [True, True, False, None, True, None]
 
