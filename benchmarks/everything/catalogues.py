@@ -15,6 +15,7 @@ from benchmarks.processes import curator_token, program_ms
 from geo.evaluation.running import PROGRAM
 from search.collection import add_paths
 from search.jobs.claims import ready_jobs
+from search.jobs.kinds import listed
 from search.jobs.queueing import without_messages
 from search.jobs.running import take_turn
 from search.models import Job, Photo, PhotoFile
@@ -25,6 +26,7 @@ FEW, MANY = 100, 20_000
 def measure(bench: Bench) -> None:
     # With no worker, since the scans hold no pictures.
     with running_site(replace(bench, token=curator_token()), VISEARCH_WORKERS="0") as site:
+        listed("JOBS")  # which a worker loads as it starts
         for size in (FEW, bench.count(MANY)):
             (folder := bench.work / str(size)).mkdir()
             scans = [folder / f"{number:05}.jpg" for number in range(size)]
