@@ -31,11 +31,14 @@ def test_a_photo_that_is_described_again_is_read_again(ids):
 
 def test_few_finalists_still_hold_the_best_matches(ids):
     snapshot, photo = current_snapshot(), load_descriptions(ids)[ids[0]]
-    everything, few = (snapshot.catalogue.find(photo, snapshot.live, 30, finalists=count) for count in (30, 12))
+    everything, few = (snapshot.catalogue.find(photo, snapshot.live, 30, finalists=count) for count in (30, 8))
+    misplaced = snapshot.rows_of(Photo.objects.get(name="amber-town-hall-5.jpg").pk)
+    best = set(everything.rows[everything.inliers > 50])
 
-    assert (len(everything.rows), len(few.rows)) == (30, 12)
-    assert set(few.rows) >= set(everything.rows[everything.inliers > 50])
-    assert few.verified.sum() > 3
+    assert (len(everything.rows), len(few.rows), len(best)) == (30, 8, 6)
+    assert set(few.rows) >= best
+    # Its wrong geotag sets it against five better photos, which leaves its odds on the threshold.
+    assert set(few.rows[few.verified]) >= best - {int(misplaced)}
 
 
 @pytest.mark.parametrize("finalists", [None, SHORTLISTING.easy_finalists])
