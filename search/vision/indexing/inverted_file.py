@@ -91,10 +91,11 @@ def _vote(
     votes: NDArray[np.float32],
 ) -> None:
     for k, word in enumerate(words):
-        low, high = residuals[k, 0], residuals[k, 1]
-        for posting in range(starts[word], starts[word + 1]):
+        low, high, weight = residuals[k, 0], residuals[k, 1], weights[k]
+        # Unsigned, or numba would check each index for counting from the end.
+        for posting in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
             distance = popcount(low ^ stored[posting, 0]) + popcount(high ^ stored[posting, 1])
-            votes[rows[posting]] += weights[k] * SELECTIVITY[distance]
+            votes[rows[posting]] += weight * SELECTIVITY[np.uint64(distance)]
     own = weights.sum() + PADDING
     for row in range(len(votes)):
         votes[row] /= np.sqrt((np.float32(lengths[row]) + PADDING) * own)
