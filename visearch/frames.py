@@ -3,16 +3,15 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from geopandas import GeoDataFrame, points_from_xy
+from geopandas import GeoDataFrame
 from pandas import DataFrame, to_datetime
 
+from geo.common.geofiles import WGS_84, with_points
 from geo.find.records import KEYS, Record
-
-_CRS = "EPSG:4326"
 
 
 def answers_frame(geojson: Iterable[str]) -> GeoDataFrame:
-    return GeoDataFrame.from_features(json.loads("".join(geojson)), crs=_CRS)
+    return GeoDataFrame.from_features(json.loads("".join(geojson)), crs=WGS_84)
 
 
 def photos_frame(found: Sequence[Record]) -> GeoDataFrame:
@@ -26,6 +25,4 @@ def photos_frame(found: Sequence[Record]) -> GeoDataFrame:
     rows = [[*map(record.get, own), *map(record["extra"].get, extras)] for record in found]
     table = DataFrame(rows, columns=columns).astype({"latitude": float, "longitude": float, "year": "Int64"})
     table["taken"] = to_datetime(table["taken"], utc=True)
-    points = points_from_xy(table["longitude"], table["latitude"])
-    points[table["latitude"].isna().to_numpy()] = None
-    return GeoDataFrame(table, geometry=points, crs=_CRS)
+    return with_points(table, table["latitude"], table["longitude"])

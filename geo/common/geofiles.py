@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.sax.saxutils import escape, quoteattr
 
 from search.common.geometry import Position
 
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+    from pandas import DataFrame, Series
+
+WGS_84 = "EPSG:4326"
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "geojson": "application/geo+json",
@@ -19,18 +24,24 @@ _quoted = lru_cache(maxsize=1024)(quoteattr)  # every row has the same columns
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
+def with_points(table: "DataFrame", latitudes: "Series[Any]", longitudes: "Series[Any]") -> "GeoDataFrame":
+    """A row with no position has no point."""
+    from geopandas import GeoDataFrame, points_from_xy
+
+    points = points_from_xy(longitudes, latitudes)
+    points[latitudes.isna().to_numpy()] = None
+    return GeoDataFrame(table, geometry=points, crs=WGS_84)
+
+
 def geopackage(
     rows: Sequence[Mapping[str, Any]], positions: Sequence[Position | None], types: Mapping[str, str]
 ) -> bytes:
     """One layer, `photos`. `types` gives every column its type in pandas, since a column may be empty."""
-    import geopandas
     import pandas
-    import shapely
 
     table = pandas.DataFrame(rows, columns=list(types)).astype(types)
-    points = [position and shapely.Point(position[::-1]) for position in positions]
-    written = BytesIO()
-    frame = geopandas.GeoDataFrame(table, geometry=points, crs="EPSG:4326")
+    spots = pandas.DataFrame([position or (None, None) for position in positions], columns=["north", "east"])
+    frame, written = with_points(table, spots["north"], spots["east"]), BytesIO()
     frame.to_file(written, driver="GPKG", layer="photos", geometry_type="Point")
     return written.getvalue()
 

@@ -69,6 +69,8 @@ def _verdict(said: Corrections) -> str:
 
 def _signed_in_history(moved: Mapping[int, Corrections]) -> Iterator[tuple[int, Placing]]:
     """For a position that was cleared, or given in version 0.1.0. A photo's last decision comes last."""
+    if not moved:
+        return
     changes = Change.objects.filter(subject=Change.Subject.PHOTO, key__in=moved, decision__in=standing_decisions())
     rows = changes.order_by("decision").values_list("key", "before", "decision__username", "decision__made_at")
     for pk, before, username, made_at in rows:
