@@ -1,10 +1,12 @@
 """The application as `visearch serve` runs it, in a process of its own."""
 
 import atexit
+import ctypes
 import multiprocessing
 import os
 import resource
 import threading
+import time
 
 import django
 from django.db import connection
@@ -13,6 +15,7 @@ from django.urls import get_resolver
 from visearch_site.home import prepare_home
 
 _WANTED_DESCRIPTORS = 10_240  # the most that macOS allows
+_TRIM_EVERY_S = 10
 
 
 def _descriptors() -> int:
@@ -50,6 +53,13 @@ def _warm_up(warming_up: threading.Event) -> None:
         connection.close()
 
 
+def _return_free_memory() -> None:
+    """Unasked, glibc gives back only the end of a heap, and many threads leave gaps all through it."""
+    while trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        time.sleep(_TRIM_EVERY_S)
+        trim(ctypes.c_size_t(0))
+
+
 def _die_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
@@ -59,4 +69,5 @@ def _die_with_parent() -> None:
 # Python's own ending kills any of Granian's threads that is still busy, and Rust then reports a panic.
 atexit.register(os._exit, 0)
 threading.Thread(target=_die_with_parent, daemon=True).start()
+threading.Thread(target=_return_free_memory, daemon=True).start()
 application = _start()
