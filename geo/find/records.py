@@ -11,7 +11,7 @@ from search.common.chunks import id_list
 from search.formats.files import printable_path
 from search.models import Photo, PhotoFile, PhotoName
 from search.models.fields import location_from_text
-from search.models.photos import caption_date
+from search.models.photos import caption_date, confirmed_name
 
 Record = dict[str, Any]
 _STORED = (
@@ -30,12 +30,12 @@ def records(wanted: PhotoFilter, most: int | None = None) -> Iterator[Record]:
         chunk = ids[start : start + _AT_ONCE]
         # As plain values, since making a Photo and a Path for each row would be half of the work.
         rows = Photo.objects.filter(pk__in=id_list(chunk))
-        photos = {row[0]: row for row in rows.values_list("pk", "date", "date_first", "corrections__placing", *_STORED)}
+        photos = {row[0]: row for row in rows.values_list("pk", "date", "date_first", "corrections", *_STORED)}
         files = PhotoFile.objects.filter(photo__in=id_list(chunk)).order_by("-missing", "-pk")
         paths = dict(files.values_list("photo", Cast("path", TextField())))
         names = PhotoName.objects.filter(photo__in=id_list(chunk), public_only=False).order_by("-group")
         landmarks = dict(names.values_list("photo", "name"))
-        for pk, written, first, placing, *stored in filter(None, map(photos.get, chunk)):
+        for pk, written, first, corrections, *stored in filter(None, map(photos.get, chunk)):
             file = printable_path(location_from_text(paths[pk])) if pk in paths else None
-            landmark = (placing or {}).get("name") or landmarks.get(pk, "")
+            landmark = confirmed_name(corrections) or landmarks.get(pk, "")
             yield dict(zip(KEYS, [pk, file, caption_date(written, first), landmark, *stored, ranked[pk]], strict=True))

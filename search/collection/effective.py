@@ -11,7 +11,7 @@ from search.formats.dates import date_columns
 from search.formats.files import printable_name
 from search.formats.metadata import Metadata
 from search.models import Photo, PhotoFile, Source, changing_collection
-from search.models.photos import update_each
+from search.models.photos import confirmed_name, update_each
 
 
 class Placing(TypedDict, total=False):
@@ -58,7 +58,7 @@ def effective_values(files: Sequence[PhotoFile], corrections: Corrections | None
         when = Metadata.from_json(corrections["when"]).over(said) if corrections["when"] else Metadata()
     latitude, longitude = corrections.get("position", said.position) or (None, None)
     dropped = {tag.casefold() for tag in [*corrections.get("dropped_tags", ()), *corrections.get("added_tags", ())]}
-    named = corrections.get("placing", {}).get("name")
+    named = confirmed_name(corrections)
     tags = [*said.tags, named] if named and named.casefold() not in map(str.casefold, said.tags) else said.tags
     return {
         "name": printable_name(min(files, key=lambda file: (file.source_id, name_rank(file.path))).path),

@@ -172,12 +172,16 @@ class Photo(Recorded):
 
     @property
     def placed_as(self) -> str:
-        """The name that a curator confirmed with its position, if any. It may have come from a private photo."""
-        return str(self.corrections.get("placing", {}).get("name") or "")
+        return confirmed_name(self.corrections)
 
     @property
     def position(self) -> Position | None:
         return None if self.latitude is None or self.longitude is None else Position(self.latitude, self.longitude)
+
+
+def confirmed_name(corrections: Mapping[str, Any]) -> str:
+    """The name that a curator confirmed with a photo's position, if any. It may have come from a private photo."""
+    return str(corrections.get("placing", {}).get("name") or "")
 
 
 def caption_date(written: str, first: date | None) -> str:
