@@ -59,7 +59,7 @@ def find_landmarks(
 ) -> list[Named]:
     """The most photographed first. Text is searched for everywhere, whatever the view."""
     if text:
-        return with_labels(search_landmarks(text, public_only=public_only, most=MOST_LISTED), public_only=public_only)
+        return with_labels(search_landmarks(text, public_only=public_only)[:MOST_LISTED], public_only=public_only)
     wanted = Landmark.objects.filter(anchor=None) if unplaced else _inside(view) if view else Landmark.objects.all()
     largest = wanted.filter(labels__public_only=public_only).order_by("-labels__photo_count", "labels__landmark")
     shown = Landmark.objects.visible(public_only).filter(pk__in=largest.values("pk")[: SPARE * MOST_LISTED])

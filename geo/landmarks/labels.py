@@ -79,14 +79,14 @@ def labels_of(landmarks: Iterable[Landmark], *, public_only: bool) -> dict[int, 
     return {label.landmark_id: label for label in labels if label.photo_count <= counts[label.landmark_id]}
 
 
-def search_landmarks(text: str, *, public_only: bool, most: int = MOST_FOUND) -> list[Landmark]:
+def search_landmarks(text: str, *, public_only: bool) -> list[Landmark]:
     """The most photographed whose names or tags hold every word of `text`, whatever the accents and spacing."""
     labels = LandmarkLabel.objects.filter(public_only=public_only)
     for word in [word for word in words(text) if word.is_content][:MOST_SEARCH_WORDS]:
         labels = labels.filter(search_text__contains=word.plain)
     # Adding 0 keeps the database from reading the table in its index's order, which is slower for a rare word.
     largest = labels.order_by((F("photo_count") + 0).desc(), "landmark").values("landmark")[:MOST_FOUND]
-    found = list(Landmark.objects.visible(public_only).filter(pk__in=largest)[:most])
+    found = list(Landmark.objects.visible(public_only).filter(pk__in=largest))
     current = labels_of(found, public_only=public_only)
     return [landmark for landmark in found if landmark.pk in current]
 
